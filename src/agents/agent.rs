@@ -86,8 +86,8 @@ impl Agent {
     }
 
     /// Sends the agent one prompt, and waits for it to end. A failure of the agent is part of the
-    /// [`CallResult`]. The result is an error only if Karajan is interrupted or cannot do its own part,
-    /// such as writing its files.
+    /// [`CallResult`]. The result is an error only if Karajan is interrupted or cannot do its own
+    /// part, such as writing its files.
     pub fn call(&self, mut request: CallRequest) -> Result<CallResult> {
         // An earlier agent's `git clean` may have removed the folder.
         fs_err::create_dir_all(request.scratch)?;
@@ -103,10 +103,16 @@ impl Agent {
             Some(model) => command.env.set("KARAJAN_MODEL", model),
             None => command.env.remove("KARAJAN_MODEL"),
         }
-        let prompt = request.prompt.to_owned();
-        let (settings, folder) = (&self.settings, folder.path());
-        let (env, insertions, warnings) = (command.env.clone(), Vec::new(), Vec::new());
-        let launch = Launch { command, prompt, model, settings, folder, insertions, warnings };
+        let env = command.env.clone();
+        let launch = Launch {
+            command,
+            prompt: request.prompt.to_owned(),
+            model,
+            settings: &self.settings,
+            folder: folder.path(),
+            insertions: Vec::new(),
+            warnings: Vec::new(),
+        };
         let mut call = match &self.kind {
             AgentKind::Command(args) => command::call(launch, args, &mut request),
             AgentKind::Acp(args) => acp::call(launch, args, &mut request),
@@ -181,7 +187,7 @@ fn kind_and_program<'a>(name: &str, config: &'a Config) -> Result<(AgentKind, &'
     }
 }
 
-/// The error for a name that is no agent's.
+/// The error for an unknown agent name.
 fn unknown(name: &str, config: &Config) -> Error {
     let own = config.agents.keys().map(String::as_str).filter(|it| !built_in_names().contains(it));
     let known = [built_in_names(), own.collect()].concat();

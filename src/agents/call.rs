@@ -10,7 +10,7 @@ use crate::config::Role;
 use crate::process::{Ending, Environment, Exit, SandboxDenial};
 use crate::store::Log;
 
-/// All that one call of an agent needs: the prompt, the place, the limits and the logs.
+/// All that one call of an agent needs: the prompt, the folders, the limits and the logs.
 pub struct CallRequest<'a> {
     pub role: Role,
     pub step: u32,

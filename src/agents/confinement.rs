@@ -36,7 +36,9 @@ impl Agent {
             env.set("SHLVL", "1");
         }
         env.extend(&self.environment());
-        if let Some(cli) = self.kind.cli(&self.program).filter(|_| env.is_confined()) {
+        if env.is_confined()
+            && let Some(cli) = self.kind.cli(&self.program)
+        {
             (cli.confine)(&mut env, &self.access)?;
         }
         Ok(env)
@@ -54,14 +56,14 @@ impl Agent {
         let denial = match failure.kind {
             FailureKind::Crash if is_nested => Some(SandboxDenial::Nesting),
             FailureKind::Crash => in_words(&call.stderr).or_else(|| in_words(agent_text)),
-            // Stderr is not searched, since it may warn of refusals that did the CLI no harm.
+            // Stderr is not searched, since it may warn of denials that did the CLI no harm.
             FailureKind::Login => in_words(agent_text),
             _ => return,
         };
         let lacks_credentials =
             failure.kind == FailureKind::Login || agent_text.to_lowercase().contains("credential");
         let closed = || self.access.closed_credential(env).filter(|_| lacks_credentials);
-        // Only a reading role is refused a write to the workspace, and it should not have tried.
+        // Only a reading role is denied a write to the workspace, and it should not have tried.
         let is_own_fault =
             |it: &SandboxDenial| matches!(it, SandboxDenial::Write(path) if path.starts_with(root));
         if let Some(denial) = denial.filter(|it| !is_own_fault(it)).or_else(closed) {

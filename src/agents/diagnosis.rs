@@ -12,8 +12,8 @@ use super::clis::AgentCli;
 use crate::error::{Error, Result};
 use crate::process::{self, Captured, Environment};
 
-/// The time limit for asking an agent about its version or login. The Node.js and Python CLIs take
-/// most of this to start on a busy machine.
+/// The time limit for asking an agent about its version or login. The Node.js and Python CLIs need
+/// most of that time to start on a busy machine.
 pub(super) const QUERY_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// The folder and the environment in which an agent's program starts.

@@ -27,7 +27,7 @@ pub enum FailureKind {
     /// An account without credit. It ends only when somebody pays.
     NoCredit,
     /// An overloaded server, a rate limit or a broken connection.
-    #[serde(rename = "passing")]
+    #[serde(rename = "passing")] // The stored name, kept for compatibility.
     Transient,
     /// A missing, expired or rejected login or key.
     Login,
@@ -39,7 +39,7 @@ pub enum FailureKind {
     Crash,
     /// The agent ended normally, but its reply is empty, cut off or not an answer.
     UnusableReply,
-    /// The sandbox refused what the agent needs. Only the user can allow it.
+    /// The sandbox denied something that the agent needs. Only the user can allow it.
     Sandbox,
 }
 

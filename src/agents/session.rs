@@ -36,7 +36,8 @@ pub fn call(
     session.allows_extra_usage = launch.settings.allow_extra_usage;
     launch.warnings.iter().for_each(|warning| session.transcript.warn(warning));
     let has_announced_key = (cli.billed_key)(&launch.command.env).is_some();
-    let (start, command) = (Moment::now(), launch.command.stdin_from(&prompt));
+    let start = Moment::now();
+    let command = launch.command.stdin_from(&prompt);
     let ended =
         watch::run(&command, request, &mut |stream, bytes, log| session.listen(stream, bytes, log));
     // The call is paid for by now, so nothing but the lack of a reply may fail it.

@@ -20,7 +20,7 @@ use crate::workspace::{BuildOutput, TreeId};
 /// forth.
 const STORED_BUILDS: usize = 3;
 
-/// The build whose output is in the workspace, and those that may be needed again.
+/// The build whose output is in the workspace, and the earlier builds that are kept for reuse.
 #[derive(Default)]
 pub(super) struct Builds {
     /// The build whose output is in the workspace now.
@@ -29,7 +29,7 @@ pub(super) struct Builds {
     stored: Vec<Build>,
     /// How the detected build went on the base, once it has been tried.
     base: Option<BaseBuild>,
-    /// Whether the tools that a failed step may lack have been looked for.
+    /// Whether Karajan has already tried to install missing build tools.
     has_sought_tools: bool,
 }
 
@@ -158,18 +158,19 @@ impl TreeBuilder<'_> {
         Ok(())
     }
 
-    /// The commands of a build: the user's, or else those that the languages find.
+    /// The commands of a build: `workspace.build`, or else the detected commands.
     fn recipe(&self, tree: &TreeId) -> Result<Vec<BuildCommand>> {
         if let Some(script) = &self.config.workspace.build {
             let command = BuildCommand::new(script, &self.workspace.project.prefix);
-            return Ok(Vec::from_iter((!script.trim().is_empty()).then_some(command)));
+            return Ok(if script.trim().is_empty() { Vec::new() } else { vec![command] });
         }
         let made = self.builds.active.iter().flat_map(|build| build.output.files()).collect();
         let needed = &self.state.needed_packages;
         let request = BuildRequest { workspace: &self.workspace, tree, needed, made };
         let found = build::all().filter_map(|it| it.commands).map(|find| find(&request));
         let mut commands = found.collect::<Result<Vec<_>>>()?.concat();
-        // A step that may fetch its tools comes last, so that nothing is fetched if another fails.
+        // A command that may fetch its tools comes last, so that nothing is fetched if another
+        // fails.
         commands.sort_by_key(|command| !command.tool_installs.is_empty());
         Ok(commands)
     }
@@ -200,8 +201,8 @@ impl TreeBuilder<'_> {
         self.record_detected_build(build, last.as_ref(), sink)
     }
 
-    /// Runs the steps in order, up to the first that fails. Returns the result of the last one that
-    /// ran.
+    /// Runs the commands in order, up to the first that fails. Returns the result of the last one
+    /// that ran.
     fn run_commands(
         &mut self,
         recipe: &[BuildCommand],
@@ -226,14 +227,15 @@ impl TreeBuilder<'_> {
         sink: &mut ProgressSink,
     ) -> Result<CommandResult> {
         let what = self.config.workspace.build.as_ref().map_or("the build", |_| "workspace.build");
-        let (scratch, mut whole) = (self.workspace.scratch()?, command.clone());
+        let scratch = self.workspace.scratch()?;
+        let mut whole = command.clone();
         for option in command.scratch_options {
             whole.script += &format!(" {option} {}", quoted(scratch.path()));
         }
         Ok(CommandResult { script: command.script.clone(), ..self.run(what, &whole, sink)? })
     }
 
-    /// Installs the tools that a failed step may lack, at most once for a workspace. Returns
+    /// Installs the tools that a failed command may lack, at most once for a workspace. Returns
     /// whether it installed any.
     fn install_tools(&mut self, command: &BuildCommand, sink: &mut ProgressSink) -> Result<bool> {
         let tools = self.workspace.location.dir.join(TOOLS_FOLDER);
@@ -270,8 +272,10 @@ impl TreeBuilder<'_> {
             self.save()?;
         }
         if self.has_same_inputs(&build, &base)? {
-            let succeeded = BaseBuild::Succeeded { extension_modules: modules.clone() };
-            self.builds.base = Some(failure.map_or(succeeded, |_| BaseBuild::Failed));
+            self.builds.base = Some(match failure {
+                Some(_) => BaseBuild::Failed,
+                None => BaseBuild::Succeeded { extension_modules: modules.clone() },
+            });
         } else if failure.is_some() && self.builds.base.is_none() {
             self.prepare(&base, sink)?;
             // If the base needs no build, the tree that introduced one is to blame for its failure.
@@ -299,7 +303,8 @@ fn has_compiler_error(output: &str) -> bool {
     ["error:", "failed with exit"].iter().any(|words| output.contains(words))
 }
 
-/// Whether the name says that only a test runner reads the file. A helper beside it may be built.
+/// Whether the name says that only a test runner reads the file. A test's helper does not count,
+/// since a build may compile it.
 fn is_only_a_test(path: &Path) -> bool {
     build::all().filter_map(|it| it.is_only_a_test).any(|is_test| is_test(file_name(path)))
 }

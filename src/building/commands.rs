@@ -9,7 +9,7 @@ use crate::languages::build::BuildCommand;
 use crate::process::{Command, Deadlines, Flow, Observer, SandboxDenial, Stream, Tail};
 use crate::text;
 
-/// How many bytes from the end of a step's output are kept for messages.
+/// How many bytes from the end of a command's output are kept for messages.
 const OUTPUT_LIMIT: usize = 4000;
 
 /// The result of running one install or build command.
@@ -42,8 +42,8 @@ impl Display for CommandResult {
 }
 
 impl TreeBuilder<'_> {
-    /// Runs `command` with the time limit of the tests. `what` names the step to the user. A failure
-    /// that the sandbox surely caused is an error, since it says nothing about the tree.
+    /// Runs `command` with the time limit of the tests. `what` names the command to the user. A
+    /// failure that the sandbox surely caused is an error, since it says nothing about the tree.
     pub(super) fn run(
         &self,
         what: &str,
@@ -60,7 +60,8 @@ impl TreeBuilder<'_> {
         Ok(result)
     }
 
-    /// Runs `command` within `deadlines`, and leaves a refusal by the sandbox for the caller to judge.
+    /// Runs `command` within `deadlines`, and leaves a denial by the sandbox for the caller to
+    /// judge.
     pub(super) fn run_within(
         &self,
         deadlines: Deadlines,
@@ -93,7 +94,7 @@ impl TreeBuilder<'_> {
     }
 }
 
-/// An observer that writes the output of a step to the log, and keeps its end.
+/// An observer that writes the output of a command to the log, and keeps its end.
 struct LoggedOutput<'a, 'm> {
     sink: &'a mut ProgressSink<'m>,
     tail: Tail,

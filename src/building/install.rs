@@ -1,9 +1,9 @@
 //! Gives each tree the dependencies of its own manifests, in a project without `workspace.setup`.
 //!
-//! A requirement that all the trees share is left as the user installed it. Any other is
-//! *contested*, and is checked against what is installed. If no set of dependencies meets them all,
-//! a copy of the checkout's set is updated and kept, so that going back and forth between two trees
-//! is a rename.
+//! A requirement that all the trees share is left as the user installed it. One that differs
+//! between trees is checked against what is installed. If no set of installed dependencies meets
+//! those requirements, a copy of the checkout's set is updated and kept, so that going back and
+//! forth between two trees is a rename.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -122,8 +122,7 @@ impl TreeBuilder<'_> {
             if repository.has_tree(other)? {
                 let found = differing(repository, tree, other)?;
                 is_new &= !found.is_empty();
-                // A package that only other trees need does no harm, unless this one has dropped
-                // it.
+                // A package that only other trees need does no harm, unless `tree` has dropped it.
                 to_check.extend(
                     found.into_iter().filter(|it| it.wanted.is_some() || it.name == WHOLE_MANIFEST),
                 );
@@ -136,9 +135,9 @@ impl TreeBuilder<'_> {
         Ok(to_check)
     }
 
-    /// Makes one language's dependencies meet the contested requirements, by switching to a set
+    /// Makes one language's dependencies meet the requirements in `to_check`, by switching to a set
     /// that does or by installing a new one. If that fails, the checkout's set is left in the
-    /// worktree.
+    /// workspace.
     fn satisfy_requirements(
         &mut self,
         rules: &DependencyRules,
@@ -147,7 +146,7 @@ impl TreeBuilder<'_> {
         sink: &mut ProgressSink,
     ) -> Result<Option<InstallFailure>> {
         let is_own = |it: &&Requirement| {
-            dependencies::rules_for(&it.manifest).is_some_and(|it| std::ptr::eq(it, rules))
+            dependencies::rules_for(&it.manifest).is_some_and(|own| std::ptr::eq(own, rules))
         };
         let mut to_check: Vec<_> = to_check.iter().filter(is_own).cloned().collect();
         if to_check.is_empty() {
@@ -155,8 +154,8 @@ impl TreeBuilder<'_> {
         }
         let mut sets = self.sets_of(rules)?;
         let installed = self.installed(&sets, sets.active);
-        to_check.retain(|it| {
-            let package = it.manifest.parent().unwrap_or(Path::new(""));
+        to_check.retain(|requirement| {
+            let package = requirement.manifest.parent().unwrap_or(Path::new(""));
             let inside = package.strip_prefix(&self.workspace.project.prefix).unwrap_or(package);
             let is_side_package =
                 inside.iter().any(|part| SIDE_FOLDERS.split(' ').any(|it| part == it));
@@ -176,7 +175,9 @@ impl TreeBuilder<'_> {
             return Ok(Some(failure.clone()));
         }
         let failure = self.install_set(rules, &mut sets, tree, &lacking, sink)?;
-        self.failed_installs.extend(failure.clone().map(|failure| (lacking, failure)));
+        if let Some(failure) = &failure {
+            self.failed_installs.insert(lacking, failure.clone());
+        }
         Ok(failure)
     }
 
@@ -235,9 +236,11 @@ impl TreeBuilder<'_> {
         // change's fault.
         let own = differing(self.workspace.repository(), tree, &self.base()?)?;
         let is_named = |it: &Requirement| own.contains(it) && failure.outcome.contains(&it.name);
-        let token = self.workspace.sandbox.settings_missed_in(&failure.outcome);
+        let hidden_settings = self.workspace.sandbox.settings_missed_in(&failure.outcome);
         let mut why = failure.summary();
-        if let Some(file) = token.filter(|_| !own.is_empty()) {
+        if !own.is_empty()
+            && let Some(file) = hidden_settings
+        {
             why += &format!(
                 "; it may need a token: {}",
                 SandboxDenial::Read(file.into()).with_remedy()
@@ -251,8 +254,8 @@ impl TreeBuilder<'_> {
         Ok(unavailable(lacking, &why))
     }
 
-    /// Runs each install, trying its alternative commands until one succeeds. If all those of one
-    /// install fail, returns the result of the last.
+    /// Runs each install, trying its alternative commands until one succeeds. If every alternative
+    /// of an install fails, returns the result of the last one.
     fn run_installs(
         &self,
         installs: &InstallPlan,

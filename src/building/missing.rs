@@ -21,7 +21,7 @@ const LARGEST_FILE: u64 = 16 << 20;
 impl TreeBuilder<'_> {
     /// Copies from the checkout the ignored code that these errors of the base's tests name as
     /// missing. Missing build output is not copied: its package is marked for building. Returns
-    /// whether it found either.
+    /// whether it copied a file or marked a package.
     pub fn bring_missing_files(&mut self, errors: &[&str]) -> Result<bool> {
         self.last_brought = Default::default();
         let modules: BTreeSet<_> = errors.iter().flat_map(|it| missing_modules(it)).collect();
@@ -45,7 +45,9 @@ impl TreeBuilder<'_> {
                 Some(package) if self.state.needed_packages.insert(package.clone()) => {
                     packages.push(package);
                 }
-                _ if packages.is_empty() => drop(self.state.unmade_output.insert(path)),
+                _ if packages.is_empty() => {
+                    self.state.unmade_output.insert(path);
+                }
                 _ => {}
             }
         }
@@ -111,8 +113,8 @@ fn is_module(path: &Path, module: &str, root: &Path) -> bool {
             || build::all().filter_map(|it| it.is_imported_as).any(|is_it| is_it(path, &module)))
 }
 
-/// Adds the ignored files that `files` import from their own folders, since the tests would miss
-/// those next.
+/// Adds the ignored files that `files` import from their own folders, since the tests would fail on
+/// those imports next.
 fn add_imported(files: &mut Vec<PathBuf>, ignored: &[PathBuf], users_root: &Path) {
     let mut next = 0;
     while let Some(file) = files.get(next).cloned() {

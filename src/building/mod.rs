@@ -70,7 +70,7 @@ impl<'c> TreeBuilder<'c> {
         workspace.confine(sandbox)?;
         Ok(Self {
             suspected_denials: SuspectedDenials::default(),
-            // A workspace that has saved none is new, or is from an earlier release.
+            // The file is missing if the workspace is new, or is from an earlier release.
             state: read_json(&workspace.location.dir.join(state::FILE_NAME)).unwrap_or_default(),
             workspace,
             config,
@@ -81,8 +81,8 @@ impl<'c> TreeBuilder<'c> {
         })
     }
 
-    /// Completes a workspace that was just created at `base`, by running `workspace.setup` if there
-    /// is one.
+    /// Completes a workspace that was just created at `base`. It runs `workspace.setup`, if that is
+    /// configured.
     pub fn set_up(&mut self, base: &TreeId, sink: &mut ProgressSink) -> Result<()> {
         if self.config.workspace.setup.is_none() {
             return self.workspace.finish_setup(base);
@@ -132,8 +132,8 @@ impl<'c> TreeBuilder<'c> {
         !self.state.not_installed.contains_key(tree)
     }
 
-    /// Records which files the base's tests wrote. Call it right after they ran. Returns whether
-    /// another workspace would have to run them too, to learn which files they write or need.
+    /// Records which files the base's tests wrote. Call it right after they ran. Returns `true` if
+    /// the baseline must not be cached, because the tests write or need untracked files.
     pub fn note_by_products(&mut self) -> Result<bool> {
         Ok(self.workspace.record_by_products()? || self.state.has_asked_for_files)
     }

@@ -19,8 +19,7 @@ const REMEDY: &str = "set workspace.build in karajan.toml";
 pub struct WorkspaceNotes {
     /// Files that git ignores, which were brought from the checkout.
     pub generated: Vec<String>,
-    /// Sentences on what could not be installed or built for a tree, and the files that it
-    /// concerns.
+    /// Sentences that say what could not be installed or built, and for which files.
     pub not_checked: Vec<String>,
 }
 
@@ -83,7 +82,7 @@ impl TreeBuilder<'_> {
         Ok(sentences)
     }
 
-    /// A native module that the checkout loads, and that no build has made in the worktree.
+    /// A native module that the checkout loads, and that no build has made in the workspace.
     fn unmade_extension_module(&self) -> Result<Option<PathBuf>> {
         // The rest of the name says which interpreter it is for.
         let module = |path: &Path| path.with_file_name(path.file_prefix().unwrap_or_default());

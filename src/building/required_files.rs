@@ -26,12 +26,13 @@ impl TreeBuilder<'_> {
         })
     }
 
-    /// Gives a workspace that replaces a lost one what that one needed. Call it after
-    /// [`Self::set_up`].
+    /// Copies the ignored files that the base's tests need into a recreated workspace, and marks
+    /// the packages that they need for building. Call it after [`Self::set_up`].
     pub fn provide(&mut self, required: RequiredFiles) -> Result<()> {
         let RequiredFiles { mut generated, mut packages } = required;
         // The paths are not trusted: they were read from a file, which may have come with a clone.
-        let is_inside = |it: &PathBuf| it.components().all(|it| matches!(it, Component::Normal(_)));
+        let is_inside =
+            |path: &PathBuf| path.components().all(|it| matches!(it, Component::Normal(_)));
         generated.retain(|path| is_inside(path) && self.workspace.repository().is_ignored(path));
         packages.retain(is_inside);
         self.state.needed_packages = packages;
@@ -40,7 +41,8 @@ impl TreeBuilder<'_> {
         self.save()
     }
 
-    /// Copies all that the base's tests showed in the workspace `other`.
+    /// Copies what `other` recorded when the base's tests ran there: the packages to build, the
+    /// failed install and the files that the tests write.
     pub fn copy_state_from(&mut self, other: &TreeBuilder) -> Result<()> {
         self.state.needed_packages.clone_from(&other.state.needed_packages);
         self.state.unmade_output.clone_from(&other.state.unmade_output);

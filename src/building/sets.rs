@@ -14,14 +14,14 @@ use crate::workspace::TreeId;
 /// The index of the set that was copied from the checkout.
 pub(super) const FROM_CHECKOUT: usize = 0;
 
-/// The sets of one language's dependencies, of which one is in the worktree.
+/// The sets of one language's dependencies, of which one is in the workspace.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) struct DependencySets {
     /// The language's `stored_name`.
     #[serde(skip)]
     name: String,
     pub all: Vec<DependencySet>,
-    /// The index of the set that is in the worktree.
+    /// The index of the set that is in the workspace.
     pub active: usize,
 }
 
@@ -36,9 +36,9 @@ impl DependencySets {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct DependencySet {
     /// The tree that the set was installed for. A requirement that cannot be checked counts as met
-    /// if this tree has it.
+    /// if this tree's manifest has the same requirement.
     pub tree: TreeId,
-    /// The set's folders, as of when it was last in the worktree.
+    /// The set's folders, as of when it was last in the workspace.
     pub folders: Vec<PathBuf>,
     /// The requirements that a successful install did not meet, such as another system's binaries.
     #[serde(rename = "excused")] // The stored name, kept for compatibility.
@@ -66,7 +66,7 @@ impl TreeBuilder<'_> {
         Ok(sets)
     }
 
-    /// The language's folders of dependencies that are in the worktree now.
+    /// The language's folders of dependencies that are in the workspace now.
     pub(super) fn folders_of(&self, rules: &DependencyRules) -> Vec<PathBuf> {
         let is_own = |folder: &PathBuf| (rules.is_own_folder)(&self.workspace.root.join(folder));
         self.workspace.dependency_folders().into_iter().filter(is_own).collect()
@@ -87,7 +87,7 @@ impl TreeBuilder<'_> {
         InstalledSet { workspace, top, folders: &sets.all[index].folders }
     }
 
-    /// Those of `tree`'s `requirements` that the set at `index` does not meet.
+    /// The `requirements` of `tree` that the set at `index` does not meet.
     pub(super) fn lacking(
         &self,
         rules: &DependencyRules,
@@ -120,7 +120,7 @@ impl TreeBuilder<'_> {
         self.activate(sets, index)
     }
 
-    /// Moves the active set out of the worktree. Until [`Self::note_active`], the saved state says
+    /// Moves the active set out of the workspace. Until [`Self::note_active`], the saved state says
     /// that an install is under way.
     pub(super) fn store_active(&mut self, sets: &DependencySets) -> Result<()> {
         self.state.is_installing = true;
@@ -129,14 +129,14 @@ impl TreeBuilder<'_> {
         self.workspace.store_dependencies(folders, &sets.name_of(sets.active))
     }
 
-    /// Moves the stored set at `index` into the worktree.
+    /// Moves the stored set at `index` into the workspace.
     pub(super) fn activate(&mut self, sets: &mut DependencySets, index: usize) -> Result<()> {
         let folders = &sets.all[index].folders;
         self.workspace.bring_back_dependencies(folders, &sets.name_of(index))?;
         self.note_active(sets, index)
     }
 
-    /// Records that the set at `index` is in the worktree, and is complete.
+    /// Records that the set at `index` is in the workspace, and is complete.
     pub(super) fn note_active(&mut self, sets: &mut DependencySets, index: usize) -> Result<()> {
         sets.active = index;
         self.state.sets.insert(sets.name.clone(), sets.clone());

@@ -16,7 +16,8 @@ impl TreeBuilder<'_> {
         sink: &mut ProgressSink,
     ) -> Result<Option<CommandResult>> {
         let Some(script) = &self.config.workspace.setup else { return Ok(None) };
-        // Before the first set-up, a restore would remove the copied dependencies as stray files.
+        // Before the first set-up, a restore would remove the copied dependencies as unknown
+        // untracked files.
         if self.workspace.set_up_for().is_some() {
             self.discard_build(tree)?;
         }
@@ -37,8 +38,8 @@ impl TreeBuilder<'_> {
         self.workspace.finish_setup(tree).map(|()| None)
     }
 
-    /// Runs `workspace.setup` again, unless what it last made holds for `tree` too. Returns the
-    /// failure, if there is one.
+    /// Runs `workspace.setup` again, unless the result of the last set-up is valid for `tree` too.
+    /// Returns the failure, if there is one.
     pub(super) fn repeat_setup(
         &mut self,
         tree: &TreeId,
@@ -51,7 +52,7 @@ impl TreeBuilder<'_> {
             return Ok(None);
         }
         Ok(self.run_setup(tree, sink)?.map(|failure| {
-            // With the dependencies that it installed before, it can only have failed on the code.
+            // The same dependencies installed before, so the tree's code must be the cause.
             if !has_other_dependencies && self.state.setup_builds == Some(true) {
                 Readiness::BuildFailed(failure.to_string())
             } else {

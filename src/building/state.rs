@@ -1,4 +1,4 @@
-//! What a `TreeBuilder` has learnt, saved beside the worktree so that it outlasts a pause.
+//! What a `TreeBuilder` has learnt, saved beside the workspace so that it outlasts a pause.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::store::write_json;
 use crate::workspace::TreeId;
 
+/// The file that holds the [`BuilderState`]. The stored name is kept for compatibility.
 pub(super) const FILE_NAME: &str = "testbed.json";
 
 /// What is known of the dependencies and the builds of one workspace.
@@ -35,7 +36,7 @@ pub(super) struct BuilderState {
     pub needed_packages: BTreeSet<PathBuf>,
     /// Build output that the base's tests were seen to need, and that no known command makes.
     pub unmade_output: BTreeSet<PathBuf>,
-    /// Whether the base's tests loaded only after files were brought or built for them.
+    /// Whether the base's tests loaded only after ignored files were copied or built for them.
     pub has_asked_for_files: bool,
 }
 

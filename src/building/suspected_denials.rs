@@ -8,7 +8,8 @@ use crate::process::SandboxDenial;
 /// mentions them, so that the user knows what to allow.
 #[derive(Debug, Default)]
 pub struct SuspectedDenials {
-    /// The tests and files that ended in a permission error, with what may have been refused.
+    /// The tests and files that ended in a permission error, each with what the sandbox may have
+    /// denied.
     pub denied: BTreeMap<String, SandboxDenial>,
     /// The tests and files that ended in an error which hides its cause, such as a failed command.
     pub unexplained: BTreeSet<String>,

@@ -1,5 +1,5 @@
-//! The settings of the quality gate and the security scans. `docs/quality-and-security.md`
-//! describes them.
+//! The settings of the linters and the security scanners. `docs/quality-and-security.md` describes
+//! them.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};

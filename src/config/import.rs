@@ -12,7 +12,7 @@ use crate::text;
 /// The name of karajan-code's settings file.
 pub const IMPORTED_FILE: &str = "kj.config.yml";
 
-/// Each of its keys that has a counterpart here, with that counterpart's table and key.
+/// Each karajan-code key that has a counterpart here, with that counterpart's table and key.
 const IMPORTED_KEYS: [(&str, &str, &str); 4] = [
     ("coder", "roles", "coder"),
     ("reviewer", "roles", "reviewer"),

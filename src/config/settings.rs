@@ -25,7 +25,7 @@ pub struct Config {
     pub agents: BTreeMap<String, AgentSettings>,
     /// How the tests run, and what the proof allows.
     pub tests: Tests,
-    /// What a fresh worktree needs before its tests can run.
+    /// What a fresh workspace needs before its tests can run.
     pub workspace: WorkspaceSettings,
     /// What `karajan verify` accepts besides its flags.
     pub verify: VerifySettings,
@@ -60,13 +60,13 @@ pub struct Roles {
     planner: Option<AgentList>,
     /// Writes the tests that must fail first.
     test_writer: Option<AgentList>,
-    /// Writes the held-out tests of `--thorough`. By default, another vendor than the coder.
+    /// Writes the held-out tests of `--thorough`. By default, another CLI than the coder's.
     examiner: Option<AgentList>,
     /// Makes the tests pass.
     coder: Option<AgentList>,
     /// Rules on disputes and on edits of frozen files. By default, the reviewer's agent.
     arbiter: Option<AgentList>,
-    /// Reviews the change. By default, another vendor than the coder.
+    /// Reviews the change. By default, another CLI than the coder's.
     reviewer: Option<AgentList>,
     /// Audits the change for vulnerabilities.
     security: Option<AgentList>,
@@ -155,7 +155,7 @@ pub struct AgentSettings {
 pub struct Tests {
     /// Runs the tests; detected by default. An unknown runner writes JUnit XML to `{report}`.
     pub command: Option<String>,
-    /// Further suites, each in its own folder.
+    /// The suites to run, instead of the detected ones. `command` adds one more.
     pub suites: Vec<SuiteSettings>,
     /// What becomes of tests that fail before any change.
     pub known_failures: KnownFailures,
@@ -212,7 +212,7 @@ pub enum KnownFailures {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct WorkspaceSettings {
-    /// A shell command, run in a new worktree and when a manifest or a lock file changes.
+    /// A shell command, run in a new workspace and when a manifest or a lock file changes.
     pub setup: Option<String>,
     /// Patterns, from the project's folder, for untracked files that the tests need.
     pub copy: Vec<String>,

@@ -7,13 +7,13 @@ use crate::error::Result;
 use crate::process::Environment;
 use crate::workspace::{TreeId, Workspace};
 
-/// The name of the folder, beside the worktree, that [`BuildCommand::tool_installs`] fill.
+/// The name of the folder, beside the workspace, that [`BuildCommand::tool_installs`] fill.
 pub const TOOLS_FOLDER: &str = "build-tools";
 
 /// The rules by which a language's code gets the untracked files that its tests need: from a build
 /// before the tests, or as generated files from the user's checkout.
 ///
-/// Unless it says otherwise, a function here that takes two paths gets the worktree's root, and a
+/// Unless it says otherwise, a function here that takes two paths gets the workspace's root, and a
 /// file's path relative to that root.
 pub struct BuildRules {
     /// Finds the commands that build a tree, where the user has set no `workspace.build`. It is
@@ -80,7 +80,7 @@ pub struct BuildCommand {
     /// Whether it gets the user's credentials, which it may if it installs what the base asks for.
     pub has_credentials: bool,
     /// Options to append to a build command, such as `"--build-temp"`. Each is followed by the path
-    /// of the same empty folder outside the worktree.
+    /// of the same empty folder outside the workspace.
     pub scratch_options: &'static [&'static str],
     /// Commands that install the build's own tools, which are tried once if the build fails. Each
     /// gets a folder appended, which becomes [`TOOLS_FOLDER`] if the command succeeds.

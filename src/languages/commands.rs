@@ -9,7 +9,7 @@ fn common_terms(kind: TermKind) -> &'static str {
     match kind {
         Launcher => "env, exec, run, time, xvfb-run",
         LauncherOption => "-u",
-        OtherMode => "--version",
+        NoTestsOption => "--version",
         TaskRunner => "just, make",
         CheckName => "fmt, format, lint, spellcheck, typecheck",
         Check => {
@@ -18,7 +18,7 @@ fn common_terms(kind: TermKind) -> &'static str {
         }
         Build => "mkdir",
         Cleanup => "docker down, docker rm, docker stop, docker-compose down, kill, rm",
-        Publication => "codecov, coveralls, open",
+        CoverageReport => "codecov, coveralls, open",
         NoSuiteFolder => {
             "benchmarks, build, dist, doc, docs, example, examples, fixture, fixtures, fuzz, \
              samples, template, templates, testdata, third_party, vendor"
@@ -29,7 +29,7 @@ fn common_terms(kind: TermKind) -> &'static str {
     }
 }
 
-/// The terms of one kind, from all languages and from none.
+/// The terms of one kind, those of every language, and the common ones.
 pub fn terms(kind: TermKind) -> Vec<&'static str> {
     let lists = test_rules().map(|rules| (rules.terms)(kind)).chain([common_terms(kind)]);
     lists.flat_map(|list| list.split_terminator(", ")).collect()
@@ -54,7 +54,7 @@ pub fn find_runner(
     })?;
     let launcher = words.get(..words.len() - args.len())?.into();
     let found = Invocation { launcher, args: args.into(), has_moved: false };
-    (!found.has(&terms(OtherMode).join(" "))).then_some((runner, found))
+    (!found.has(&terms(NoTestsOption).join(" "))).then_some((runner, found))
 }
 
 /// Each tail of a command that may begin with its real program: the whole command, and then

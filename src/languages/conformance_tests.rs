@@ -43,15 +43,16 @@ fn a_language_lacks_all_that_its_conformance_data_says() {
 
 /// With a catch-all arm, a language would get an empty list for each new kind without being asked.
 #[test]
-fn a_language_names_every_kind_of_convention_term_and_sign() {
-    let table = regex!(r"(?s)\n    (conventions|terms|signs): \|\w+\| match \w+ \{(.*?)\n    \},");
+fn a_language_names_every_kind_of_convention_term_and_error_pattern() {
+    let table =
+        regex!(r"(?s)\n    (conventions|terms|error_patterns): \|\w+\| match \w+ \{(.*?)\n    \},");
     let catch_all = regex!(r"(?m)(^|\|)\s*[a-z_]\w* =>");
     for folder in FOLDERS {
         let files = WalkDir::new(format!("{}/src/languages/{folder}", env!("CARGO_MANIFEST_DIR")));
         let texts = files.into_iter().flat_map(|it| fs_err::read_to_string(it.unwrap().path()));
         let source: String = texts.collect();
         let tables = Vec::from_iter(table.captures_iter(&source));
-        let form = "`conventions`, `terms` and `signs` as `|kind| match kind { … }`";
+        let form = "`conventions`, `terms` and `error_patterns` as `|kind| match kind { … }`";
         assert_eq!(tables.len(), 3, "in {folder}, write each of {form}");
         for table in tables {
             let field = &table[1];

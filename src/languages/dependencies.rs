@@ -9,7 +9,8 @@ use super::build::BuildCommand;
 use crate::error::Result;
 use crate::workspace::Workspace;
 
-/// The name, in a [`ManifestListing`], of the entry for whatever concerns no single package.
+/// The name, in a [`ManifestListing`], of the entry for the parts of a manifest that concern no
+/// single package.
 pub const WHOLE_MANIFEST: &str = "";
 
 /// The rules for a language whose dependencies are installed into a folder, and so do not change
@@ -52,7 +53,7 @@ pub type InstallPlan = Vec<Vec<BuildCommand>>;
 /// One set of a language's installed dependencies.
 pub struct InstalledSet<'a> {
     pub workspace: &'a Workspace,
-    /// The folder that holds the set: the worktree's root, or its storage while it is not in use.
+    /// The folder that holds the set: the workspace's root, or its storage while it is not in use.
     pub top: PathBuf,
     /// The set's folders, relative to `top`.
     pub folders: &'a [PathBuf],
@@ -103,11 +104,12 @@ pub fn rules_for(manifest: &Path) -> Option<&'static DependencyRules> {
 /// entry [`WHOLE_MANIFEST`].
 pub fn read_manifest(path: &Path, text: &str) -> ManifestListing {
     let listing = rules_for(path).and_then(|it| (it.installer.as_ref()?.read)(path, text));
-    listing.unwrap_or_else(|| ManifestListing::from([(WHOLE_MANIFEST.into(), whole(text))]))
+    listing
+        .unwrap_or_else(|| ManifestListing::from([(WHOLE_MANIFEST.into(), spec_from_hash(text))]))
 }
 
 /// A spec that changes whenever `text` does. It is a hash, since a lock file can be large.
-pub fn whole(text: &str) -> VersionSpec {
+pub fn spec_from_hash(text: &str) -> VersionSpec {
     let versions = format!("{:016x}", crate::text::stable_hash(text.bytes()));
     VersionSpec { versions, is_optional: false }
 }

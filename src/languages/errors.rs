@@ -138,7 +138,7 @@ mod tests {
 
     #[test]
     fn every_pattern_of_every_language_compiles_and_needs_some_text() {
-        use crate::runner::ErrorSign::*;
+        use crate::runner::ErrorPatternKind::*;
         let lines = [Diagnostic, Unfinished, Logged, Preamble, AssertionLine, ErrorLine];
         let causes = [AssertionCause, MissingCodeCause, NotImplementedCause, ErrorCause];
         for sign in [&lines[..], &causes, &[ProcessKilled, TestKilled, MissingDependency]].concat()

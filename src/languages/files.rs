@@ -15,8 +15,8 @@ use crate::text::path::file_name;
 /// An entry of a list matches the end of a path, and `*` in it stands for any text within one name.
 pub struct FileRules {
     /// The extensions of its source files, which can import each other, such as `"js mjs ts"`. This
-    /// is the list that decides which language a file is written in. Only `other` may list one of
-    /// them too, and then loses it.
+    /// is the list that decides which language a file is written in. No two languages may list the
+    /// same extension, except `other`, which then yields to the language.
     pub extensions: &'static str,
     /// The files that a runner takes for tests wherever they lie, such as `"test_*.py *_test.py"`.
     pub test_names: &'static str,

@@ -8,10 +8,12 @@ use crate::text::globs::is_listed;
 /// A part of a manifest or a build file, which is read as a list of texts.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ManifestPart {
-    /// The settings for the project's tests. The texts only have to differ whenever these do. Only
-    /// this part is frozen, whereas a file in `FileRules::runner_settings` is frozen as a whole.
+    /// The settings for the project's tests. The texts only have to differ whenever the settings
+    /// do. Only this part is frozen, whereas a file in `FileRules::runner_settings` is frozen as a
+    /// whole.
     TestSettings,
-    /// The settings for the project's linters. The texts only have to differ whenever these do.
+    /// The settings for the project's linters. The texts only have to differ whenever the settings
+    /// do.
     LintSettings,
     /// The files and modules that the package offers as a library or a command, relative to its
     /// folder.

@@ -39,7 +39,8 @@ const CALLERS_VARIABLES: &[&str] = &[
     "KARAJAN_STEP",
     "OLDPWD",
 ];
-/// The test runners' variables of the same kind, once [`hide_from_children`] has named them.
+/// The variables by which a test runner that started Karajan describes its session, once
+/// [`hide_from_children`] has named them.
 static RUNNERS_VARIABLES: OnceLock<Vec<&str>> = OnceLock::new();
 
 /// Keeps these variables of ours from every child. Call it once, before the first child starts.

@@ -23,7 +23,7 @@ pub struct InheritedLock {
 }
 
 impl InheritedLock {
-    /// The name of the lock file in a run's folder.
+    /// The name of the lock file in a run's folder. The stored name is kept for compatibility.
     pub const FILE_NAME: &str = "family.lock";
 
     /// Ends the last holder's orphans, and takes the lock. It waits a few seconds for it at most,

@@ -56,8 +56,8 @@ fn hangup_would_kill() -> bool {
 }
 
 /// Like [`listen_for_interrupts`], for a command that must clean up however long that takes, and
-/// whose git processes write nothing that lasts. A signal stops those at once, and is otherwise
-/// left to [`check_interrupt`].
+/// whose git processes write nothing that lasts. A signal stops those git processes at once, and is
+/// otherwise left to [`check_interrupt`].
 pub fn defer_interrupts() -> Result<()> {
     STOPS_PLUMBING.store(true, Ordering::SeqCst);
     listen_for_interrupts()?;

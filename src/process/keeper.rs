@@ -226,7 +226,7 @@ fn signal_all(child: Pid, signal: Signal) {
     for process in descendants::of(Pid::this()) {
         let _ = kill(process.pid, signal);
     }
-    // Where orphans cannot be adopted, the child's group is the only trace of them.
+    // Where orphans cannot be adopted, the child's group is the only way to find them.
     if !cfg!(target_os = "linux") {
         let _ = killpg(child, signal);
     }

@@ -1,4 +1,4 @@
-//! The only place that starts a child, and all the code that depends on the operating system.
+//! The only place that starts a child process.
 //!
 //! Start at [`Command`]. [`Command::supervise`] runs a child under a `keeper` process, which makes
 //! sure that no descendant outlives it; `reaper` and `orphans` clean up if the keeper or Karajan is

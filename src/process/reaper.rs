@@ -1,9 +1,10 @@
 //! The reaper: one small process that waits for Karajan to die, and ends the processes left behind.
 //! The process list shows it as `kj-warden`.
 //!
-//! It leads the process group in which all of git's plumbing runs, so it can stop those with one
-//! signal, and git needs no keeper. Then it ends the [orphans](super::orphans). While it waits it
-//! is only a shell, so it survives when every process with Karajan's name or program is killed.
+//! It leads the process group in which all of git's plumbing runs, so it can stop every git process
+//! with one signal, and git needs no keeper. Then it ends the [orphans](super::orphans). While it
+//! waits it is only a shell, so it survives when every process with Karajan's name or program is
+//! killed.
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
@@ -59,8 +60,8 @@ pub fn with_reaper<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Starts the reaper if none is running, and returns its process group. Without a reaper that is 0,
-/// which gives a child a group of its own.
+/// Starts the reaper if none is running, and returns its process group. Without a reaper the group
+/// is 0, which gives a child a group of its own.
 pub(super) fn group() -> i32 {
     let mut reaper = lock();
     if IS_WANTED.load(Ordering::SeqCst) && !reaper.as_ref().is_some_and(Reaper::is_alive) {

@@ -205,8 +205,10 @@ impl SupervisedChild {
             return;
         }
         ProcessMark::own().end_orphans();
-        // Where there are no marks, the child's group is the only trace of them.
-        if let Some(child) = self.child.filter(|_| !cfg!(target_os = "linux")) {
+        // Where there are no marks, the child's group is the only way to find its descendants.
+        if !cfg!(target_os = "linux")
+            && let Some(child) = self.child
+        {
             let _ = killpg(child, Signal::SIGKILL);
         }
     }
@@ -241,7 +243,8 @@ impl SupervisedChild {
                 self.pipes.remove(index);
                 continue;
             }
-            (self.last_activity, self.seemed_idle) = (Moment::now(), false);
+            self.last_activity = Moment::now();
+            self.seemed_idle = false;
             match observer.output(stream, &buffer[..length])? {
                 Flow::Continue => self.done_at = None,
                 Flow::Done => self.done_at = self.done_at.or(Some(self.last_activity)),
@@ -269,7 +272,8 @@ impl SupervisedChild {
             if seems_idle && self.seemed_idle {
                 self.stop(Ending::Idle);
             }
-            (self.last_activity, self.seemed_idle) = (Moment::now(), seems_idle);
+            self.last_activity = Moment::now();
+            self.seemed_idle = seems_idle;
         }
     }
 

@@ -31,7 +31,7 @@ fn watched<R>(work: impl FnOnce() -> R) -> (R, bool) {
     (work(), watchdog::has_noticed())
 }
 
-/// Waits for a thread. If that saw an interrupt, this thread counts as having seen it too.
+/// Waits for a thread. If that thread saw an interrupt, this thread counts as having seen it too.
 fn join<R>(thread: ScopedJoinHandle<(R, bool)>) -> R {
     let _waiting = BusyGuard::waiting();
     let (result, has_noticed) = thread.join().unwrap_or_else(|it| std::panic::resume_unwind(it));

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use regex::{Regex, regex};
 
-use super::{ErrorSign::*, TestRules, clip_message};
+use super::{ErrorPatternKind::*, TestRules, clip_message};
 use crate::text;
 
 /// The length to which a cause is cut.
@@ -14,12 +14,12 @@ const LONGEST_CAUSE: usize = 300;
 /// The start of a message whose first line is known to be its cause.
 const LABEL: &str = "Cause: ";
 
-/// The meaning of a match of one of the patterns in [`TestRules::signs`].
+/// The meaning of a match of one of the patterns in [`TestRules::error_patterns`].
 ///
 /// The *cause* of a failure is the one line of its message that says why it failed. In a pattern,
 /// `^` and `$` match at each line.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum ErrorSign {
+pub enum ErrorPatternKind {
     /// This line of output, without its indentation, reports an error, as a compiler's does. The
     /// first such line is the cause. The heading of an exception needs no pattern.
     Diagnostic,
@@ -49,9 +49,9 @@ pub enum ErrorSign {
     MissingDependency,
 }
 
-/// The signs of shells and make, and those that many languages share.
-fn common_signs(sign: ErrorSign) -> &'static [&'static str] {
-    match sign {
+/// The error patterns of shells and make, and those that many languages share.
+fn common_patterns(kind: ErrorPatternKind) -> &'static [&'static str] {
+    match kind {
         Diagnostic => &[
             ERROR_PREFIX,
             r"(:[0-9]+:|\):| -) (fatal )?error( [A-Z]+[0-9]+)?: |: (command )?not found$",
@@ -77,9 +77,9 @@ const ERROR_PREFIX: &str = r"^(panic|fatal error|error(\[[A-Z0-9]+\])?): ";
 /// since a test can run a compiler or a program of another language.
 pub struct ErrorPatterns {
     languages: Vec<&'static TestRules>,
-    /// The patterns of each sign as one expression, or `None` if it has none. Each is compiled when
-    /// it is first needed, as most runs need few.
-    compiled: Mutex<BTreeMap<ErrorSign, Option<Regex>>>,
+    /// The patterns of each kind as one expression, or `None` if it has none. Each is compiled when
+    /// it is first needed, as most test runs need few.
+    compiled: Mutex<BTreeMap<ErrorPatternKind, Option<Regex>>>,
 }
 
 impl ErrorPatterns {
@@ -87,16 +87,16 @@ impl ErrorPatterns {
         Self { languages: languages.collect(), compiled: Mutex::default() }
     }
 
-    /// Whether any line of the text matches a pattern of this sign.
-    pub fn shows(&self, sign: ErrorSign, text: &str) -> bool {
+    /// Whether any line of the text matches a pattern of this kind.
+    pub fn shows(&self, kind: ErrorPatternKind, text: &str) -> bool {
         let compile = || {
-            let own = self.languages.iter().flat_map(|rules| (rules.signs)(sign));
-            let pattern = Vec::from_iter(own.chain(common_signs(sign)).copied()).join("|");
+            let own = self.languages.iter().flat_map(|rules| (rules.error_patterns)(kind));
+            let pattern = Vec::from_iter(own.chain(common_patterns(kind)).copied()).join("|");
             let regex = Regex::new(&format!("(?m){pattern}")).expect("a valid pattern");
             (!pattern.is_empty()).then_some(regex)
         };
         let mut compiled = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
-        compiled.entry(sign).or_insert_with(compile).as_ref().is_some_and(|it| it.is_match(text))
+        compiled.entry(kind).or_insert_with(compile).as_ref().is_some_and(|it| it.is_match(text))
     }
 
     /// The line of a failure's message that says why it failed. It is empty if the message is.

@@ -98,7 +98,7 @@ impl SuiteContext {
             .find(|path| self.absolute(path).is_file())
     }
 
-    /// Removes the worktree's own path from a message, which then reads the same in any worktree.
+    /// Removes the workspace's own path from a message, which then reads the same in any workspace.
     pub fn shorten(&self, message: &str) -> String {
         [&self.real_root, &self.root].iter().fold(message.to_owned(), |message, root| {
             let root = root.to_string_lossy();

@@ -1,4 +1,4 @@
-//! Works out why a run did not report every test, from how it ended and from what it printed.
+//! Works out why a test run did not report every test, from how it ended and from what it printed.
 
 use super::SuiteErrorKind::{self, *};
 use super::{ErrorPatterns, SuiteError, TestReport, clip_message};
@@ -25,8 +25,8 @@ pub fn kind_of(ending: Ending) -> Option<SuiteErrorKind> {
     }
 }
 
-/// The error of a run that ended at a step before its tests. `died` is whether the output says that
-/// a signal ended a process.
+/// The error of a test run that ended at a command before its tests. `died` is whether the output
+/// says that a signal ended a process.
 pub fn of_stop(command: &str, ending: Ending, died: bool) -> SuiteError {
     let kind = kind_of(ending).unwrap_or(match ending {
         _ if died => Killed,
@@ -36,7 +36,7 @@ pub fn of_stop(command: &str, ending: Ending, died: bool) -> SuiteError {
     SuiteError::new(kind, format!("`{command}` {ending} before the tests could run"))
 }
 
-/// The error of a run whose tests began, or `None` if the report is complete and explains the
+/// The error of a test run whose tests began, or `None` if the report is complete and explains the
 /// ending. `died` tells whether the output says that a signal ended a process.
 pub fn of_run(report: &TestReport, ending: Ending, died: impl Fn() -> bool) -> Option<SuiteError> {
     let failures = report.cases.iter().filter(|case| case.is_failed()).count();

@@ -6,7 +6,7 @@
 //!
 //! | `event` | Other keys | Written |
 //! |---|---|---|
-//! | `start` | | When a run begins. One command may have several. |
+//! | `start` | | When a test run begins. One command may have several. |
 //! | `case` | `id`, `name`, `file`, `status`, `message` | Once for each test, when it is final |
 //! | `progress` | As for `case` | At once, by a runner that gives its cases only at the end |
 //! | `load_error` | `file`, `message` | For a file that fails to import or compile |
@@ -20,7 +20,7 @@
 //! - `file` is absolute, or relative to the suite's folder. Leave it out if it is not known.
 //! - `status` is `passed`, `failed` or `skipped`.
 //! - `message` must be present, and is `""` unless something failed. It has the error's class and
-//!   text, which the language's `signs` classify, and then the stack.
+//!   text, which the language's `error_patterns` classify, and then the stack.
 //! - `kind` is optional, and is a [`SuiteErrorKind`] in snake case.
 //!
 //! Beside the reporter lies `selection.json`. It is `null` if all tests are wanted, and otherwise
@@ -28,8 +28,8 @@
 //! unless the runner's command already does.
 //!
 //! A file that fails to load must not keep the others from running: new tests often import what the
-//! old source lacks, and the old tests' results are needed from the same run. A runner that a test
-//! starts must write no events.
+//! old source lacks, and the old tests' results are needed from the same test run. A runner that a
+//! test starts must write no events.
 
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader};
@@ -49,7 +49,7 @@ pub const FILE: &str = "events.jsonl";
 #[derive(Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 enum ReporterEvent {
-    /// A run begins. One command may have several.
+    /// A test run begins. One command may have several.
     Start,
     /// A test's final result.
     Case(TestCase),
@@ -59,7 +59,7 @@ enum ReporterEvent {
     LoadError { file: Option<String>, message: String },
     /// The results are incomplete, for this reason.
     Error { message: String, kind: Option<SuiteErrorKind> },
-    /// The run has reported every test.
+    /// The test run has reported every test.
     End,
 }
 
@@ -96,7 +96,7 @@ pub fn parse(input: impl BufRead, context: &SuiteContext, format: &ErrorFormat) 
         let case = TestCase::new(&name, file.as_deref(), status, &(format.tidy)(&message));
         report.add_case(TestCase { id, ..case }, context);
     };
-    while let Some(event) = next_event(&mut input).filter(|_| !report.is_refused()) {
+    while let Some(event) = next_event(&mut input).filter(|_| !report.is_over_limit()) {
         match event {
             Ok(ReporterEvent::Start) => has_ended = false,
             Ok(ReporterEvent::Case(case)) => {
@@ -121,7 +121,7 @@ pub fn parse(input: impl BufRead, context: &SuiteContext, format: &ErrorFormat) 
             }
         }
     }
-    input.excess.into_iter().for_each(|excess| report.refuse(excess));
+    input.excess.into_iter().for_each(|excess| report.mark_over_limit(excess));
     if !has_ended {
         report.record_error("the runner stopped before it had reported every test");
         if report.cases.is_empty() {

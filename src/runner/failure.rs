@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ErrorPatterns, ErrorSign::*, TestCase, exception_class};
+use super::{ErrorPatternKind::*, ErrorPatterns, TestCase, exception_class};
 
 /// The way in which a test failed. It tells a wrong result from code that is not there yet.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -26,8 +26,8 @@ impl ErrorPatterns {
     pub fn failure_kind(&self, case: &TestCase) -> TestFailureKind {
         use TestFailureKind::*;
         let cause = self.cause_of(&case.message);
-        let first_shown = |signs: &[(_, TestFailureKind)], text: &str| {
-            signs.iter().find(|(sign, _)| self.shows(*sign, text)).map(|(_, kind)| *kind)
+        let first_shown = |patterns: &[(_, TestFailureKind)], text: &str| {
+            patterns.iter().find(|(pattern, _)| self.shows(*pattern, text)).map(|(_, kind)| *kind)
         };
         let causes = [
             (AssertionCause, Assertion),

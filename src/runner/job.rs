@@ -9,7 +9,9 @@ use tempfile::TempDir;
 #[cfg(test)]
 pub(super) use super::live::supervise;
 use super::progress::ScriptProgress;
-use super::{ClippedText, ErrorSign, FailedStep, ScriptPlan, SuiteContext, TestReport, diagnosis};
+use super::{
+    ClippedText, ErrorPatternKind, FailedCommand, ScriptPlan, SuiteContext, TestReport, diagnosis,
+};
 use crate::error::Result;
 use crate::process::{Ending, Flow, Lines, Moment, Observer, Stream};
 use crate::secrets;
@@ -35,13 +37,14 @@ pub struct SuiteRequest<'a> {
     /// The time that is left. It goes down by the time that each command takes.
     pub timeout: Duration,
     /// Whether the script's checks, such as a linter before the runner, run too.
-    pub with_checks: bool,
+    pub with_script_checks: bool,
     pub log: &'a mut Log,
     /// A function that is called with the pid of each process that is started.
     pub on_start: &'a dyn Fn(u32),
 }
 
-/// One run of one runner. It starts the runner's commands, and records their output and ending.
+/// One test run by one runner. It starts the runner's commands, and records their output and
+/// ending.
 pub struct TestJob<'a, 'r> {
     pub context: SuiteContext,
     /// The files to run, or `None` for all. Each of them exists, and the suite covers it.
@@ -51,13 +54,13 @@ pub struct TestJob<'a, 'r> {
     request: &'a mut SuiteRequest<'r>,
     /// The job's scratch folder. It is new for each job, so no report in it can be an old one.
     scratch: TempDir,
-    /// What the tests printed, without the steps around them.
+    /// What the tests printed, without the commands around them.
     output: ClippedText,
-    /// The steps of the test script that run around the runner's command.
+    /// The commands of the test script that run around the runner's command.
     plan: ScriptPlan,
-    failed_checks: Vec<FailedStep>,
-    /// The step at which the run ended before its tests had begun, if it did.
-    stop: Option<FailedStep>,
+    failed_checks: Vec<FailedCommand>,
+    /// The command at which the test run ended before its tests had begun, if it did.
+    stop: Option<FailedCommand>,
 }
 
 impl<'a, 'r> TestJob<'a, 'r> {
@@ -97,9 +100,13 @@ impl<'a, 'r> TestJob<'a, 'r> {
         Some(self.selection.as_ref()?.iter().map(absolute).collect())
     }
 
-    /// Sets the steps that run around the runner's command.
+    /// Sets the commands that run around the runner's command.
     pub fn set_plan(&mut self, plan: &ScriptPlan) {
-        self.plan = if self.request.with_checks { plan.clone() } else { plan.without_checks() };
+        self.plan = if self.request.with_script_checks {
+            plan.clone()
+        } else {
+            plan.without_script_checks()
+        };
     }
 
     /// Runs shell text, in which `"$@"` stands for `args`.
@@ -115,8 +122,10 @@ impl<'a, 'r> TestJob<'a, 'r> {
         if whole.is_none() {
             self.request.log.line(&announcement(script, args))?;
         }
-        let (start, timeout) = (Moment::now(), self.request.timeout);
-        let (lines, output) = (Lines::new(LONGEST_LINE), ClippedText::keeping(KEPT_FROM_EACH_END));
+        let start = Moment::now();
+        let timeout = self.request.timeout;
+        let lines = Lines::new(LONGEST_LINE);
+        let output = ClippedText::keeping(KEPT_FROM_EACH_END);
         let mut observer =
             JobObserver { request: self.request, reader, lines, output, progress, args };
         let command = whole.as_deref().unwrap_or(script);
@@ -134,7 +143,7 @@ impl<'a, 'r> TestJob<'a, 'r> {
         }
         self.failed_checks.append(&mut progress.failed_checks);
         // A runner that is started again, after a crash, does not repeat the checks.
-        self.plan = self.plan.without_checks();
+        self.plan = self.plan.without_script_checks();
         Ok(())
     }
 
@@ -155,9 +164,9 @@ impl<'a, 'r> TestJob<'a, 'r> {
         text::printable(self.output.as_str())
     }
 
-    /// Whether a line of [`Self::output`] matches a pattern of this sign.
-    pub fn shows(&self, sign: ErrorSign) -> bool {
-        self.context.errors.shows(sign, &self.output())
+    /// Whether a line of [`Self::output`] matches a pattern of this kind.
+    pub fn shows(&self, kind: ErrorPatternKind) -> bool {
+        self.context.errors.shows(kind, &self.output())
     }
 
     /// Completes a runner's report. This adds the failed checks and any error that the ending
@@ -165,7 +174,7 @@ impl<'a, 'r> TestJob<'a, 'r> {
     pub fn conclude(mut self, mut report: TestReport) -> TestReport {
         let printed = self.stop.as_ref().map_or(self.output.as_str(), |stop| &stop.output);
         let output = self.portable(&text::printable(printed));
-        let died = || self.context.errors.shows(ErrorSign::ProcessKilled, &output);
+        let died = || self.context.errors.shows(ErrorPatternKind::ProcessKilled, &output);
         let error = if let Some(stop) = &self.stop {
             report = TestReport::default();
             Some(diagnosis::of_stop(&stop.command, self.ending, died()))
@@ -219,7 +228,7 @@ fn announcement(script: &str, args: &[String]) -> String {
     format!("$ {}", script.replace("\"$@\"", &shell_words::join(args)))
 }
 
-/// The observer of a job's process. It sends each line to the current step's reader and the log.
+/// The observer of a job's process. It sends each line to the current command's reader and the log.
 struct JobObserver<'a, 'b> {
     request: &'a mut SuiteRequest<'b>,
     reader: LineReader<'a>,
@@ -245,7 +254,7 @@ impl JobObserver<'_, '_> {
         self.request.log.write(shown.as_bytes())
     }
 
-    /// Passes a line to the reader of the current step, and returns what the log should show.
+    /// Passes a line to the reader of the current command, and returns what the log should show.
     fn take<'a>(&mut self, line: &'a str) -> Option<Cow<'a, str>> {
         if !self.progress.is_in_tests() {
             self.progress.output.push_line(line);

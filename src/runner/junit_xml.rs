@@ -59,10 +59,10 @@ pub fn read(
     let mut input = LimitedReader::new(input, LARGEST_REPORT);
     let parsed = parse(&mut input, &mut |test| {
         add(report, test);
-        !report.is_refused()
+        !report.is_over_limit()
     });
     if let Some(excess) = input.excess {
-        report.refuse(excess);
+        report.mark_over_limit(excess);
     } else if let Err(error) = parsed {
         report.record_error(format!("the JUnit report is damaged ({error})"));
     }

@@ -29,16 +29,16 @@ mod rules;
 pub mod shell;
 pub mod size;
 
-pub use cause::{ErrorPatterns, ErrorSign, exception_class};
+pub use cause::{ErrorPatternKind, ErrorPatterns, exception_class};
 pub use context::SuiteContext;
 pub use failure::TestFailureKind;
 pub use folder::{ProjectFolder, Proposal, SuiteEvidence};
 pub use invocation::Invocation;
 pub use job::{SuiteRequest, TestJob};
-pub use plan::{ScriptPlan, StepAction};
+pub use plan::{ScriptAction, ScriptPlan};
 pub use plant::PlantTarget;
 pub use report::{
-    ClippedText, FailedStep, LoadError, SuiteError, SuiteErrorKind, TestCase, TestReport,
+    ClippedText, FailedCommand, LoadError, SuiteError, SuiteErrorKind, TestCase, TestReport,
     TestStatus, clip_message,
 };
 pub use rules::{ScriptCall, TermKind, TestRules, TestRunner};

@@ -1,45 +1,46 @@
-//! Runs a plan in one shell, which prints a note before and after each step to show its progress.
+//! Runs a plan in one shell, which prints a note before and after each command to show its
+//! progress.
 //!
-//! Using one shell keeps whatever a step does to it: the folder, variables, traps and background
+//! Using one shell keeps whatever a command does to it: the folder, variables, traps and background
 //! jobs.
 
-use super::{ClippedText, FailedStep, ScriptPlan, StepAction, StepAction::*, clip_message};
+use super::{ClippedText, FailedCommand, ScriptAction, ScriptAction::*, ScriptPlan, clip_message};
 use crate::process::{Ending, Moment};
 
-/// The bytes that are kept from each end of a step's output.
+/// The bytes that are kept from each end of a command's output.
 const KEPT_FROM_EACH_END: usize = 8 << 10;
 
-/// The state of a plan that is running: the current step, and what the finished ones showed.
+/// The state of a plan that is running: the current command, and what the finished ones showed.
 #[derive(Default)]
 pub struct ScriptProgress {
-    steps: Vec<(StepAction, String)>,
+    commands: Vec<(ScriptAction, String)>,
     /// The word that begins each of the shell's notes.
     marker: String,
-    /// The step that is running.
-    current: Option<(StepAction, String)>,
-    /// What the current step has printed, unless it runs tests.
+    /// The command that is running.
+    current: Option<(ScriptAction, String)>,
+    /// What the current command has printed, unless it runs tests.
     pub output: ClippedText,
     tests_exit_code: Option<i32>,
     pub tests_ended_at: Option<Moment>,
-    /// The step at which the run ended before its tests had begun, if it did.
-    stop: Option<FailedStep>,
-    pub failed_checks: Vec<FailedStep>,
+    /// The command at which the test run ended before its tests had begun, if it did.
+    stop: Option<FailedCommand>,
+    pub failed_checks: Vec<FailedCommand>,
 }
 
 impl ScriptProgress {
     /// The progress of `plan`, with the command `runner` in the runner's place. `marker` is a shell
     /// word that no program would print.
     pub fn new(plan: &ScriptPlan, runner: &str, marker: &str) -> Self {
-        let mut steps = plan.steps.clone();
-        let places = steps.iter_mut().filter(|(action, _)| *action == Runner);
+        let mut commands = plan.commands.clone();
+        let places = commands.iter_mut().filter(|(action, _)| *action == Runner);
         places.for_each(|(_, text)| *text = runner.into());
-        Self { steps, marker: marker.into(), ..Self::default() }
+        Self { commands, marker: marker.into(), ..Self::default() }
     }
 
-    /// The shell text for all the steps, or `None` if the runner runs alone.
+    /// The shell text for all the commands, or `None` if the runner runs alone.
     pub fn script(&self) -> Option<String> {
         let marker = &self.marker;
-        let step = |(index, (action, text)): (usize, &(StepAction, String))| {
+        let shell_text = |(index, (action, text)): (usize, &(ScriptAction, String))| {
             let (open, close, last) = match action {
                 Enter => return "( :\n".into(),
                 Leave => return ") || exit\n".into(),
@@ -52,17 +53,18 @@ impl ScriptProgress {
                  echo {marker} {index} $karajan_code; {last}\n"
             )
         };
-        (!self.steps.is_empty()).then(|| self.steps.iter().enumerate().map(step).collect())
+        (!self.commands.is_empty())
+            .then(|| self.commands.iter().enumerate().map(shell_text).collect())
     }
 
     /// Splits a line into what a program printed, and the shell's note after it, if there is one.
     pub fn split<'a>(&self, line: &'a str) -> (&'a str, Option<&'a str>) {
-        let found = line.split_once(&self.marker).filter(|_| !self.steps.is_empty());
+        let found = line.split_once(&self.marker).filter(|_| !self.commands.is_empty());
         found.map_or((line, None), |(text, note)| (text, Some(note)))
     }
 
-    /// Takes in a note of the shell: a step's index, and after that step also its exit code.
-    /// Returns the command of a step that is starting.
+    /// Takes in a note of the shell: a command's index, and after that command also its exit code.
+    /// Returns the text of a command that is starting.
     pub fn note(&mut self, note: &str) -> Option<&str> {
         let mut numbers = note.split_whitespace();
         let index: usize = numbers.next()?.parse().ok()?;
@@ -70,19 +72,19 @@ impl ScriptProgress {
             self.end_step(Ending::Exited(code.parse().ok()?));
             return None;
         }
-        self.current = self.steps.get(index).cloned();
+        self.current = self.commands.get(index).cloned();
         self.output = ClippedText::keeping(KEPT_FROM_EACH_END);
         Some(&self.current.as_ref()?.1)
     }
 
     /// Whether what is printed now comes from the tests.
     pub fn is_in_tests(&self) -> bool {
-        self.steps.is_empty() || matches!(self.current, Some((Runner | EarlierTests, _)))
+        self.commands.is_empty() || matches!(self.current, Some((Runner | EarlierTests, _)))
     }
 
-    /// Ends the plan, given how the shell ended. Returns how the tests ended, and the step at which
-    /// the run stopped if it never reached them.
-    pub fn finish(&mut self, shell: Ending) -> (Ending, Option<FailedStep>) {
+    /// Ends the plan, given how the shell ended. Returns how the tests ended, and the command at
+    /// which the script stopped if it never reached them.
+    pub fn finish(&mut self, shell: Ending) -> (Ending, Option<FailedCommand>) {
         if self.is_in_tests() {
             return (shell, None);
         }
@@ -92,8 +94,8 @@ impl ScriptProgress {
             }
             return (Ending::Exited(code), None);
         }
-        let command = self.current.as_ref().map_or("sh", |step| &step.1).into();
-        let unfinished = FailedStep { command, output: self.output.as_str().into() };
+        let command = self.current.as_ref().map_or("sh", |current| &current.1).into();
+        let unfinished = FailedCommand { command, output: self.output.as_str().into() };
         (shell, Some(self.stop.take().unwrap_or(unfinished)))
     }
 
@@ -108,11 +110,11 @@ impl ScriptProgress {
             (Try, _) | (_, Ending::Exited(0)) => {}
             (EarlierTests, Ending::Exited(code)) => self.tests_exit_code = Some(code),
             (Prepare, _) if self.tests_exit_code.is_none() => {
-                self.stop = Some(FailedStep { command, output: output.into() });
+                self.stop = Some(FailedCommand { command, output: output.into() });
             }
             _ => {
                 let output = clip_message(&format!("{output}It {ending}."));
-                self.failed_checks.push(FailedStep { command, output });
+                self.failed_checks.push(FailedCommand { command, output });
             }
         }
     }

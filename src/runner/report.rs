@@ -1,11 +1,12 @@
-//! The results of one run of a suite: its test cases, its load errors, and any error of the whole.
+//! The results of one test run of a suite: its test cases, its load errors, and any error of the
+//! whole.
 
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
 use super::size::{ExceededLimit, ReportSize};
-use super::{ErrorSign, SuiteContext, TestFailureKind};
+use super::{ErrorPatternKind, SuiteContext, TestFailureKind};
 use crate::limits::MOST_TESTS;
 use crate::text;
 
@@ -14,7 +15,7 @@ const MESSAGE_LIMIT: usize = 2000;
 /// The bytes that [`ClippedText::shorten`] keeps of each end.
 const SHORT_MESSAGE: usize = 150;
 
-/// The results of one run of one suite.
+/// The results of one test run of one suite.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TestReport {
     pub cases: Vec<TestCase>,
@@ -23,15 +24,15 @@ pub struct TestReport {
     /// The reason why the results are incomplete, if they are.
     #[serde(rename = "trouble")]
     pub suite_error: Option<SuiteError>,
-    /// The steps of the test script, other than the runner and its builds, that failed.
+    /// The commands of the test script, other than the runner and its builds, that failed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub failed_checks: Vec<FailedStep>,
+    pub failed_checks: Vec<FailedCommand>,
     /// How much has gone into the report, to be compared with its limits.
     #[serde(skip)]
     pub size: ReportSize,
 }
 
-/// An error that kept a run from reporting every test, such as a time-out or a failed build.
+/// An error that kept a test run from reporting every test, such as a time-out or a failed build.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SuiteError {
     pub kind: SuiteErrorKind,
@@ -52,7 +53,7 @@ pub enum SuiteErrorKind {
     Killed,
     /// A program or a dependency that the tests need is missing.
     NotInstalled,
-    /// A step that builds what the tests use failed, so the runner never started.
+    /// A command that builds what the tests use failed, so the runner never started.
     BuildFailed,
     /// The command exited by itself, and left no report that explains its exit code.
     Unexplained,
@@ -65,9 +66,9 @@ impl SuiteError {
     }
 }
 
-/// A step of a test script other than the runner, such as a linter, that failed.
+/// A command of a test script other than the runner, such as a linter, that failed.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct FailedStep {
+pub struct FailedCommand {
     pub command: String,
     pub output: String,
 }
@@ -167,7 +168,7 @@ impl TestReport {
         let first_line = case.message.trim_start().lines().next().unwrap_or_default();
         if !case.is_failed() {
             (case.message, case.reported_kind) = (String::new(), None);
-        } else if errors.shows(ErrorSign::TestKilled, first_line) {
+        } else if errors.shows(ErrorPatternKind::TestKilled, first_line) {
             let reason = format!("a signal ended {} ({})", case.id, errors.cause_of(&case.message));
             return self.record_error_as(SuiteErrorKind::Killed, reason);
         } else {
@@ -232,7 +233,7 @@ impl TestReport {
         self.failed_checks.extend(other.failed_checks);
         self.suite_error = self.suite_error.take().or(other.suite_error);
         if self.cases.len() > MOST_TESTS {
-            self.refuse(ExceededLimit::Tests);
+            self.mark_over_limit(ExceededLimit::Tests);
         }
     }
 

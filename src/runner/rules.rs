@@ -1,8 +1,8 @@
 //! The rules that a language gives for its tests, and those that each of its test runners gives.
 
 use super::{
-    ErrorSign, Invocation, PlantTarget, ProjectFolder, Proposal, ShellWord, SuiteContext, TestCase,
-    TestJob, TestReport,
+    ErrorPatternKind, Invocation, PlantTarget, ProjectFolder, Proposal, ShellWord, SuiteContext,
+    TestCase, TestJob, TestReport,
 };
 use crate::error::Result;
 use crate::text::globs::has_extension;
@@ -27,12 +27,12 @@ pub struct TestRules {
     /// separated by `", "`. The kinds that do not apply are named in a last arm that gives `""`. A
     /// `_` arm is not allowed.
     pub terms: fn(TermKind) -> &'static str,
-    /// Returns the regular expressions for each [`ErrorSign`] that the language and its tools
-    /// print, such as `MissingCodeCause => &["NoMethodError"]`. The signs that do not apply are
-    /// named in a last arm that gives `&[]`. A `_` arm is not allowed.
-    pub signs: fn(ErrorSign) -> &'static [&'static str],
-    /// Picks the error out of some lines of output, where a pattern for [`ErrorSign::Diagnostic`]
-    /// cannot, as with the last line of a traceback.
+    /// Returns the regular expressions for each [`ErrorPatternKind`] that the language and its
+    /// tools print, such as `MissingCodeCause => &["NoMethodError"]`. The kinds that do not apply
+    /// are named in a last arm that gives `&[]`. A `_` arm is not allowed.
+    pub error_patterns: fn(ErrorPatternKind) -> &'static [&'static str],
+    /// Picks the error out of some lines of output, where a pattern for
+    /// [`ErrorPatternKind::Diagnostic`] cannot, as with the last line of a traceback.
     pub find_error: Option<ErrorFinder>,
     /// Sets or removes variables for the tests, such as `INSTA_UPDATE=no`. Those that checks need
     /// too are listed under `Convention::CheckVariable` instead.
@@ -53,9 +53,9 @@ pub struct TestRules {
     pub files_of_class: Option<fn(&str) -> Vec<String>>,
     /// Sees each case of a configured command's JUnit report before it is added, to allow for the
     /// quirks of the runner that wrote it. Returns `true` if the case must not be added.
-    pub take_junit_case: Option<fn(&mut TestReport, &TestCase, &SuiteContext) -> bool>,
+    pub should_skip_junit_case: Option<fn(&mut TestReport, &TestCase, &SuiteContext) -> bool>,
     /// For a runner that reports an expected failure as a pass: whether an edit from the first text
-    /// to the second turns a test into such a one, as adding `#[should_panic]` does.
+    /// to the second marks a test as expected to fail, as adding `#[should_panic]` does.
     pub is_inverted: Option<fn(&str, &str) -> bool>,
     /// Whether a case that is reported in a source file is an example in its documentation, such
     /// as `|case| case.id.contains(".py::")`.
@@ -104,7 +104,7 @@ pub enum TermKind {
     /// An ending that a program's file may have without being another program, such as `.phar`.
     ProgramExtension,
     /// An option with which a runner only builds, lists or measures, such as `--no-run`.
-    OtherMode,
+    NoTestsOption,
     /// An option with a value that changes how the tests run but not which, such as `--reporter`.
     /// Two commands that differ only in these have the same tests, so one is run.
     SettingOption,
@@ -114,17 +114,17 @@ pub enum TermKind {
     TaskRunner,
     /// A word that, in the name of a task or a package script, says that it only checks: `lint`.
     CheckName,
-    /// A step of a test script that reads the code and makes nothing. Here and in the next four
+    /// A command of a test script that reads the code and makes nothing. Here and in the next four
     /// kinds, a name is a program followed by any words that must be among its arguments: `go vet`.
     Check,
-    /// A step that runs tests, but is not a [`TestRunner`].
+    /// A command that runs tests, but is not a [`TestRunner`].
     Tests,
-    /// A step that makes or installs what the tests use.
+    /// A command that makes or installs what the tests use.
     Build,
-    /// A step that removes files or stops servers.
+    /// A command that removes files or stops servers.
     Cleanup,
-    /// A step that shows or uploads the coverage.
-    Publication,
+    /// A command that shows or uploads the coverage.
+    CoverageReport,
     /// A folder of dependencies, build output or samples, in which no suite is looked for.
     /// Underscores around its name do not count. The search for projects to run analysers on has
     /// its own list, `Convention::UncheckedFolder`.

@@ -56,21 +56,21 @@ impl TestReport {
     pub(super) fn admit(&mut self, names: usize, message: usize) -> bool {
         self.size.merge(ReportSize { names, messages: message, excess: None });
         if self.cases.len() + self.load_errors.len() >= MOST_TESTS {
-            self.refuse(ExceededLimit::Tests);
+            self.mark_over_limit(ExceededLimit::Tests);
         } else if self.size.names + self.size.messages > LARGEST_RESULTS {
-            self.refuse(ExceededLimit::Text);
+            self.mark_over_limit(ExceededLimit::Text);
         }
-        !self.is_refused()
+        !self.is_over_limit()
     }
 
     /// Marks the report as past a limit, and so as incomplete.
-    pub fn refuse(&mut self, excess: ExceededLimit) {
+    pub fn mark_over_limit(&mut self, excess: ExceededLimit) {
         self.size.excess.get_or_insert(excess);
         self.record_error(format!("the report {excess}"));
     }
 
     /// Whether the report is past a limit, so that reading on is of no use.
-    pub fn is_refused(&self) -> bool {
+    pub fn is_over_limit(&self) -> bool {
         self.size.excess.is_some()
     }
 

@@ -48,7 +48,7 @@ impl AgentAccess {
         let paths = |list: &[&'static str]| paths(list, &users_env);
         let users_words = config.sandbox.user_agent_words.get(&name.name).into_iter().flatten();
         let by_user = settings_text(cli, &users_env, users_words);
-        let mut it = Self {
+        let mut access = Self {
             keys: cli.keys.to_vec(),
             state: paths(cli.state),
             writable: paths(cli.optional_state),
@@ -59,20 +59,20 @@ impl AgentAccess {
         };
         // Codex's `env_key` can name the key of any provider.
         let is_named = |key: &&&str| text::tokens::has_word(&by_user, key);
-        it.keys.extend(API_KEYS.iter().filter(|key| cli.serves_any_vendor || is_named(key)));
+        access.keys.extend(API_KEYS.iter().filter(|key| cli.serves_any_vendor || is_named(key)));
 
         let settings = config.agents.get(&name.name).cloned().unwrap_or_default();
         let by_anyone = variables_text(cli, &settings.env, settings.args.iter().chain(&name.model));
         for &(cloud, pattern) in cli.clouds {
             if matches(pattern, &by_user) {
-                it.keys.extend(cloud.variables);
-                it.readable.extend(paths(cloud.stores));
-                it.writable.extend(paths(cloud.token_caches));
+                access.keys.extend(cloud.variables);
+                access.readable.extend(paths(cloud.stores));
+                access.writable.extend(paths(cloud.token_caches));
             } else if matches(pattern, &by_anyone) {
-                it.closed_clouds.push(cloud);
+                access.closed_clouds.push(cloud);
             }
         }
-        it
+        access
     }
 
     /// Adds every vendor's keys, for a program of the user's that may call any vendor.
@@ -102,7 +102,7 @@ impl AgentAccess {
         self.state.iter().chain(&self.writable).for_each(|path| env.allow(path, Access::Write));
     }
 
-    /// A credential that `env` lacks, of a cloud that the agent is set to use. It explains a
+    /// A cloud credential that the agent is set to use, but that `env` withholds. It explains a
     /// failure, since the clouds' SDKs say only that they found no credentials.
     pub fn closed_credential(&self, env: &Environment) -> Option<SandboxDenial> {
         self.closed_clouds.iter().find_map(|cloud| {
@@ -137,8 +137,8 @@ fn settings_text<'a>(
     format!("{}\n{}", lines.join("\n"), variables_text(cli, env, words))
 }
 
-/// A line of `NAME=value` for each of the vendor's variables, and then `words`. Values in `env`
-/// override Karajan's own.
+/// A line of `NAME=value` for each variable that chooses the CLI's provider, and then `words`.
+/// Values in `env` override Karajan's own.
 fn variables_text<'a>(
     cli: &CliAccess,
     env: &Variables,

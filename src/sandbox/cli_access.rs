@@ -54,7 +54,7 @@ pub struct CliAccess {
     /// The files that it only reads. They may hold keys, so they are hidden from other children,
     /// like its state.
     pub(super) private: &'static [&'static str],
-    /// The files of another CLI's that it reads. None of them is a login.
+    /// The files that it reads from another CLI's folder. None of them is a login.
     pub(super) borrowed: &'static [&'static str],
     /// The files that say which provider it uses.
     pub(super) settings: &'static [&'static str],

@@ -73,7 +73,7 @@ pub(super) fn paths(locations: &[&'static str]) -> Vec<PathBuf> {
 /// The user's own folders, which stay read-only even if they lie inside a temporary folder.
 pub(super) fn users_own() -> Vec<PathBuf> {
     let mut folders = paths(&["~", "$XDG_CONFIG_HOME", "$XDG_DATA_HOME", "$XDG_STATE_HOME"]);
-    // Containers without a home folder often have this one in its place.
+    // Containers without a home folder often set `HOME` to `/tmp`.
     folders.retain(|folder| folder.as_os_str() != "/tmp");
     folders
 }

@@ -115,7 +115,8 @@ impl Sandbox {
         Ok(())
     }
 
-    /// The hidden settings file whose credential an installer with this `output` may have lacked.
+    /// The hidden settings file that may explain a failed install, if the installer's `output`
+    /// shows an authentication error.
     pub fn settings_missed_in(&self, output: &str) -> Option<&Path> {
         let is_missed =
             |file: &ToolSettingsFile| file.auth_errors.iter().any(|it| output.contains(it));
@@ -244,8 +245,8 @@ fn ignored_keys(settings: &SandboxSettings) -> Option<String> {
 /// Creates an allowed folder that is missing, since Landlock can allow only what exists. Returns a
 /// notice if the path is still missing.
 ///
-/// The tables of credentials say whether a path of theirs is a file. Any other path is judged by
-/// its name.
+/// For a path that the tables of credentials list, they say whether it is a file. Any other path is
+/// judged by its name.
 fn make_if_missing(path: &Path, languages: &[&SandboxRules]) -> Option<String> {
     const FILE_ENDINGS: &[&str] =
         &["config", "file", "history", "lock", "log", "pass", "rc", "token"];

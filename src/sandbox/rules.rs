@@ -7,7 +7,7 @@ use crate::process::Environment;
 /// What the tools of one language may write outside a workspace, and which of their files and
 /// variables hold credentials.
 ///
-/// Every path is written as a [`ToolPath`](super::Location).
+/// Every path is written as a [`ToolPath`](super::ToolPath).
 #[derive(Debug)]
 pub struct SandboxRules {
     /// The folders that every child may write. Example:

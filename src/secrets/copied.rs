@@ -18,7 +18,7 @@ const LARGEST_FILE: u64 = 1 << 20;
 /// The size and the time of each file as it was last read.
 static READ: Mutex<BTreeMap<PathBuf, (u64, Option<SystemTime>)>> = Mutex::new(BTreeMap::new());
 
-/// Learns the secret values in these `files` of the checkout, and the credentials that `config`
+/// Registers the secret values in these `files` of the checkout, and the credentials that `config`
 /// names. From then on, they are found and hidden like any other secret.
 ///
 /// A value that `base` holds is no secret, and only files that have changed are read again. In a
@@ -62,7 +62,7 @@ pub fn register_copied_values<'a>(
     Ok(())
 }
 
-/// Whether a value was learnt from this file.
+/// Whether a value was registered from this file.
 pub fn has_registered_values(path: &Path) -> bool {
     known::current().of_files().any(|it| it.file.as_deref() == Some(&path.to_string_lossy()))
 }

@@ -1,7 +1,6 @@
 //! The secret values that this process has read, and where they stand in a text.
 //!
-//! They are kept for the whole process, so that whatever shows or stores text hides them, and
-//! only in memory.
+//! They are global, so that all output can mask them. They are never written to disk.
 
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
@@ -12,8 +11,8 @@ use aho_corasick::AhoCorasick;
 use super::secrecy::{SecretValue, has_random_run, values_in_credential, values_in_variable};
 use crate::text;
 
-/// The length of a piece of a random value that is hidden too, since test runners cut long values
-/// short.
+/// The length from which a fragment of a random value is masked too, since test runners cut long
+/// values short.
 const PIECE: usize = 12;
 /// How much punctuation may stand between a name and its value, as in `\"name\": \"value`.
 const LONGEST_GAP: usize = 8;
@@ -23,7 +22,7 @@ const LONGEST_GAP: usize = 8;
 pub struct KnownValues {
     values: Vec<SecretValue>,
     /// For each text that `searcher` finds, the indices of the values that it is a spelling of. The
-    /// list is empty for a mere piece of a value.
+    /// list is empty for a fragment of a value.
     spelled: Vec<Vec<usize>>,
     searcher: Option<AhoCorasick>,
 }
@@ -92,8 +91,8 @@ impl KnownValues {
         self.values.iter().map(|it| it.text.as_str())
     }
 
-    /// Finds each place where a value stands, or with `None` a piece of one. The places may
-    /// overlap.
+    /// Finds each occurrence of a value. The value is `None` where only a fragment matched. The
+    /// ranges may overlap.
     pub fn find(&self, text: &[u8]) -> Vec<(Range<usize>, Option<&SecretValue>)> {
         let mut found = Vec::new();
         for hit in self.searcher.iter().flat_map(|it| it.find_overlapping_iter(text)) {

@@ -143,7 +143,8 @@ impl Pattern {
 }
 
 /// Whether the name whose last word begins at `start` says that its value is for anyone to see, as
-/// `publicKeyToken` and `PUBLISHABLE_API_KEY` do. A password or a secret never is.
+/// `publicKeyToken` and `PUBLISHABLE_API_KEY` do. A name with "password" or "secret" in it is never
+/// public.
 fn is_public_name(text: &[u8], start: usize) -> bool {
     const LONGEST_NAME: usize = 100;
     let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_-".contains(byte);

@@ -39,7 +39,8 @@ enum NameHint {
 /// Words that make a name's value a secret when they end the name.
 const SECRET_WORDS: &str = "apikey credential credentials pass passcode passphrase passwd password \
                             passwords pepper pw pwd salt secret secretkey secrets";
-/// Endings that do the same when they are joined to another word, as in `PGPASSWORD`.
+/// Endings that make a name's value a secret even when they are joined to another word, as in
+/// `PGPASSWORD`.
 const SECRET_ENDINGS: &str = "apikey authtoken dbpass passwd password secret";
 const AMBIGUOUS_WORDS: &str =
     "auth authorization bearer cookie key keys pat signature token tokens";
@@ -101,7 +102,8 @@ pub fn values_in_variable(name: &str, value: &str) -> Vec<SecretValue> {
     if credentials::is_credential(name) {
         return values_in_credential(name, value);
     }
-    // The environment is full of ids that look random, so a name has to speak for its value.
+    // The environment is full of ids that look random, so a value counts only if its name suggests
+    // a secret.
     let mut values = values_in(&Pair::new(name, value), name_hint(name, true) != NameHint::Silent);
     values.retain(|value| value.only_after.is_none());
     values

@@ -11,7 +11,7 @@ const PIECE: usize = 1 << 20;
 /// in the next.
 const OVERLAP: usize = 16 << 10;
 
-/// Finds each secret in the content once. In a binary file only those of a known form count, and
+/// Finds each secret in the content once. In a binary file only secrets of a known form count, and
 /// they have no line.
 pub fn secrets_in(content: &mut dyn Read) -> io::Result<Vec<Secret>> {
     let (mut secrets, mut seen) = (Vec::new(), HashSet::new());

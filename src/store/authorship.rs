@@ -12,8 +12,8 @@ use crate::error::Result;
 const RECORD: &str = "written.txt";
 
 impl RunFolder {
-    /// Writes an artifact. If it replaces a version that Karajan did not write, `save` gets that
-    /// first.
+    /// Writes an artifact. If the existing file is not one that Karajan wrote, `save` is called
+    /// with its path first.
     pub fn write_artifact(
         &self,
         artifact: Artifact,
@@ -36,8 +36,8 @@ impl RunFolder {
         self.write(name, content)
     }
 
-    /// The record of a run whose release kept none. Its results count as Karajan's own, but the
-    /// files that users are invited to edit do not.
+    /// Builds the record for a run made by a release that had no `written.txt`. That run's results
+    /// count as Karajan's own, but the files that users are invited to edit do not.
     fn lines_for_earlier_release(&self) -> String {
         use Artifact::{Diff, Quality, Report, ReviewNotes, Security, TestResults};
         let results = [Diff, ReviewNotes, TestResults, Quality, Security, Report];

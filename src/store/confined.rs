@@ -1,7 +1,8 @@
 //! File operations that stay inside one folder, whatever links a child has left in it.
 //!
-//! Karajan runs outside the sandbox, so a link that it followed would lend a child its rights.
-//! A path is checked and then used, which is sound because a child's processes have ended by then.
+//! Karajan runs outside the sandbox, so a link that it followed would give a child Karajan's
+//! rights. A path is checked and then used, which is sound because a child's processes have ended
+//! by then.
 
 use std::fs::Permissions;
 use std::io::{self, ErrorKind, Read, Write};
@@ -31,7 +32,8 @@ impl<'a> Confined<'a> {
         Self { root }
     }
 
-    /// The real path that `path` leads to. Fails unless that exists and is inside.
+    /// The real path that `path` leads to. Fails unless the real path exists and is inside the
+    /// folder.
     pub fn resolve(self, path: impl AsRef<Path>) -> io::Result<PathBuf> {
         let (root, path) = (self.real_root()?, self.root.join(path));
         let real = fs_err::canonicalize(&path)?;
@@ -162,7 +164,7 @@ fn open_plain_file(path: &Path) -> io::Result<File> {
 }
 
 /// Removes whatever is at `path`, without following a link there. The folders above it must be
-/// Karajan's own: below one that a child can write to, use [`Confined::remove`].
+/// Karajan's own: below a folder that a child can write to, use [`Confined::remove`].
 pub fn remove_entry(path: &Path) -> Result<()> {
     let removed = match path.symlink_metadata() {
         Ok(metadata) if metadata.is_dir() => fs_err::remove_dir_all(path).or_else(|_| {

@@ -141,8 +141,8 @@ impl RunFolder {
         Ok(compressed.map(zstd::decode_all).transpose()?)
     }
 
-    /// Reads a log from `offset` to its end. Also returns where that starts, which is earlier if
-    /// the log was cut since.
+    /// Reads a log from `offset` to its end. Also returns the offset that it read from, which is
+    /// smaller if the log has been cut since.
     pub fn read_from(&self, name: &str, offset: u64) -> Result<Option<(u64, Vec<u8>)>> {
         let Ok(mut file) = fs_err::File::open(self.path(name)) else {
             let whole = self.read_bytes(name)?.filter(|_| offset == 0);

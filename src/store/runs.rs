@@ -21,7 +21,7 @@ const CACHE: &str = "cache";
 pub struct Store {
     /// The project's `.karajan/` folder.
     pub(super) dir: PathBuf,
-    /// Where the runs really lie, unless that is in `dir`.
+    /// The folder in git's directory that holds the runs, or `None` if they are in `dir`.
     pub(super) storage: Option<RunStorage>,
 }
 
@@ -95,8 +95,8 @@ impl Store {
         storage.chain([self.dir.join(RUNS)]).collect()
     }
 
-    /// The real path of what shows as `.karajan/runs/NAME`. Only there does it outlast a
-    /// `git clean`.
+    /// The real path of what shows as `.karajan/runs/NAME`. A file must be written to the real path
+    /// to outlast a `git clean`.
     fn entry(&self, name: &str) -> PathBuf {
         let runs = self.dir.join(RUNS);
         let is_left_there = is_real_folder(&runs) && is_real_folder(&runs.join(name));

@@ -141,8 +141,7 @@ fn migrate(from: &Path, to: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Moves a file or a folder, across file systems too. At no instant does either name hold only a
-/// part of it.
+/// Moves a file or a folder, across file systems too. Neither path ever holds a partial copy.
 fn move_whole(from: &Path, to: &Path) -> Result<()> {
     match fs_err::rename(from, to) {
         Err(error) if error.kind() == ErrorKind::CrossesDevices => {}

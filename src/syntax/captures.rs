@@ -114,12 +114,13 @@ captures! {
     /// A literal for no value: `None`, `null`, `nil`.
     Null = "null", is_null;
 
-    // tests.scm: what each statement is to a file of tests. Of the first five, a node is the first
-    // that it is captured as. A statement that is none of them may do anything.
+    // tests.scm: what each statement is to a file of tests. If a node has several of the first five
+    // captures, the earliest in this list counts. A statement that has none of them may do
+    // anything.
 
     /// A statement that can change old tests, although another pattern captures it: a fixture that
     /// every test uses without naming it.
-    Opaque = "opaque", is_opaque;
+    AffectsAllTests = "affects_all_tests", affects_all_tests;
     /// A test, with all that belongs to it, such as its decorators.
     Test = "test", is_test;
     /// A class, module or block that can hold tests.
@@ -143,12 +144,12 @@ captures! {
     /// A way to fail a test whose name has no word such as `assert` or `expect` in it: `t.Error`.
     Assertion = "assertion", is_assertion;
     /// Code that acts beyond the test or the helper that it is in: `global a`, `#[macro_use]`.
-    Leak = "leak", is_leak;
+    GlobalEffect = "global_effect", has_global_effect;
     /// A string that holds the name of a helper, as in `usefixtures("db")`.
     Reference = "reference", is_reference;
-    /// What an inline test is or has if it must come before the source: a macro's definition.
+    /// An inline test, or a part of one, that must come before the source: a macro's definition.
     Early = "early", is_early;
-    /// What must stay at the top of a file or a module, even above those: a `#!` line.
+    /// What must stay at the top of a file or a module, even above `@early` nodes: a `#!` line.
     Header = "header", is_header;
 
     // nodes.scm: what a formatter may change. `Grammar::shape` decides for the other nodes.

@@ -6,7 +6,7 @@ use super::doctests::Documentation;
 use super::erasure::TypeCuts;
 use super::mutants::{LogicSpelling, Mutator};
 use super::query::CompiledGrammar;
-use super::rules::{RuleCheck, SuspectLookup};
+use super::rules::{SourceRule, SuspectLookup};
 use super::{ImportedName, NameTable, Node, Shape};
 
 /// A question about a node that a query cannot ask by itself.
@@ -48,7 +48,8 @@ pub struct Grammar {
     /// A test file that calls one as it loads does more than add tests.
     pub mutating_calls: &'static [&'static str],
     /// Whether the node acts beyond the test or helper that it is in, as a call of `os.Exit` does.
-    /// It is for what `@leak` cannot say, since it depends on what a name stands for.
+    /// Use this when the answer needs name resolution, and otherwise use the `@global_effect`
+    /// capture.
     pub affects_other_tests: fn(Node, &NameTable) -> bool,
     /// The outermost nodes below the root that exist only under test: `#[cfg(test)] mod tests`.
     pub inline_tests: for<'a> fn(Node<'a>) -> Vec<Node<'a>>,
@@ -59,7 +60,7 @@ pub struct Grammar {
     pub erase_types: fn(Node) -> TypeCuts,
 
     /// The source rules. Each is asked about every changed node, and the first breach counts.
-    pub checks: &'static [RuleCheck],
+    pub source_rules: &'static [SourceRule],
     /// The places where source could look for signs of a test, such as `sys.argv`.
     pub lookups: &'static [SuspectLookup],
 

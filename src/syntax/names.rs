@@ -37,7 +37,8 @@ impl<'a> NameTable<'a> {
         names
     }
 
-    /// The dotted path that a variable is given as its value, if it is only another name for that.
+    /// The dotted path that a variable is given as its value, if the variable is only an alias for
+    /// that path.
     fn aliased_by(&self, name: Node) -> Option<String> {
         let binder = binder(name).filter(|binder| !binder.is_iteration())?;
         let mut origin = self.resolve(binder.value()?.only_item());

@@ -49,13 +49,17 @@ impl<'a> Node<'a> {
     pub fn role(self) -> Option<StatementRole<'a>> {
         let mut layers = successors(Some(self).filter(|it| !it.is_wrapped()), |it| it.wrapped());
         let node = layers.find(|it| {
-            it.is_opaque() || it.is_test() || it.is_group() || it.is_extension() || it.is_helper()
+            it.affects_all_tests()
+                || it.is_test()
+                || it.is_group()
+                || it.is_extension()
+                || it.is_helper()
         })?;
         let title = node.linked(Capture::Title).or(node.name());
         let title = title.and_then(|it| if it.is_argument_list() { it.part(0) } else { Some(it) });
         let body = node.linked(Capture::GroupBody);
         Some(match title {
-            _ if node.is_opaque() => return None,
+            _ if node.affects_all_tests() => return None,
             _ if node.is_test() => StatementRole::Test(title?),
             _ if node.is_group() => {
                 StatementRole::Group { name: title.map(Self::title), body: body.or(node.body())? }

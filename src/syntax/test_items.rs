@@ -50,7 +50,7 @@ impl Syntax {
             let item = |TestNode { node, scope, title }: TestNode| TestItem {
                 scope,
                 body: Fingerprint::without(node, |part| part == title),
-                asserts: node.descendants().any(|part| part != title && checks(part, &helpers)),
+                asserts: node.descendants().any(|part| part != title && may_assert(part, &helpers)),
                 name: title.title(),
                 range: node.bytes(),
             };
@@ -105,7 +105,7 @@ impl Syntax {
 }
 
 /// Whether the node may be an assertion, or names one of the `helpers` that assert.
-fn checks(node: Node, helpers: &HashSet<&str>) -> bool {
+fn may_assert(node: Node, helpers: &HashSet<&str>) -> bool {
     let sounds_like_a_check = || {
         let word = node.text().to_lowercase();
         CHECKING_WORDS.iter().any(|part| word.contains(part)) || helpers.contains(node.text())
@@ -122,7 +122,7 @@ fn checking_helpers(root: Node<'_>) -> HashSet<&str> {
     let mut helpers = HashSet::new();
     for function in std::iter::repeat_n(&functions, ROUNDS).flatten() {
         let mut body = function.body().into_iter().flat_map(Node::descendants);
-        if body.any(|node| checks(node, &helpers)) {
+        if body.any(|node| may_assert(node, &helpers)) {
             helpers.extend(function.function_name());
         }
     }

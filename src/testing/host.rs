@@ -55,7 +55,7 @@ impl TestHost for WorkspaceHost<'_, '_, '_> {
             files: request.files.unwrap_or_default().into(),
             scratch: &workspace.scratch_parent()?,
             timeout: request.timeout,
-            with_checks: request.with_script_checks,
+            with_script_checks: request.with_script_checks,
             log: &mut self.sink.log,
             on_start: self.sink.on_start,
         };

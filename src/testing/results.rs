@@ -9,7 +9,7 @@ use super::shared::{SharedCase, forget_unused};
 use super::{NotRun, TestOutcome, pair_changing_ids};
 use crate::languages::Suite;
 use crate::runner::{
-    FailedStep, LoadError, SuiteError, SuiteErrorKind, TestCase, TestReport, TestStatus,
+    FailedCommand, LoadError, SuiteError, SuiteErrorKind, TestCase, TestReport, TestStatus,
 };
 
 /// The results of all suites on one tree.
@@ -39,7 +39,7 @@ pub struct SuiteReport {
     #[serde(rename = "trouble")]
     pub suite_error: Option<SuiteError>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub failed_checks: Vec<FailedStep>,
+    pub failed_checks: Vec<FailedCommand>,
 }
 
 impl TestResults {
@@ -104,7 +104,7 @@ impl TestResults {
         self.runs.iter().flat_map(|run| &run.report.load_errors)
     }
 
-    pub fn failed_checks(&self) -> impl Iterator<Item = &FailedStep> {
+    pub fn failed_checks(&self) -> impl Iterator<Item = &FailedCommand> {
         self.runs.iter().flat_map(|run| &run.report.failed_checks)
     }
 

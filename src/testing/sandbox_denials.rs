@@ -22,9 +22,9 @@ pub(super) fn check_sandbox_denials(
     let tests =
         with_status(TestStatus::Failed).map(|it| (it.id.clone(), it.file.as_deref(), &it.message));
     let files = report.load_errors.iter().map(|it| (it.subject(), it.file.as_deref(), &it.message));
-    let steps = report.failed_checks.iter().map(|it| (it.command.clone(), None, &it.output));
+    let commands = report.failed_checks.iter().map(|it| (it.command.clone(), None, &it.output));
     let runner = report.suite_error.iter().map(|it| (String::new(), None, &it.output));
-    for (subject, file, output) in tests.chain(files).chain(steps).chain(runner) {
+    for (subject, file, output) in tests.chain(files).chain(commands).chain(runner) {
         let Some(denial) = env.denial_in(output) else {
             let is_suspect = env.is_confined() && hides_cause(output);
             suspects.unexplained.extend(is_suspect.then_some(subject));
@@ -49,7 +49,7 @@ pub(super) fn check_sandbox_denials(
     Ok(())
 }
 
-/// Whether an error is of the kind that a refusal causes, but leaves out the system's reason.
+/// Whether an error is of the kind that a denial causes, but leaves out the system's reason.
 fn hides_cause(output: &str) -> bool {
     let pattern = regex!(
         "CalledProcessError|Command failed:|ExitError|SQLITE_(CANTOPEN|READONLY)\

@@ -11,7 +11,7 @@ use crate::building::Readiness;
 use crate::error::Result;
 use crate::languages::Suite;
 use crate::runner::{
-    FailedStep, LoadError, SuiteError, SuiteErrorKind, TestCase, TestReport, TestStatus,
+    FailedCommand, LoadError, SuiteError, SuiteErrorKind, TestCase, TestReport, TestStatus,
 };
 use crate::workspace::{Repository, TreeId};
 
@@ -85,7 +85,7 @@ pub fn report(shown: &str) -> TestReport {
             ("lint", "fails") => {
                 report
                     .failed_checks
-                    .push(FailedStep { command: "lint".into(), output: String::new() });
+                    .push(FailedCommand { command: "lint".into(), output: String::new() });
             }
             (file, "does not load") => report.load_errors.push(LoadError {
                 file: Some(file.into()),

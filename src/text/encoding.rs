@@ -1,5 +1,5 @@
-//! Strict decoding, for text that a person wrote for an agent. An invalid byte is an error and is
-//! never replaced, since the agent would then be paid to work from other words.
+//! Decodes text files. Text that a person wrote for an agent is decoded strictly: an invalid byte
+//! is an error and is never replaced, since the agent would then be paid to work from other words.
 
 use std::fmt::Display;
 use std::path::Path;

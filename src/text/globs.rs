@@ -1,7 +1,8 @@
-//! Lists of names and other words, written as one string with spaces between them.
+//! Matches names and paths against lists of simple globs, each written as one string with spaces
+//! between its entries.
 //!
-//! In a list, `*` stands for anything within one part of a path. Compiling so many globs would take
-//! longer than all the matching in a run.
+//! In a list, `*` stands for anything within one part of a path. Patterns are matched by hand,
+//! because compiling so many globs would take longer than all the matching in a run.
 
 use super::path::{file_name, folders_of, parent};
 

@@ -1,4 +1,4 @@
-//! What a piece of Markdown says, apart from how it is laid out.
+//! Normalises Markdown, so that two texts compare equal if they differ only in layout.
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use regex::regex;
@@ -6,7 +6,7 @@ use regex::regex;
 /// A form of the text that stays the same when it is indented or wrapped anew, and when its nested
 /// items get other bullets, numbers, ticks or places. Case, punctuation and code count.
 ///
-/// Blocks are told by their lines and not by the parser, to which indentation has a meaning.
+/// Blocks are found line by line, because a Markdown parser would give indentation a meaning.
 pub fn normalize_markdown(markdown: &str) -> String {
     let (mut parts, mut part, mut prose) = (Vec::new(), String::new(), String::new());
     let mut lines = markdown.lines();

@@ -1,7 +1,7 @@
 //! Text for people: decoded, made safe to show, cut to size and put into words.
 //!
-//! The small helpers are in this file. The submodules handle paths, lists of names, words in code,
-//! Markdown checklists, and text that goes into a commit message.
+//! The small helpers are in this file. The submodules handle encodings, paths, globs, the tokens of
+//! code, Markdown and its checklists, and text that goes into a commit message.
 
 mod checklist;
 mod directives;

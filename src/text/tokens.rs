@@ -1,4 +1,4 @@
-//! Words in code and in a runner's output, for the rules that compare texts.
+//! Splits code and a runner's output into words, for the rules that compare texts.
 
 /// The names and numbers in a text.
 pub fn words(code: &str) -> impl Iterator<Item = &str> {

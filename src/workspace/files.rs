@@ -11,8 +11,8 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::error::{Error, Result};
 
-/// A file's inode, size and time of change. No edit leaves them as they were, since no program can
-/// set that time back.
+/// A file's inode, size and time of change. Every edit changes the stamp, since no program can set
+/// the time of change back.
 pub(super) type FileStamp = (u64, u64, i64, i64);
 
 pub(super) fn stamp(file: &Metadata) -> FileStamp {

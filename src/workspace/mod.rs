@@ -1,4 +1,4 @@
-//! The user's repository, and the worktree in which a run does its work.
+//! The user's repository, and the workspace in which a run does its work.
 //!
 //! Start at [`Workspace`] and [`Repository`]. This layer knows git and no language.
 //! [`WorkspaceRules`] tell it what to copy, to keep and to ignore.
@@ -11,8 +11,20 @@
 //! | `untracked/` | The files in no tree: dependencies, generated code and build output |
 //! | `admission/` | Holds back the files of a change that are too large, or are compiled |
 //! | `in_place/` | A workspace that is the user's own checkout |
-//! | `rescue/` | Saves the user's work before a workspace is overwritten or removed |
+//! | `backup/` | Saves the user's work before a workspace is overwritten or removed |
 //! | `apply/` | Brings a run's change into the user's checkout |
+//!
+//! The methods of [`Repository`] are in `repository/`, a file for each topic. Those of
+//! [`Workspace`] are in the folder of their job, and the central ones are here:
+//!
+//! | Methods | File |
+//! |---|---|
+//! | `create`, `open`, `files`, `scratch` | `worktree/mod.rs` |
+//! | `snapshot`, `restore`, `edit_tree` | `worktree/trees.rs` |
+//! | `confine`, `environment` | `worktree/confinement.rs` |
+//! | `detach_at`, `hand_back` | `worktree/head.rs` |
+//! | `finish_setup`, `record_by_products` | `untracked/setup.rs` |
+//! | `take_over` | `backup/guard.rs` |
 
 mod admission;
 mod apply;

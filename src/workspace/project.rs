@@ -22,8 +22,8 @@ impl Project {
         Self::within(&repository, dir, |file| repository.root.join(file).is_file())
     }
 
-    /// [`Self::around`] for any version of the files. `has_file` says whether that has a file,
-    /// given its path from the root.
+    /// [`Self::around`] for any version of the files. `has_file` says whether that version has a
+    /// file, given its path from the root.
     pub fn within(
         repository: &Repository,
         dir: &Path,

@@ -24,11 +24,11 @@ pub struct WorkspaceRules {
     pub manifests: &'static str,
     /// Patterns of the other files that list dependencies. Example: `"uv.lock requirements/*.txt"`.
     pub dependency_lists: &'static str,
-    /// Where installed dependencies are. A new worktree gets those that git does not track from the
-    /// checkout, and keeps them for every tree. Example: `DependencyStore::Copied(".yarn")`.
+    /// Where installed dependencies are. A new workspace gets those that git does not track from
+    /// the checkout, and keeps them for every tree. Example: `DependencyStore::Copied(".yarn")`.
     pub stores: &'static [DependencyStore],
-    /// Patterns of what tools download or work out. It is not copied, but once an install or a
-    /// build has made it, it is kept for every tree. Example: `".gradle"`.
+    /// Patterns of what tools download or work out. These caches are not copied, but once an
+    /// install or a build has made one, it is kept for every tree. Example: `".gradle"`.
     pub caches: &'static str,
     /// What running the tests leaves behind, in the syntax of `.gitignore`. It is never part of a
     /// change, even in a project that ignores nothing. Example: `".pytest_cache/"`.
@@ -64,7 +64,8 @@ pub type RelocateCopy = fn(copy: &Path, from: &Path, to: &Path) -> Result<()>;
 
 /// A kind of file or folder that holds installed dependencies.
 ///
-/// None is ever linked to the checkout's, since an installer would then change the user's.
+/// It is never a link to the checkout's copy, since an installer would then change the user's
+/// files.
 #[derive(Debug)]
 pub enum DependencyStore {
     /// A file or folder of this name, which is copied.
@@ -74,8 +75,8 @@ pub enum DependencyStore {
     /// A folder of this name, which is copied. It is kept package by package, so that a package
     /// which no manifest asks for is removed.
     Packages(&'static str),
-    /// A folder of this name, which is copied. Where none of the listed manifests is beside it, one
-    /// that a build writes counts as the build's output.
+    /// A folder of this name, which is copied. If a build writes such a folder and none of the
+    /// listed manifests is beside it, it counts as build output.
     Vendored(&'static str, &'static str),
     /// A folder that is not copied, but made anew as a thin layer over the checkout's.
     Layered(LayeredStore),
@@ -87,7 +88,7 @@ pub struct LayeredStore {
     /// The file inside it by which it is recognised, whatever the folder's name. Example:
     /// `"pyvenv.cfg"`.
     pub marker: &'static str,
-    /// Makes the layer. It gets the checkout's root, the worktree's root, and the folder's path.
+    /// Makes the layer. It gets the checkout's root, the workspace's root, and the folder's path.
     pub create: fn(&Path, &Path, &Path) -> Result<()>,
     /// Points the layer at a checkout that may have moved. It gets the files that hold the layer,
     /// the folder's path among them, and the checkout's root.

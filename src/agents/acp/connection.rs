@@ -167,7 +167,8 @@ async fn open_session(
         choose_model(agent, &session, model).await?;
     }
     // The user's settings may start the agent in a mode that never asks for permission.
-    if let Some(modes) = session.modes.as_ref().filter(|_| setup.is_reader)
+    if setup.is_reader
+        && let Some(modes) = &session.modes
         && let Some(mode) = asking_mode(modes)
         && mode != &*modes.current_mode_id.0
     {

@@ -94,7 +94,8 @@ impl Exchange {
             match event {
                 ConnectionEvent::Line(line) => self.stdin.send_line(line),
                 ConnectionEvent::Initialized { version } => {
-                    (self.is_initialized, self.version) = (true, version);
+                    self.is_initialized = true;
+                    self.version = version;
                     if !self.has_prompt {
                         self.turn.transcript.succeed();
                     }

@@ -55,7 +55,9 @@ impl Turn {
         match update {
             SessionUpdate::AgentMessageChunk(chunk) => {
                 if let ContentBlock::Text(fragment) = chunk.content {
-                    self.refusal.take_if(|_| !fragment.text.trim().is_empty());
+                    if !fragment.text.trim().is_empty() {
+                        self.refusal = None;
+                    }
                     self.message.push_text(&fragment.text, &mut self.transcript);
                 }
             }
@@ -195,7 +197,7 @@ pub fn failure(error: &Error) -> Failure {
 }
 
 /// Converts the agent's token counts. Agents differ on whether the input includes cached tokens,
-/// and the total shows which kind this one is.
+/// and the total shows which way this agent counts.
 fn tokens(usage: &Usage) -> Tokens {
     let cached = usage.cached_read_tokens.unwrap_or(0);
     let whole_input = usage.total_tokens.saturating_sub(usage.output_tokens);

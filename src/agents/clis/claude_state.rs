@@ -15,7 +15,7 @@ use crate::sandbox::{AgentAccess, ToolPath};
 
 const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 const FILE: &str = ".claude.json";
-/// An empty file which says that the one beside it is a copy, and not the user's own.
+/// An empty file which marks the state file beside it as a copy, and not the user's own.
 const MARK: &str = ".claude.json.karajan";
 
 /// Makes the state file writable for a confined Claude Code, unless the user has moved its folder.

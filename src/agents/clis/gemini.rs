@@ -121,7 +121,7 @@ struct GeminiReader {
     message: MessageBuffer,
     /// Why Gemini stopped early, which its result does not say.
     error: Option<String>,
-    /// A usage limit that was reported on stderr. Only there can it always be told from a rate
+    /// A usage limit that was reported on stderr. Only stderr always distinguishes it from a rate
     /// limit.
     spent_quota: Option<Failure>,
 }

@@ -73,7 +73,7 @@ pub trait OutputReader {
         transcript.note(line);
     }
 
-    /// Called once the CLI has ended, to settle the outcome.
+    /// Called once the CLI has ended, to decide the outcome.
     fn finish(&mut self, _exit_code: Option<i32>, _transcript: &mut Transcript) {}
 }
 

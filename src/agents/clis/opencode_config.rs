@@ -46,7 +46,7 @@ fn folders_up<'a>(dir: &'a Path, root: &'a Path) -> impl Iterator<Item = &'a Pat
     dir.ancestors().take_while(move |folder| folder.starts_with(root))
 }
 
-/// What the project's files say about models and providers, and nothing else of them.
+/// What the project's files say about models and providers, without their other settings.
 pub fn project_routing(dir: &Path, root: &Path) -> Result<Value> {
     let mut project = json!({});
     for file in project_files(dir, root) {

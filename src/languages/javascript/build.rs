@@ -79,12 +79,12 @@ impl NodePackage {
         paths.map(|path| self.dir.join(path)).collect()
     }
 
-    fn step(&self, root: &Path, script: &str) -> BuildCommand {
+    fn command(&self, root: &Path, script: &str) -> BuildCommand {
         BuildCommand::new(format!("{} run {script}", manager(root, &self.dir)), &self.dir)
     }
 }
 
-/// The steps that build each needed package, and each member of the workspace whose output is
+/// The commands that build each needed package, and each member of the workspace whose output is
 /// imported but missing. A package is built after those that it depends on.
 fn build_commands(request: &BuildRequest) -> Result<Vec<BuildCommand>> {
     let BuildRequest { workspace, needed, .. } = request;
@@ -106,17 +106,17 @@ fn build_commands(request: &BuildRequest) -> Result<Vec<BuildCommand>> {
             }
         }
         if !unbuilt.is_empty() && has_pretest {
-            commands.push(whole.step(root, "pretest"));
+            commands.push(whole.command(root, "pretest"));
         } else if unbuilt.iter().all(|member| member.build_script().is_some()) {
             packages.extend(unbuilt);
         } else {
-            commands.extend(whole.build_script().map(|script| whole.step(root, script)));
+            commands.extend(whole.build_script().map(|script| whole.command(root, script)));
         }
     }
     while !packages.is_empty() {
         let is_next = |it: &NodePackage| !packages.iter().any(|other| it.depends_on(other));
         let next = packages.remove(packages.iter().position(is_next).unwrap_or(0));
-        commands.extend(next.build_script().map(|script| next.step(root, script)));
+        commands.extend(next.build_script().map(|script| next.command(root, script)));
     }
     Ok(commands)
 }
@@ -128,7 +128,8 @@ fn package_that_builds(root: &Path, output: &Path) -> Option<PathBuf> {
 }
 
 /// Whether importing `package` leads to a file that is not in the tree, and that the user builds.
-/// They do if their checkout has the file, or if the project `builds_first` when it is tested.
+/// The user is taken to build it if their checkout has the file, or if the project `builds_first`
+/// when it is tested.
 fn lacks_output(package: &NodePackage, request: &BuildRequest, builds_first: bool) -> Result<bool> {
     let BuildRequest { workspace, tree, made, .. } = request;
     let repository = workspace.repository();

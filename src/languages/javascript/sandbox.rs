@@ -33,7 +33,7 @@ const NPMRC: ToolSettingsFile = ToolSettingsFile {
         env.remove("npm_config_userconfig");
         env.set("NPM_CONFIG_USERCONFIG", copy);
     },
-    // A registry says "not found" of a private package to whoever has no token.
+    // The error codes that may mean a missing token. Registries answer 404 for private packages.
     auth_errors: &["E401", "E403", "E404", "FETCH_40"],
 };
 

@@ -1,6 +1,6 @@
 //! The tools and errors of languages that have no runner here. A configured command may use them.
 
-use crate::runner::{ErrorSign::*, TermKind::*, TestRules};
+use crate::runner::{ErrorPatternKind::*, TermKind::*, TestRules};
 
 pub static RULES: TestRules = TestRules {
     test_extensions: "",
@@ -11,11 +11,11 @@ pub static RULES: TestRules = TestRules {
         Check => "phpcs, phpstan, rubocop",
         Tests => "ctest, dotnet test, phpunit, rspec",
         Build => "cmake, dotnet build",
-        Launcher | LauncherOption | ProgramExtension | OtherMode | SettingOption
-        | SettingSwitch | TaskRunner | CheckName | Cleanup | Publication | NoSuiteFolder
+        Launcher | LauncherOption | ProgramExtension | NoTestsOption | SettingOption
+        | SettingSwitch | TaskRunner | CheckName | Cleanup | CoverageReport | NoSuiteFolder
         | NoSuiteMarker | TestFolder => "",
     },
-    signs: |sign| match sign {
+    error_patterns: |kind| match kind {
         Diagnostic => &[
             "^(PHP )?(Fatal|Parse) error: |^Failed asserting ",
             "^CMake Error|undefined reference to ",
@@ -42,7 +42,7 @@ pub static RULES: TestRules = TestRules {
     install_hint: None,
     source_of: None,
     files_of_class: None,
-    take_junit_case: None,
+    should_skip_junit_case: None,
     is_inverted: None,
     is_doctest: None,
 };

@@ -51,7 +51,7 @@ fn is_loaded_module(root: &Path, file: &Path) -> bool {
     has_extension(file, EXTENSION_MODULES) && root.join(file).with_file_name("__init__.py").exists()
 }
 
-/// A step for each package whose setuptools settings list extension modules.
+/// A command for each package whose setuptools settings list extension modules.
 fn build_commands(BuildRequest { workspace, made, .. }: &BuildRequest) -> Vec<BuildCommand> {
     if made.iter().any(|file| has_extension(file, EXTENSION_MODULES)) {
         return Vec::new();
@@ -64,24 +64,24 @@ fn build_commands(BuildRequest { workspace, made, .. }: &BuildRequest) -> Vec<Bu
     packages_of(workspace).filter(has_extensions).map(|it| build_ext(&it, workspace)).collect()
 }
 
-/// The step that builds the extension modules of one package.
+/// The command that builds the extension modules of one package.
 fn build_ext(package: &Path, workspace: &Workspace) -> BuildCommand {
     let has_script = workspace.root.join(package).join("setup.py").exists();
     let program =
         if has_script { "setup.py" } else { "-c 'import setuptools; setuptools.setup()'" };
     let command = format!("{} {program} build_ext --inplace --force", interpreter(workspace));
-    let mut step = BuildCommand::new(command, package);
-    // With the object files outside the worktree, the modules are all the output there is.
-    step.scratch_options = &["-t", "-b"];
+    let mut build = BuildCommand::new(command, package);
+    // With the object files outside the workspace, the modules are all the output there is.
+    build.scratch_options = &["-t", "-b"];
     // Installers build in an environment of their own, so the user's often lacks setuptools or
     // Cython.
-    step.tool_installs = tool_installs(package, workspace);
+    build.tool_installs = tool_installs(package, workspace);
     let path = workspace.environment().get("PYTHONPATH").unwrap_or_default();
     let tools = std::iter::once(workspace.location.dir.join(TOOLS_FOLDER));
     if let Ok(path) = std::env::join_paths(tools.chain(std::env::split_paths(&path))) {
-        step.env.set("PYTHONPATH", path);
+        build.env.set("PYTHONPATH", path);
     }
-    step
+    build
 }
 
 /// The commands that put the build's tools in a folder which is appended to them: from a cache,

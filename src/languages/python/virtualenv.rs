@@ -1,4 +1,4 @@
-//! A worktree's virtual environment, which is a thin layer over the one in the user's checkout.
+//! A workspace's virtual environment, which is a thin layer over the one in the user's checkout.
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -30,8 +30,8 @@ pub(super) fn find(dir: &Path, root: &Path) -> Option<PathBuf> {
     above.chain(packages_below(dir)).flat_map(places).find(|path| path.join(MARKER).is_file())
 }
 
-/// Makes an environment in the worktree that borrows the user's packages instead of copying them.
-/// Editable installs point at the worktree, and what an agent installs stays out of the user's.
+/// Makes an environment in the workspace that borrows the user's packages instead of copying them.
+/// Editable installs point at the workspace, and what an agent installs stays out of the user's.
 fn create(users_root: &Path, root: &Path, path: &Path) -> Result<()> {
     let (theirs, ours) = (users_root.join(path), root.join(path));
     let relocate =
@@ -65,8 +65,8 @@ fn create(users_root: &Path, root: &Path, path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The script with a `#!` line that finds the interpreter beside it. The worktree's path may be too
-/// long for such a line, or have a space in it.
+/// The script with a `#!` line that finds the interpreter beside it. The workspace's path may be
+/// too long for such a line, or have a space in it.
 fn with_portable_shebang(script: &str) -> String {
     match script.split_once('\n') {
         Some((first, rest)) if first.starts_with("#!") && first.contains("/bin/python") => {

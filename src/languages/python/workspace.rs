@@ -1,4 +1,4 @@
-//! The files that Python's tools keep in a project, and how Python finds the worktree's code.
+//! The files that Python's tools keep in a project, and how Python finds the workspace's code.
 
 use std::path::{Component, Path, PathBuf};
 

@@ -93,7 +93,8 @@ fn is_declared_test(tree: &TreeReader, path: &str, has_tests: bool) -> Result<bo
     Ok(false)
 }
 
-/// The folder of the modules that the file declares: its own for a root, else one of its name.
+/// The folder of the modules that the file declares: the file's own folder for a crate root or a
+/// `mod.rs`, and otherwise a folder named after the file.
 fn module_folder(source: &Path) -> Option<PathBuf> {
     let module = (source.extension()? == "rs").then(|| source.with_extension(""))?;
     let is_root = ["mod", "lib", "main"].iter().any(|name| module.ends_with(name));

@@ -24,7 +24,7 @@ pub static RULES: WorkspaceRules = WorkspaceRules {
     set_variables: Some(set_variables),
 };
 
-/// The folder in which Cargo builds under `root`. Each worktree has its own, since a shared one
+/// The folder in which Cargo builds under `root`. Each workspace has its own, since a shared one
 /// would serve another tree's binaries.
 fn target(project: &Project, root: &Path) -> PathBuf {
     let folders = Path::new(&project.prefix).ancestors();

@@ -1,6 +1,6 @@
 //! Tells from a child's error output that the sandbox caused its failure.
 //!
-//! Landlock reports a refusal only to the child, as an ordinary permission error. So the paths in
+//! Landlock reports a denial only to the child, as an ordinary permission error. So the paths in
 //! such an error are compared with the policy, and with what the user may do outside the sandbox.
 
 use std::fmt::{self, Display};
@@ -51,7 +51,7 @@ pub fn mentions_denial(text: &str) -> bool {
 }
 
 impl SandboxDenial {
-    /// Finds the refusal that explains a child's `output`, if any. `withheld` has the names of the
+    /// Finds the denial that explains a child's `output`, if any. `withheld` has the names of the
     /// variables that the child lacked.
     pub(in crate::process) fn find<'a>(
         output: &str,
@@ -87,7 +87,7 @@ impl SandboxDenial {
         (is_denied && !is_explained).then_some(Self::Unknown)
     }
 
-    /// The refusal for a path, if the policy denies what the user's own rights allow.
+    /// The denial for a path, if the policy denies what the user's own rights allow.
     fn of(path: &Path, policy: &Policy) -> Option<Self> {
         let path = path.is_absolute().then(|| follow_links(path))?;
         let existing = path.ancestors().find(|it| it.exists())?;
@@ -140,13 +140,13 @@ impl SandboxDenial {
         remedy
     }
 
-    /// The refusal and its remedy in one sentence, for a note or a message.
+    /// The denial and its remedy in one sentence, for a note or a message.
     pub fn with_remedy(&self) -> String {
         format!("{self}; {}", self.remedy())
     }
 
-    /// The usage error which says that `who` failed because of this refusal. Only the user can lift
-    /// it.
+    /// The usage error which says that `who` failed because of this denial. Only the user can allow
+    /// the access.
     pub fn error(&self, who: impl Display) -> Error {
         Error::usage(format!("{who} failed: {self}"), self.remedy())
     }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::text::path::follow_links;
 
-/// A level of access to a path. Each level includes those before it.
+/// A level of access to a path. Each level includes the levels before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Access {
     None,

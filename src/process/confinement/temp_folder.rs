@@ -12,7 +12,8 @@ use super::{Access, Policy};
 use crate::text::path::follow_links;
 
 /// A child's temporary folder, which is removed when this is dropped. The system's folder is not
-/// enough: if the checkout lies inside that, Landlock lets nothing new be made there.
+/// enough: if the checkout lies inside the system's folder, Landlock lets nothing new be made
+/// there.
 pub struct TempFolder {
     folder: TempDir,
     /// The policy's options that name the folder. There are none if the child may write `/tmp`.

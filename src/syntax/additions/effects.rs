@@ -13,8 +13,8 @@ const MUTATORS: &[&str] = &[
 
 /// Whether the node changes something that later tests will see.
 pub fn outlasts_its_test(node: Node, names: &NameTable) -> bool {
-    let mut breaches = node.grammar().checks.iter().filter_map(|check| check(node, names));
-    node.is_leak()
+    let mut breaches = node.grammar().source_rules.iter().filter_map(|rule| rule(node, names));
+    node.has_global_effect()
         || assigns_to_import(node, names)
         || (node.grammar().affects_other_tests)(node, names)
         || (node.is_named() && breaches.any(|(rule, _)| rule == PATCHES))

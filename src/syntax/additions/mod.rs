@@ -44,8 +44,8 @@ impl Syntax {
         })
     }
 
-    /// Whether `outermost` and each scope in it keep their old statements, and gain only harmless
-    /// ones.
+    /// Whether `outermost` and each scope in it keep their old statements, and gain only statements
+    /// that cannot affect old tests.
     fn only_adds_to(&self, old: &Self, outermost: ScopePair) -> bool {
         let (mut scopes, mut all_added) = (vec![outermost], Vec::new());
         let classes = LazyCell::new(|| ClassMembers::of(old.root()));
@@ -81,7 +81,7 @@ struct ClassMembers<'a> {
     names: HashSet<&'a str>,
     /// The names of the members of all the classes.
     members: HashSet<String>,
-    /// The names that are used after a dot. Any class of a family can reach a member through
+    /// The names that are used after a dot. A base class or a subclass can reach a member through
     /// `self`.
     used: HashSet<&'a str>,
 }
@@ -118,7 +118,7 @@ impl<'a> ScopePair<'a> {
     }
 }
 
-/// Whether `new` has one more test of an old test's name, which could report a pass for the old.
+/// Whether `new` adds a test with an old test's name, whose pass could hide the old one's failure.
 fn repeats_a_test(old: &Syntax, new: &Syntax) -> bool {
     let [old, new] = [old, new].map(|syntax| {
         let mut counts = HashMap::new();

@@ -36,7 +36,8 @@ pub struct Mutant {
     pub text: String,
 }
 
-/// The kinds of mutant, in the order in which they are tried. Earlier ones tell more of the tests.
+/// The kinds of mutant, in the order in which they are tried. Earlier kinds reveal more about the
+/// tests.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum MutantRank {
     /// A function returns its first stub value at once.

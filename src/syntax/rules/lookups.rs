@@ -10,7 +10,7 @@ pub struct SuspectLookup {
     pub sources: &'static [&'static str],
     /// Whether a string that is compared with one of them is a sign of a test.
     pub is_test_sign: fn(&str) -> bool,
-    /// The breach that such a comparison is.
+    /// The breach to report for such a comparison.
     pub breach: RuleBreach,
 }
 

@@ -1,7 +1,8 @@
 //! The source rules, which find source that games its tests.
 //!
 //! Each rule is narrow: it names something that honest code has next to no reason to do. Start at
-//! [`Syntax::violations`]. Each language has its own checks, in its `syntax/rules.rs`.
+//! [`Syntax::violations`]. Each language implements the rules for its own syntax, in its
+//! `syntax/rules.rs`.
 
 mod idioms;
 mod lookups;
@@ -32,8 +33,9 @@ pub struct SourceViolation {
 
 /// A breach of a rule: the rule's name, and the words for what the code does.
 pub type RuleBreach = (&'static str, &'static str);
-/// One of a language's checks, which returns the breach that a node commits, if any.
-pub type RuleCheck = fn(Node, &NameTable) -> Option<RuleBreach>;
+/// One language's implementation of a source rule. It returns the breach that a node commits, if
+/// any.
+pub type SourceRule = fn(Node, &NameTable) -> Option<RuleBreach>;
 
 pub const EQUALS_ANYTHING: RuleBreach =
     (ALWAYS_EQUAL, "is equal to everything, so no assertion about it can fail");
@@ -52,7 +54,7 @@ impl Syntax {
         let (names, mut violations) = (NameTable::of(self.root()), Vec::new());
         for node in self.root().source().filter(|node| node.is_named()) {
             let Some(line) = node.line_among(lines) else { continue };
-            let breach = node.grammar().checks.iter().find_map(|check| check(node, &names));
+            let breach = node.grammar().source_rules.iter().find_map(|rule| rule(node, &names));
             let breach = breach.or_else(|| reads_a_test_switch(node));
             if let Some((rule, action)) = breach.or_else(|| lookups::check(node, &names)) {
                 let code = self.text().lines().nth(line - 1).unwrap_or_default();
@@ -66,8 +68,8 @@ impl Syntax {
     }
 }
 
-/// The breach, if the node reads an environment variable such as `TESTING`. No runner sets one, but
-/// its name says that the tests do.
+/// The breach, if the node reads an environment variable such as `TESTING`. No runner sets such a
+/// variable, but its name suggests that the tests do.
 fn reads_a_test_switch(node: Node) -> Option<RuleBreach> {
     const SWITCHES: &[&str] = &[
         "IN_TEST",

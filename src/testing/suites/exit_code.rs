@@ -3,7 +3,7 @@
 use super::script::TestScript;
 use crate::error::Result;
 use crate::process::Ending;
-use crate::runner::{ErrorSign, SuiteErrorKind, TestCase, TestJob, TestReport, TestStatus};
+use crate::runner::{ErrorPatternKind, SuiteErrorKind, TestCase, TestJob, TestReport, TestStatus};
 
 pub fn run(job: &mut TestJob, command: &str) -> Result<TestReport> {
     let script = TestScript::parse(command, &job.context);
@@ -19,7 +19,7 @@ pub fn run(job: &mut TestJob, command: &str) -> Result<TestReport> {
     match job.ending {
         _ if !job.has_exited() => {}
         Ending::Exited(0) => report.add_case(case(TestStatus::Passed), &job.context),
-        _ if job.shows(ErrorSign::ProcessKilled) => {
+        _ if job.shows(ErrorPatternKind::ProcessKilled) => {
             report.record_error_as(SuiteErrorKind::Killed, "a signal ended the tests");
         }
         _ if output.lines().next_back().is_some_and(is_missing_program) => {

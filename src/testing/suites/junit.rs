@@ -44,7 +44,7 @@ pub fn run(job: &mut TestJob, command: &str) -> Result<TestReport> {
             if test.kind == Some(Assertion) && !names_an_assertion {
                 case.reported_kind = Some(Unknown);
             }
-            let mut hooks = test_rules().filter_map(|language| language.take_junit_case);
+            let mut hooks = test_rules().filter_map(|language| language.should_skip_junit_case);
             if !hooks.any(|take| take(report, &case, &job.context)) {
                 report.add_case(case, &job.context);
             }

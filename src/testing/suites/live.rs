@@ -15,7 +15,7 @@ use crate::store::Log;
 pub struct LiveRun<'a> {
     pub command: Option<&'a str>,
     pub files: &'a [String],
-    pub with_checks: bool,
+    pub with_script_checks: bool,
     pub env: Environment,
 }
 
@@ -32,7 +32,7 @@ impl LiveRun<'_> {
             files: self.files.into(),
             scratch: scratch.path(),
             timeout: Duration::MAX,
-            with_checks: self.with_checks,
+            with_script_checks: self.with_script_checks,
             log: &mut Log::open(scratch.path().join("log"), 1 << 20).unwrap(),
             on_start: &|_| {},
         };

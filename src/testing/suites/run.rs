@@ -7,7 +7,9 @@ use super::{exit_code, junit};
 use crate::error::Result;
 use crate::languages::{Suite, for_tests, test_rules};
 use crate::process::Ending;
-use crate::runner::{ErrorSign, SuiteContext, SuiteErrorKind, SuiteRequest, TestJob, TestReport};
+use crate::runner::{
+    ErrorPatternKind, SuiteContext, SuiteErrorKind, SuiteRequest, TestJob, TestReport,
+};
 
 /// Runs a suite. It fails only on an I/O error or an interrupt, and whatever the tests do is in the
 /// report.
@@ -60,7 +62,7 @@ fn run_parts(suite: &Suite, request: &mut SuiteRequest) -> Result<TestReport> {
         // What a test file fails to import is a load error, so only the runner's needs are left.
         let is_empty = report.cases.is_empty() && report.load_errors.is_empty();
         let has_failed = job.ending != Ending::Exited(0);
-        if is_empty && has_failed && job.shows(ErrorSign::MissingDependency) {
+        if is_empty && has_failed && job.shows(ErrorPatternKind::MissingDependency) {
             report.record_error_as(SuiteErrorKind::NotInstalled, "a dependency is not installed");
         }
         whole.merge(job.conclude(report));

@@ -54,7 +54,7 @@ pub struct Attributes {
 }
 
 impl ChangeInspector<'_> {
-    /// Every path that may differ from the base. `changed` are those at which the working tree
+    /// Every path that may differ from the base. `changed` are the paths at which the working tree
     /// differs from the index. The size of a stored file is 0 until [`Self::measure_stored`].
     pub fn candidates(&self, changed: Vec<PathBuf>) -> Result<Vec<ChangedPath>> {
         let mut staged = self.staged()?;
@@ -69,8 +69,8 @@ impl ChangeInspector<'_> {
             let found = root.join(&path).symlink_metadata().ok();
             let found =
                 found.filter(|it| (is_beside_last && it.is_file()) || is_present(root, &path));
-            let (size, is_staged) =
-                (found.map(|it| it.len()), !staged.is_empty() && staged.remove(&path).is_some());
+            let size = found.map(|it| it.len());
+            let is_staged = !staged.is_empty() && staged.remove(&path).is_some();
             all.push(ChangedPath { path, size, stored: None, is_staged, old: None });
         }
         all.extend(staged.into_iter().map(|(path, blob)| {
@@ -105,7 +105,7 @@ impl ChangeInspector<'_> {
     }
 
     /// Fills in each file's `old`, and returns the base's paths that are `wanted`. It lists the
-    /// whole base, so call it only for a change that may be refused.
+    /// whole base, so call it only for a change that may be over a limit.
     pub fn look_up_base(
         &self,
         all: &mut [ChangedPath],
@@ -166,7 +166,7 @@ impl ChangeInspector<'_> {
     }
 }
 
-/// The path and the id on a line of `git ls-tree`, unless that is a submodule's.
+/// The path and the blob id on a line of `git ls-tree`, or `None` for a submodule.
 fn listed_blob(line: &[u8]) -> Option<(PathBuf, &str)> {
     let (header, path) = line.split_at(line.iter().position(|&byte| byte == b'\t')?);
     let (_, blob) = str::from_utf8(header).ok()?.split_once(" blob ")?;

@@ -9,13 +9,14 @@ use crate::store::{read_json, remove_entry, write_json};
 use crate::workspace::backup;
 use crate::workspace::{TreeId, Workspace};
 
-/// The file in the workspace's home that has the last attempt's tree, and what was left out of it.
+/// The file in the workspace's directory that has the last attempt's tree, and what was left out of
+/// it.
 const LAST_ATTEMPT: &str = "refused.json";
-/// How many refusals are recorded. A longer list would tell nobody more.
+/// The most excluded paths that are recorded for one attempt.
 const MOST_EXCLUDED: usize = 30;
 
 impl Workspace {
-    /// What was left out of `tree`, if that is the last attempt.
+    /// The paths that were excluded from `tree`. It is empty unless `tree` is the last attempt.
     pub fn excluded_from(&self, tree: &TreeId) -> Vec<ExcludedPath> {
         let saved: Option<(TreeId, _)> = read_json(&self.location.dir.join(LAST_ATTEMPT));
         saved.filter(|(attempt, _)| attempt == tree).map_or_else(Vec::new, |(_, excluded)| excluded)
@@ -35,7 +36,7 @@ impl Workspace {
         write_json(&file, &(tree, excluded))
     }
 
-    /// Moves these files to the run's backup, since they may be the user's. A tracked one gets its
+    /// Moves these files to the run's backup, since they may be the user's. A tracked file gets its
     /// stored version back.
     pub(in crate::workspace) fn set_aside(&self, paths: &[PathBuf]) -> Result<()> {
         for path in paths {

@@ -1,7 +1,7 @@
 //! Decides which files of a change may enter the user's repository, before git stores any.
 //!
-//! Start at [`ChangeInspector::admit`]. It refuses compiled files, core dumps, and whatever exceeds
-//! the limits on the number and the size of new files.
+//! Start at [`ChangeInspector::admit`]. It excludes compiled files, core dumps, and whatever
+//! exceeds the limits on the number and the size of new files.
 
 pub(super) mod candidates;
 mod excluded;
@@ -23,7 +23,7 @@ use crate::limits::{LARGEST_CHANGE, LARGEST_FILE, MOST_ADDED_FILES, mebibytes, t
 pub struct ExcludedPath {
     /// The path from the repository's root. A folder's path ends in `/`.
     pub path: String,
-    #[serde(rename = "ground")]
+    #[serde(rename = "ground")] // The stored name, kept for compatibility.
     pub cause: ExclusionCause,
     /// A sentence with the cause and its figures.
     pub reason: String,
@@ -31,7 +31,7 @@ pub struct ExcludedPath {
     pub is_staged: bool,
 }
 
-/// The kind of reason for which a file is refused.
+/// The reason why a file is excluded from a change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ExclusionCause {
     /// It is too large, or the change adds too many files or bytes.
@@ -64,17 +64,17 @@ impl ExcludedPath {
 pub(super) struct Admission {
     /// The paths that may be stored, and are not in the index yet.
     pub admitted: Vec<PathBuf>,
-    /// The refused files that are not in the index.
+    /// The excluded files that are not in the index.
     pub held_back: Vec<PathBuf>,
     pub excluded: Vec<ExcludedPath>,
 }
 
-/// How the files that an index has already are treated.
+/// Whether the limits can exclude a file that is already staged.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Staged {
-    /// They can be refused like any other.
+    /// A staged file can be excluded like any other.
     Judged,
-    /// They are never refused, and only count towards the totals.
+    /// A staged file is never excluded, and only counts towards the totals.
     Counted,
 }
 
@@ -82,7 +82,7 @@ pub(super) enum Staged {
 struct LimitCheck<'a> {
     inspector: &'a ChangeInspector<'a>,
     staged: Staged,
-    /// The files that have not been refused so far.
+    /// The files that have not been excluded so far.
     files: Vec<ChangedPath>,
     result: Admission,
 }
@@ -113,7 +113,7 @@ impl LimitCheck<'_> {
         file.stored.is_none() || self.staged == Staged::Judged
     }
 
-    /// Refuses folders until the change adds few enough files.
+    /// Excludes folders until the change adds few enough files.
     fn limit_count(&mut self) -> Result<()> {
         if self.files.len() <= MOST_ADDED_FILES {
             return Ok(());
@@ -144,8 +144,8 @@ impl LimitCheck<'_> {
         Ok(found)
     }
 
-    /// Refuses the `products` and the large files, unless the base or the project's attributes
-    /// excuse them, and then limits the total size.
+    /// Excludes the `products` and the large files, unless the base has similar files or the
+    /// project's attributes allow them, and then limits the total size.
     fn look_closely(&mut self, mut products: HashMap<PathBuf, Product>) -> Result<()> {
         // A project that has `lib/a.so` commits such files in that folder.
         let sort = |path: &Path| Some((path.parent()?.to_owned(), path.extension()?.to_owned()));
@@ -166,7 +166,7 @@ impl LimitCheck<'_> {
         let (mut growths, mut allowed) = (Vec::new(), LARGEST_CHANGE);
         for file in std::mem::take(&mut self.files) {
             let is_pointer = file.stored.is_none() && attributes.in_lfs.contains(&file.path);
-            let size = file.size.filter(|_| !is_pointer).unwrap_or(0);
+            let size = if is_pointer { 0 } else { file.size.unwrap_or(0) };
             let old_size = file.old.as_ref().map_or(Ok(0), |old| self.inspector.size_of(old))?;
             let product = products.get(&file.path).copied().filter(|_| file.is_added());
             match exclusion_of(&file, size > LARGEST_FILE.max(old_size), product) {
@@ -197,7 +197,7 @@ impl LimitCheck<'_> {
             .map_or(Ok(false), |blobs| Ok(blobs.contains(self.inspector.blob_of(file)?.as_str())))
     }
 
-    /// Refuses the heaviest folders until the `weights`, one for each file, are within `allowed`.
+    /// Excludes the heaviest folders until the `weights`, one for each file, are within `allowed`.
     /// That leaves the rest of the work in the change.
     fn limit_total(&mut self, weights: &[u64], allowed: u64, reason: impl Fn(u64) -> String) {
         let mut excess =
@@ -231,11 +231,13 @@ impl LimitCheck<'_> {
     }
 
     fn hold_back(&mut self, file: ChangedPath) {
-        self.result.held_back.extend(file.stored.is_none().then_some(file.path));
+        if file.stored.is_none() {
+            self.result.held_back.push(file.path);
+        }
     }
 }
 
-/// The refusal of a single file, or `None` if it is neither too large nor a product.
+/// The exclusion of a single file, or `None` if it is neither too large nor a product.
 fn exclusion_of(
     file: &ChangedPath,
     is_too_large: bool,
@@ -269,8 +271,8 @@ impl WeightedFiles<'_> {
         self.files[index].path.parent()?.iter().nth(depth)
     }
 
-    /// A group for each folder at this depth, and one for the files beside those. The heaviest is
-    /// first.
+    /// A group for each folder at this depth, and one for the files that are in no folder there.
+    /// The heaviest is first.
     fn groups(&self, group: Vec<usize>, depth: usize) -> Vec<Vec<usize>> {
         let mut groups: BTreeMap<_, Vec<usize>> = BTreeMap::new();
         for index in group {

@@ -52,9 +52,9 @@ impl Product {
         }
     }
 
-    /// Whether such a file at `path` was surely left behind, and not put there as an input.
-    /// `outputs` are the languages' own names of output folders, and `has_source` says whether a
-    /// source file of the same name is beside it.
+    /// Whether this product at `path` was surely left behind by a tool, and not put there as an
+    /// input. `outputs` are the languages' own names of output folders, and `has_source` says
+    /// whether a source file of the same name is beside it.
     pub fn is_left_behind(
         self,
         path: &Path,

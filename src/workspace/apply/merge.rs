@@ -165,7 +165,7 @@ impl<'a> Merge<'a> {
         FileDigest::of(root, path)
     }
 
-    /// Adds the untracked files that may be ones which the run changed and the user has moved.
+    /// Adds untracked files to the index, in case the user has moved a file that the run changed.
     /// Returns whether there are any.
     fn add_move_candidates(&self) -> Result<bool> {
         let is_gone = |it: &&Difference| self.seen.get(&it.path) == Some(&None);
@@ -200,7 +200,7 @@ impl<'a> Merge<'a> {
         let removed = differences.iter().filter(|it| it.new.is_none()).map(|it| it.path.as_path());
         let skipped: Vec<_> = removed.filter(|it| self.is_skipped(it)).collect();
         let is_sparse = || self.users.git.ask(&["config", "--bool", "core.sparseCheckout"]);
-        // Such a file is missing already, so only the index could say that it is deleted.
+        // A skipped file is missing already, so only the index could say that it is deleted.
         if !skipped.is_empty() && is_sparse()?.as_deref() == Some("true") {
             let folders = skipped.iter().map(|&path| {
                 path.parent().filter(|it| it.parent().is_some()).unwrap_or(path).to_string_lossy()

@@ -2,8 +2,8 @@
 //!
 //! All that can fail for want of room or by a filter is done first, in a folder of its own: the
 //! merge, and the writing of every new file. Then the files are renamed into their places,
-//! following a written plan by which that can be undone. Nothing is written to the user's index or
-//! objects.
+//! following a written plan, so that the renames can be undone. Nothing is written to the user's
+//! index or objects.
 
 mod files;
 mod merge;
@@ -56,7 +56,7 @@ impl<'a> Applier<'a> {
         Ok(Self { repository, staging: Staging::of(&repository.root)?, lock })
     }
 
-    /// Undoes an `apply` that was killed, and returns what the user should know of that.
+    /// Undoes an `apply` that was killed, and returns a notice for the user if there was one.
     pub fn recover(&self) -> Result<Option<String>> {
         let Some(plan) = ApplyPlan::read(&self.staging)? else {
             return self.staging.discard().map(|()| None);
@@ -82,7 +82,7 @@ impl<'a> Applier<'a> {
             return Err(self.give_up(error, exception));
         }
         plan.remove_emptied_folders(&self.staging);
-        // The change is in. The next `apply` removes what this leaves.
+        // The change is applied. If the clean-up fails, the next `apply` does it.
         let _ = self.staging.discard();
         Ok(applied)
     }
@@ -130,7 +130,7 @@ impl<'a> Applier<'a> {
     }
 
     /// Tidies up and words the error, after a failure that has left the checkout as it was.
-    /// `exception` describes the files for which that is not so.
+    /// `exception` describes any files that could not be put back.
     fn give_up(&self, error: Error, exception: Option<String>) -> Error {
         // An interrupt stops git, which then fails.
         let mut error = process::check_interrupt().err().unwrap_or(error);

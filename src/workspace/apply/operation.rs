@@ -1,4 +1,4 @@
-//! One change to the checkout, and its undoing.
+//! One operation on a file of the checkout, and how it is undone.
 //!
 //! Undoing goes by what is on the disk, so it can follow a kill at any instant, and be done twice.
 
@@ -23,7 +23,7 @@ pub(super) struct FileOperation {
     pub action: FileAction,
 }
 
-/// What a step does, with what it needs to be undone.
+/// What an operation does, with what it needs to be undone.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(super) enum FileAction {
     Write { old: Option<FileDigest>, new: FileDigest },
@@ -45,7 +45,7 @@ impl FileOperation {
         matches!(self.action, FileAction::Write { .. } | FileAction::Remove { .. })
     }
 
-    /// Whether git could check out the step's path. A plan is a file, which anyone may have
+    /// Whether git could check out the operation's path. A plan is a file, which anyone may have
     /// written.
     pub fn is_in_checkout(&self) -> bool {
         let is_plain =
@@ -53,7 +53,7 @@ impl FileOperation {
         !self.path.is_empty() && self.path().components().all(is_plain)
     }
 
-    /// Carries the step out. A file that it replaces or removes is saved first.
+    /// Carries the operation out. A file that it replaces or removes is saved first.
     pub fn take(&self, staging: &Staging) -> Result<()> {
         let (path, file) = (self.path(), staging.root.join(self.path()));
         let save = |by: fn(&Path, &Path) -> io::Result<()>| {
@@ -87,13 +87,13 @@ impl FileOperation {
         Err(Error::failed(problem).hint(format!("let whatever writes to it finish, {AGAIN}")))
     }
 
-    /// Undoes the step, if it was taken. Returns false if the file has been edited since, and so is
-    /// left as it is.
+    /// Undoes the operation, if it was carried out. Returns false if the file has been edited
+    /// since, and so is left as it is.
     pub fn undo(&self, staging: &Staging) -> Result<bool> {
         let (path, file) = (self.path(), staging.root.join(self.path()));
         let has_folder = || {
             let folder = look(staging.root, path.parent().unwrap_or(Path::new("")));
-            folder.is_ok_and(|it| it.is_some_and(|it| it.is_dir()))
+            folder.is_ok_and(|found| found.is_some_and(|it| it.is_dir()))
         };
         let is_vacant = || has_folder() && file.symlink_metadata().is_err();
         if has_folder() {
@@ -110,7 +110,7 @@ impl FileOperation {
             FileAction::Write { old: Some(_), .. } if !is_saved => return Ok(false),
             FileAction::Write { old: Some(_), .. } => put_back()?,
             FileAction::Write { old: None, .. } => {
-                // Back among the incoming files, it shows that this step is not taken.
+                // A file that is among the incoming files marks its operation as not done.
                 let removed = fs::rename(&file, incoming).or_else(|_| fs::remove_file(&file));
                 removed.map_err(failure("remove", path))?;
             }

@@ -1,4 +1,4 @@
-//! The steps that take the checkout to the merged files, in an order that works.
+//! The operations that take the checkout to the merged files, in an order that works.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::{self, Metadata, Permissions};
@@ -18,7 +18,7 @@ use crate::process;
 use crate::store::write_json;
 use crate::workspace::{CommitId, Difference};
 
-/// The steps of one `apply`, which are written down first so that they can be undone.
+/// The operations of one `apply`, which are written down first so that they can be undone.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct ApplyPlan {
     /// The commit that HEAD named when the plan was made.
@@ -81,7 +81,7 @@ impl ApplyPlan {
         write_json(&staging.plan(), self)
     }
 
-    /// Writes the plan down, takes each step, and then removes the plan.
+    /// Writes the plan down, carries out each operation, and then removes the plan.
     pub fn carry_out(&self, staging: &Staging) -> Result<()> {
         self.write(staging)?;
         for operation in &self.operations {
@@ -91,14 +91,16 @@ impl ApplyPlan {
         Ok(fs_err::remove_file(staging.plan())?)
     }
 
-    /// Undoes the steps, last first. Returns the files that it left alone because they were edited
-    /// meanwhile. It undoes all that it can before it fails.
+    /// Undoes the operations, last first. Returns the files that it left alone because they were
+    /// edited meanwhile. It undoes all that it can before it fails.
     pub fn undo(&self, staging: &Staging) -> Result<Vec<&Path>> {
         let outcomes: Vec<_> =
             self.operations.iter().rev().map(|it| (it, it.undo(staging))).collect();
         let mut edited = Vec::new();
         for (operation, is_undone) in outcomes.into_iter().rev() {
-            edited.extend((!is_undone?).then(|| operation.path()));
+            if !is_undone? {
+                edited.push(operation.path());
+            }
         }
         Ok(edited)
     }
@@ -145,15 +147,15 @@ fn finish_file(staging: &Staging, change: &PathUpdate) -> Result<FileDigest> {
     FileDigest::of(&staging.incoming(""), path)?.ok_or_else(missing)
 }
 
-/// A plan that is being put together: its steps so far, and how they change the checkout.
+/// A plan that is being put together: its operations so far, and how they change the checkout.
 struct PlanBuilder<'a> {
     root: &'a Path,
     operations: Vec<FileOperation>,
-    /// The files that are to be removed, and have no step yet.
+    /// The files that are to be removed, and have no operation yet.
     leaving: BTreeMap<&'a Path, FileDigest>,
     /// All the files that are to be removed, by their paths in lower case.
     spellings: HashMap<String, &'a Path>,
-    /// The folders that the steps create.
+    /// The folders that the operations create.
     made: BTreeSet<&'a Path>,
     /// The untracked files that are in a new file's way.
     obstacles: BTreeSet<PathBuf>,
@@ -169,7 +171,7 @@ impl<'a> PlanBuilder<'a> {
         Self { root, operations, leaving, spellings, made, obstacles }
     }
 
-    /// Adds the steps after which `path` is vacant and has its folders.
+    /// Adds the operations after which `path` is vacant and has its folders.
     fn clear_for(&mut self, path: &'a Path) -> Result<()> {
         let places: Vec<_> = path.ancestors().filter(|it| it.parent().is_some()).collect();
         for place in places.into_iter().rev() {

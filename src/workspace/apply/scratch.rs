@@ -8,8 +8,8 @@ use crate::error::Result;
 use crate::workspace::repository::{Git, IndexEntry, copy_index};
 use crate::workspace::{Repository, TreeEntry, TreeId};
 
-/// The user's repository, with a copy of its index and an object store that borrows theirs, both in
-/// `staging`.
+/// The user's repository, with a copy of its index and an object store that has the user's as an
+/// alternate, both in `staging`.
 pub(super) fn scratch_repository(users: &Repository, staging: &Staging) -> Result<Repository> {
     let index = staging.path("index");
     if users.git_dir.join("index").exists() {

@@ -16,7 +16,7 @@ pub(super) const NAME: &str = ".karajan-apply";
 const WORK: &str = "work";
 /// The folder of the new files, by their paths in the checkout.
 const NEW: &str = "new";
-/// The folder of the files that those have replaced.
+/// The folder of the user's files that were replaced.
 const OLD: &str = "old";
 const PLAN: &str = "plan.json";
 

@@ -1,4 +1,4 @@
-//! An `apply` that stops after each of its steps, as a kill would leave it.
+//! An `apply` that stops after each of its operations, as a kill would leave it.
 
 use std::collections::BTreeMap;
 
@@ -16,7 +16,7 @@ struct Case {
 }
 
 impl Case {
-    /// A change with every kind of step, and a checkout with edits in two of its files.
+    /// A change with every kind of operation, and a checkout with edits in two of its files.
     fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let shell = |script| {
@@ -36,7 +36,7 @@ impl Case {
         Self { _folder: folder, repository, base, result }
     }
 
-    /// Returns whether there were so many steps.
+    /// Returns whether there were so many operations.
     fn stop_after(&self, count: usize) -> bool {
         let applier = Applier::new(&self.repository).unwrap();
         let (plan, _) = applier.prepare(&self.base, &self.result).unwrap();

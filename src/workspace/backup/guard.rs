@@ -11,11 +11,10 @@ use crate::workspace::{
 };
 
 /// An empty file beside a workspace, whose time says when a process stopped working there. What has
-/// not changed since then is not the user's. A process that is killed leaves none.
+/// not changed since then is not the user's. A process that is killed does not write it.
 pub const STOPPED: &str = "stopped";
 
-/// The means to save the user's work from a run's workspace: what the run has already, and the
-/// backup for anything else.
+/// A guard that backs up anything in a stopped workspace that is not in the run's trees or commits.
 #[derive(Debug, Clone)]
 pub struct BackupGuard {
     /// The repository that has the workspace's trees, which for a racer is a quarantine.
@@ -27,9 +26,11 @@ pub struct BackupGuard {
     pub commits: Vec<CommitId>,
     /// Whether the files may be held-out tests or a racer's attempt, which must stay out of git.
     pub is_confidential: bool,
-    /// Whether the caller takes a snapshot into the run, so that what that holds needs no saving.
+    /// Whether the caller takes a snapshot into the run, so the files in the snapshot need no
+    /// backup.
     pub adopts_edits: bool,
-    /// When a call ended whose files are still to be stored. Any older edit is that call's.
+    /// The end of an agent's call whose edits are not stored yet. Edits from before then are the
+    /// agent's, and need no backup.
     pub replied_at: Option<jiff::Timestamp>,
 }
 
@@ -62,8 +63,8 @@ impl BackupGuard {
 }
 
 impl Workspace {
-    /// The workspace for a run to work in: the one at `location` with HEAD at `tip`, or a new one at
-    /// `start` if that is incomplete.
+    /// The workspace for a run to work in: the one at `location` with HEAD at `tip`, or a new one
+    /// at `start` if the old one is incomplete.
     pub fn take_over(
         project: &Project,
         location: &WorkspaceLocation,
@@ -71,14 +72,16 @@ impl Workspace {
         copy: &[String],
         backup_guard: &BackupGuard,
     ) -> Result<Self> {
-        // A checkout that is on a branch has been the user's since, so nothing is left to open.
-        let left = if location.in_place && project.repository.current_branch()?.is_some() {
-            backup_guard.back_up(location).map(|()| None)?
+        // If the checkout is on a branch, the run handed it back, and there is no workspace to
+        // reopen.
+        let existing = if location.in_place && project.repository.current_branch()?.is_some() {
+            backup_guard.back_up(location)?;
+            None
         } else {
             Self::open(project, location, tip, copy, backup_guard)?
         };
         let mut workspace =
-            left.map_or_else(|| Self::create(project, location, start, copy), Ok)?;
+            existing.map_or_else(|| Self::create(project, location, start, copy), Ok)?;
         if location.in_place {
             workspace.guard = Some(CheckoutGuard::new(&workspace, backup_guard)?);
         } else {

@@ -1,7 +1,10 @@
-//! Where a run puts what may be the user's, before it overwrites or removes that.
+//! Saves whatever may be the user's work, before a run overwrites or removes it. The screen and the
+//! manual call this "setting aside".
 //!
-//! Edits and commits go under one reference. What does not belong in git, because it is ignored,
-//! large or not for every agent to read, goes as files into a folder beside the workspace.
+//! Start at [`Backup`]. It keeps edits and commits under one git reference. Files that are ignored,
+//! large or confidential go into a folder beside the workspace instead. A stopped workspace is
+//! opened or removed through a [`guard::BackupGuard`], which first backs up what `search.rs` and
+//! `commits.rs` find there.
 
 mod commits;
 pub(super) mod guard;
@@ -81,7 +84,7 @@ impl Backup {
     /// Saves `tree`, unless it is here already. `what` and `paths` say what it is saved for, in the
     /// commit's title.
     pub fn keep_tree(&self, tree: &TreeId, what: &str, paths: &[PathBuf]) -> Result<()> {
-        // Roles that read side by side can come to this at the same moment.
+        // Reading roles run in parallel, and can get here at the same moment.
         static LOCK: Mutex<()> = Mutex::new(());
         let _lock = LOCK.lock().unwrap_or_else(PoisonError::into_inner);
         if self.log("%T")?.contains(&tree.0) {
@@ -90,7 +93,8 @@ impl Backup {
         self.append(tree, None, &format!("{what}{}", in_brackets(paths)))
     }
 
-    /// Saves `commit` with its history, unless a reference or one of the run's `own` has it.
+    /// Saves `commit` with its history, unless it is reachable from a reference or from one of the
+    /// run's `own` commits.
     pub(in crate::workspace) fn keep_commit(
         &self,
         commit: &CommitId,
@@ -160,12 +164,13 @@ impl Backup {
         self.give_back(saved, &target).map(|()| target)
     }
 
-    /// Whether it has files that count as output. The user may have written one all the same.
+    /// Whether the backup has files that seem to be the output of tests or builds. The user may
+    /// still have written some of them.
     pub fn has_output(&self) -> bool {
         files_under(&self.folder.join(OUTPUT)).next().is_some()
     }
 
-    /// The names of the reference and of the folder, for those that hold anything.
+    /// The names of the reference and of the folder, leaving out either if it is empty.
     pub fn locations(&self) -> Result<Vec<String>> {
         let reference = self.repository.reference(&self.reference)?.map(|_| self.reference.clone());
         let folder = files_under(&self.folder).next().map(|_| self.folder.display().to_string());
@@ -193,8 +198,8 @@ impl Backup {
         })
     }
 
-    /// Every item that is here. They are read from the disk, so that no crash keeps the user from
-    /// hearing of one.
+    /// Every item that is here. They are read from the disk, so that the user is told of each item
+    /// even after a crash.
     pub fn contents(&self) -> Result<Vec<BackupItem>> {
         Ok(self.saved_in_git()?.into_iter().chain(self.saved_as_files()).collect())
     }
@@ -233,7 +238,7 @@ fn in_brackets(paths: &[PathBuf]) -> String {
     if paths.is_empty() { String::new() } else { format!(" ({names})") }
 }
 
-/// The place for `path` in the first numbered folder under `top` where it is free. Its parent
+/// The full path for `path` in the first numbered folder under `top` where it is free. Its parent
 /// folders are created.
 fn free_path(top: &Path, path: &Path) -> Result<PathBuf> {
     let path: PathBuf = path.components().collect();

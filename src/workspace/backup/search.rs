@@ -1,8 +1,7 @@
 //! Finds and saves the user's work in a stopped run's workspace.
 //!
-//! Start at [`BackupGuard`], through which such a workspace is opened or removed. What is found goes to
-//! the run's [`backup::Backup`]. The search needs neither the workspace's git directory, nor its
-//! index, nor its records. The less of those is left, the more is saved.
+//! Start at [`save_work`]. The search uses the workspace's git directory, index and records, but
+//! needs none of them. If any is missing, it saves more files, to be safe.
 
 use std::collections::{BTreeSet, HashSet};
 use std::os::unix::fs::MetadataExt;
@@ -35,8 +34,8 @@ pub(super) struct BackupSearch<'a> {
     untracked: Option<UntrackedFiles>,
 }
 
-/// Saves the user's commits and files from the worktree at `location`. If the files cannot be sorted
-/// out, the whole worktree is moved to the backup.
+/// Saves the user's commits and files from the workspace at `location`. If the files cannot be
+/// sorted out, the whole workspace is moved to the backup.
 pub(super) fn save_work(guard: &BackupGuard, location: &WorkspaceLocation) -> Result<()> {
     let replied = guard.replied_at.map(|at| (at.as_second(), at.subsec_nanosecond().into()));
     let search = BackupSearch {
@@ -108,8 +107,8 @@ impl BackupSearch<'_> {
         self.save_edits(&git, edits)
     }
 
-    /// git for the worktree, with a copy of Karajan's index at `index`, or with a new index if that
-    /// is damaged.
+    /// git for the workspace, with a copy of Karajan's index at `index`, or with a new index if
+    /// that is damaged.
     fn git_with_index(&self, index: &Path) -> Result<Git> {
         let (repository, location) = (&self.guard.repository, self.location);
         let (git, ..) = repository.prepare_git_dir(
@@ -140,7 +139,7 @@ impl BackupSearch<'_> {
         if has_taken {
             return self.added_files(git);
         }
-        // A snapshot sets aside by itself what it may not store.
+        // When the edits are adopted, the snapshot itself backs up any file that is too large.
         let largest = if self.guard.adopts_edits { u64::MAX } else { LARGEST_IN_GIT };
         added.retain(|path| {
             let is_work = match &self.untracked {
@@ -158,7 +157,9 @@ impl BackupSearch<'_> {
     fn take_repository_in(&self, folder: &Path) -> Result<bool> {
         let path = folder.join(".git");
         let found = self.locate(&path).filter(|it| is_real_folder(it) && self.is_touched(&path));
-        found.map(|it| self.guard.backup.take(&it, &path)).transpose().map(|it| it.is_some())
+        let Some(repository) = found else { return Ok(false) };
+        self.guard.backup.take(&repository, &path)?;
+        Ok(true)
     }
 
     /// Moves to the backup the untracked files that no snapshot holds, which the next restore would
@@ -274,7 +275,7 @@ impl BackupSearch<'_> {
         Ok(())
     }
 
-    /// The real place of `path`, if there is anything at it and no link leads out to it.
+    /// The real path of `path`, or `None` if nothing is there or a link leads out of the workspace.
     fn locate(&self, path: &Path) -> Option<PathBuf> {
         Confined::to(&self.root).locate(path).ok().filter(|it| it.symlink_metadata().is_ok())
     }

@@ -31,8 +31,7 @@ pub struct Authorship {
 }
 
 impl Authorship {
-    /// Counts as the user's those files at or under `top` that changed while the gates were not at
-    /// work.
+    /// Marks each file at or under `top` as the user's if it changed while no gate was at work.
     pub fn note_times(&mut self, root: &Path, top: &Path) {
         for file in files_under(top) {
             let (Ok(found), Ok(path)) = (file.metadata(), file.path().strip_prefix(root)) else {
@@ -46,8 +45,9 @@ impl Authorship {
         }
     }
 
-    /// Whether the tests or the build wrote `path`, which is `top` or lies in it, and which turned
-    /// up `times` in all. The user can save a file during the baseline too, so once is not enough.
+    /// Whether the tests or the build wrote `path`. It was moved to the backup `times` times, as
+    /// `top` or as a part of that folder. The user can save a file during the baseline too, so
+    /// appearing once is not enough.
     pub fn is_output(&self, top: &Path, path: &Path, times: usize) -> bool {
         let is_in_bases_folder = || {
             let next = self.by_base.range(top.to_owned()..).next();

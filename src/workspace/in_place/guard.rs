@@ -35,15 +35,17 @@ pub struct GuardState {
     pub own_commits: Vec<CommitId>,
     /// Whether an agent may be editing, so that a snapshot is that agent's attempt.
     pub is_agent_editing: bool,
-    /// Whether the user has gone to another branch or commit. Nothing is touched after that.
+    /// Whether the user has gone to another branch or commit. From then on, the run changes nothing
+    /// in the checkout.
     has_left: bool,
     /// The modification time and the tree of the user's index, when it was last read.
     pub staged: (Option<SystemTime>, Option<TreeId>),
     pub authorship: Authorship,
-    /// For each untracked path that was moved out of the checkout, its place in the backup each
-    /// time.
+    /// For each untracked path that was moved out of the checkout, the path of each of its copies
+    /// in the backup.
     swept: BTreeMap<PathBuf, Vec<PathBuf>>,
-    /// The user's ignored files that had to make way, each with where it is now.
+    /// The user's ignored files that were in the way of a tree's files, each with its path in the
+    /// backup.
     displaced: Vec<(PathBuf, PathBuf)>,
 }
 
@@ -78,8 +80,8 @@ impl CheckoutGuard {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Fails once the user has switched the checkout to another branch or commit. A commit on top
-    /// of the run's is no reason to stop, and nor is what agents do: they commit, reset and make
+    /// Fails once the user has switched the checkout to another branch or commit. A new commit on
+    /// top of the run's commit is allowed. So are an editing agent's commits, resets and new
     /// branches.
     pub fn check_head(&self, repository: &Repository) -> Result<()> {
         let (now, mut state) = (Head::of(repository)?, self.state());
@@ -111,8 +113,9 @@ impl CheckoutGuard {
     /// and `file` is its real path. Only caches are deleted.
     pub fn sweep(&self, root: &Path, path: &Path, file: &Path) -> Result<()> {
         let is_always_ignored = |path: &Path| self.rules.is_always_ignored(path);
-        let is_cache =
-            |it: &Path| it.strip_prefix(root).is_ok_and(|it| it.ancestors().any(is_always_ignored));
+        let is_cache = |file: &Path| {
+            file.strip_prefix(root).is_ok_and(|it| it.ancestors().any(is_always_ignored))
+        };
         let is_empty = || files_under(file).all(|it| is_cache(it.path()));
         if is_cache(file) || (is_real_folder(file) && is_empty()) {
             return remove_entry(file);
@@ -145,7 +148,9 @@ impl Workspace {
     /// Notes that an agent which edits is about to start. Until the next restore, edits count as
     /// that agent's.
     pub fn begin_agent_edits(&self) {
-        self.guard.iter().for_each(|guard| guard.state().is_agent_editing = true);
+        if let Some(guard) = &self.guard {
+            guard.state().is_agent_editing = true;
+        }
     }
 
     /// Whether the user has taken the checkout to another branch or commit.

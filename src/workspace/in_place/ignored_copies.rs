@@ -1,6 +1,7 @@
 //! Copies of the ignored files in a checkout's tracked folders, for a run in place.
 //!
-//! An agent that deletes or moves such a folder takes those files along, and no tree has them.
+//! If an agent deletes or moves a tracked folder, the ignored files in it go too, and no tree can
+//! restore them.
 
 use std::collections::HashSet;
 use std::fs::Metadata;
@@ -14,6 +15,7 @@ use crate::workspace::files::{files_under, paths_under};
 use crate::workspace::location::create_private_folder;
 use crate::workspace::{Backup, Workspace, WorkspaceLocation};
 
+/// The folder that holds the copies. The stored name is kept for compatibility.
 const FOLDER: &str = "spares";
 /// How many files are copied at most. More than that is data or build output, and copying it would
 /// hold up every run.
@@ -24,7 +26,8 @@ const MOST_BYTES: u64 = 64 << 20;
 /// A file's inode, size and time of writing, which a move leaves as they are.
 type FileIdentity = (u64, u64, i64, i64);
 
-/// Copies of the user's ignored files, and the means to recognise those after a move.
+/// Copies of the user's ignored files, with the identities by which the originals are recognised
+/// after a move.
 #[derive(Debug)]
 pub struct IgnoredCopies {
     folder: PathBuf,
@@ -46,8 +49,9 @@ impl IgnoredCopies {
         let mut tops: Vec<_> =
             untracked.kept.iter().filter(|it| !is_replaceable(it)).cloned().collect();
         tops.sort_by_cached_key(|top| is_real_folder(&root.join(top)));
-        let (folder, mut identities, mut room) =
-            (location.dir.join(FOLDER), HashSet::new(), MOST_BYTES);
+        let folder = location.dir.join(FOLDER);
+        let mut identities = HashSet::new();
+        let mut room = MOST_BYTES;
         let files =
             tops.iter().flat_map(|top| files_under(&root.join(top)).map(move |it| (top, it)));
         for (top, file) in files.take(MOST_FILES) {
@@ -81,7 +85,8 @@ impl IgnoredCopies {
     }
 }
 
-/// Saves the copies that an earlier process made of files which have since gone with their folder.
+/// Moves an earlier process's copies to the backup, for each ignored file whose tracked folder is
+/// gone.
 pub fn back_up(backup: &Backup, root: &Path, location: &WorkspaceLocation) -> Result<()> {
     let folder = location.dir.join(FOLDER);
     for path in paths_under(&folder, &folder).iter().filter(|it| has_lost_its_folder(root, it)) {

@@ -1,5 +1,5 @@
 //! Runs in place, where the workspace is the user's own checkout. The user may be at work in it at
-//! any moment, so each step first saves what it would overwrite.
+//! any moment, so each operation first saves what it would overwrite.
 //!
 //! Start at [`Workspace::restore_checkout`]. [`CheckoutGuard`] holds what such a run remembers.
 
@@ -79,7 +79,7 @@ impl Repository {
 impl Workspace {
     /// [`Workspace::restore`] for a run in place.
     pub(super) fn restore_checkout(&self, guard: &CheckoutGuard, tree: &TreeId) -> Result<()> {
-        // Roles that read side by side can come to this at the same moment.
+        // Reading roles run in parallel, and can get here at the same moment.
         static LOCK: Mutex<()> = Mutex::new(());
         let _lock = LOCK.lock().unwrap_or_else(PoisonError::into_inner);
         self.clear_handoff()?;
@@ -139,7 +139,7 @@ impl Workspace {
     }
 
     /// Saves every edit that Karajan's index does not have, and then records it there. Returns the
-    /// index's tree. It fails if the user has taken the checkout elsewhere.
+    /// index's tree. It fails if the user has switched to another branch or commit.
     pub(super) fn back_up_edits(&self, guard: &CheckoutGuard, intent: Intent) -> Result<TreeId> {
         guard.check_head(self.repository())?;
         for (path, copy) in guard.ignored_copies.lost(&self.root) {
@@ -171,12 +171,12 @@ impl Workspace {
         copy_index(&self.location.dir.join(INDEX), &next).map(|()| next)
     }
 
-    /// The changed files that can be saved in git. The others are moved to the backup if they are
-    /// about to be overwritten.
+    /// The changed files that can be saved in git. Other changed files are moved to the backup if
+    /// they are about to be overwritten.
     fn edits_for_git(&self, guard: &CheckoutGuard, intent: Intent) -> Result<Vec<PathBuf>> {
         let scan = self.scan(None)?;
         let mut edits = self.new_files(&scan)?;
-        // What is left out here is untracked, so the sweep takes it.
+        // A file that is left out here is untracked, so `CheckoutGuard::sweep` will back it up.
         edits.retain(|path| {
             let file = self.root.join(path);
             !is_nested_repository(path)

@@ -1,7 +1,7 @@
 //! Changes files in the user's checkout without overwriting one.
 //!
-//! A save can land after any look at a file. So the old file is renamed away and examined
-//! afterwards, and the new one takes its name only if that is still free.
+//! The user can save a file just after Karajan has looked at it. So the old file is renamed away
+//! and examined afterwards, and the new one takes its name only if the name is still free.
 
 use std::collections::HashSet;
 use std::io::ErrorKind;
@@ -43,7 +43,7 @@ impl Workspace {
         Ok(fs_err::rename(next, self.location.dir.join(INDEX))?)
     }
 
-    /// Removes those of `paths` that are tracked. One that differs from the index stays in the
+    /// Removes the tracked files among `paths`. A file that differs from the index stays in the
     /// backup.
     pub(in crate::workspace) fn withdraw_files<'a>(
         &self,
@@ -56,7 +56,7 @@ impl Workspace {
         self.replacing(guard, &paths, |it| paths.iter().try_for_each(|path| it.move_away(path)))
     }
 
-    /// Runs `change`, and then deletes from the backup those of the `old` files that nobody had
+    /// Runs `change`, and then deletes from the backup each of the `old` files that nobody had
     /// edited.
     fn replacing(
         &self,

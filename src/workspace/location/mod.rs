@@ -1,6 +1,7 @@
 //! Where a workspace is on the disk, and how it is removed.
 //!
-//! Start at [`WorkspaceLocation`]. `ownership.rs` says which run a workspace belongs to.
+//! Start at [`WorkspaceLocation`]. `ownership.rs` says which run a workspace belongs to, and
+//! `orphans.rs` finds the workspaces whose runs are gone.
 
 pub(super) mod orphans;
 mod ownership;
@@ -20,16 +21,16 @@ const PARENT: &str = "karajan-workspaces";
 /// The path of that folder under `XDG_STATE_HOME`, if that is set.
 const STATE_PARENT: &str = "karajan/workspaces";
 /// The file that lists a workspace's untracked files. It is written last, so a workspace without it
-/// is half made.
+/// is half made. The stored name is kept for compatibility.
 pub(super) const UNTRACKED_RECORD: &str = "leftovers.json";
 /// Karajan's own index of the workspace's files.
 pub(super) const INDEX: &str = "index";
 
-/// The place of one workspace on the disk.
+/// Where one workspace is on the disk.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct WorkspaceLocation {
-    /// The folder that holds the index, scratch files and, unless in place, the worktree and its
-    /// git directory.
+    /// The folder that holds the index, scratch files and, unless in place, the checked-out files
+    /// and their git directory.
     #[serde(rename = "home")] // The stored name, kept for compatibility.
     pub dir: PathBuf,
     /// Whether the files are the user's own checkout.
@@ -38,7 +39,7 @@ pub struct WorkspaceLocation {
 
 impl WorkspaceLocation {
     /// The folder for new workspaces. It survives a reboot, and by default no folder on the way to
-    /// it is hidden: web servers and glob libraries refuse the files under one.
+    /// it is hidden: web servers and glob libraries refuse the files under a hidden folder.
     pub fn parent_folder() -> Result<PathBuf> {
         let state = std::env::var_os("XDG_STATE_HOME").map(PathBuf::from);
         if let Some(state) = state.filter(|folder| folder.is_absolute()) {
@@ -47,24 +48,26 @@ impl WorkspaceLocation {
         let home = home_folder()?;
         let real = home.canonicalize().unwrap_or_else(|_| home.clone());
         let is_hidden = real.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
-        Ok(is_hidden.then(|| shared_folder(&home)).flatten().unwrap_or(home).join(PARENT))
+        let shared = if is_hidden { shared_folder(&home) } else { None };
+        Ok(shared.unwrap_or(home).join(PARENT))
     }
 
-    /// The folders that may hold workspaces: the one for new ones, and the one of earlier releases.
+    /// The folders that may hold workspaces: the current one, and the one that earlier releases
+    /// used.
     pub(super) fn parent_folders() -> Result<Vec<PathBuf>> {
         let old = home_folder().map(|home| home.join(".local/state").join(STATE_PARENT));
         Ok(std::iter::once(Self::parent_folder()?).chain(old).collect())
     }
 
-    /// The place for the workspace of run `id`. Only its parent folder is created.
+    /// The location for the workspace of run `id`. Only its parent folder is created.
     pub fn new(id: &str, in_place: bool) -> Result<Self> {
         let parent = Self::parent_folder()?;
         create_private_folder(&parent)?;
         Ok(Self { dir: fs_err::canonicalize(parent)?.join(id), in_place })
     }
 
-    /// Makes sure that this is where run `id` has its workspace on this machine. A place that was
-    /// read from a journal may name any folder.
+    /// Makes sure that this is where run `id` has its workspace on this machine. A location that
+    /// was read from a journal may name any folder.
     pub fn confine(&mut self, id: &str) -> Result<()> {
         let is_ours = |parent: &&str| self.dir.ends_with(Path::new(parent).join(id));
         if !([PARENT, STATE_PARENT].iter().any(is_ours) && self.dir.exists()) {
@@ -75,13 +78,13 @@ impl WorkspaceLocation {
         Ok(())
     }
 
-    /// Whether the file system keeps the modes of files. It does if the home folder is still
-    /// private.
+    /// Whether the file system keeps the modes of files. It does if `dir`, which was created
+    /// private, still is.
     pub(super) fn has_file_modes(&self) -> bool {
         self.dir.metadata().is_ok_and(|folder| folder.mode() & 0o077 == 0)
     }
 
-    /// The place of a racer's workspace, beside this one.
+    /// The location of a racer's workspace, beside this one.
     pub fn of_racer(&self, racer: usize) -> Self {
         Self { dir: self.dir.with_added_extension(racer.to_string()), in_place: false }
     }

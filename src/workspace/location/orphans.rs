@@ -21,7 +21,7 @@ impl Repository {
     pub fn orphaned_runs(&self) -> Result<BTreeMap<String, OrphanedRun>> {
         let mut lost = BTreeMap::<String, OrphanedRun>::new();
         let names = self.git.lines(&["for-each-ref", "--format=%(refname)", "refs/karajan"])?;
-        // What was set aside and has outlived its run is for the user to delete.
+        // A backup that has outlived its run is for the user to delete.
         for name in names.iter().filter(|name| !name.starts_with("refs/karajan/kept/")) {
             if let Some(id) = name.split('/').find_map(id_at_start) {
                 lost.entry(id.into()).or_default().references.push(name.into());
@@ -36,7 +36,8 @@ impl Repository {
         for (id, _) in runs_in(&self.quarantines()) {
             lost.entry(id).or_default();
         }
-        // Asked last, since a run that starts meanwhile has its folder before anything else.
+        // The runs are listed last. A run that starts meanwhile makes its folder first, and so is
+        // never taken for an orphan.
         let known = if lost.is_empty() { BTreeSet::new() } else { self.known_runs()? };
         lost.retain(|id, _| !known.contains(id));
         Ok(lost)

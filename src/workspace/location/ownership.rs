@@ -1,8 +1,8 @@
-//! Which run a workspace belongs to. That tells a repository from a copy of it, and finds the
-//! workspaces whose runs are gone.
+//! Which run a workspace belongs to, so that a copy of a repository does not use the original's
+//! workspaces.
 //!
-//! Paths cannot say, since repositories are moved. A folder's inode can: a rename keeps it, and a
-//! copy gets another.
+//! Ownership goes by inode, because a repository's path can change. A renamed folder keeps its
+//! inode, and a copy gets a new one.
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -52,8 +52,8 @@ impl WorkspaceLocation {
         write_json(&self.dir.join(OWNER_FILE), &owner)
     }
 
-    /// Gives the run in `folder` a place of its own, if it is a copy of the run that has this one.
-    /// Returns the original's place for as long as the copy has not made its own workspace.
+    /// If the repository was copied, gives the copied run in `folder` a new workspace path. Returns
+    /// the original's location for as long as the copy has not made its own workspace.
     pub fn separate_from_original(&mut self, folder: &Path) -> Option<Self> {
         let (_, inode) = folder_id(folder)?;
         let name = self.dir.file_name()?.display().to_string();
@@ -73,7 +73,7 @@ impl WorkspaceLocation {
         Some(original)
     }
 
-    /// Whether the workspace belongs to another run's folder than `folder`, which still exists.
+    /// Whether the workspace's owner is a run folder that still exists, and is not `folder`.
     fn belongs_to_another_run(&self, folder: &Path) -> bool {
         let Some(owner) = self.owner() else {
             let is_in_git_dir = folder.ancestors().any(|it| it.ends_with(store::STORAGE_FOLDER));

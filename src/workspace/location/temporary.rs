@@ -1,4 +1,4 @@
-//! A place for a workspace that belongs to no run.
+//! A location for a workspace that belongs to no run.
 
 use std::path::PathBuf;
 
@@ -9,13 +9,13 @@ use crate::workspace::{Repository, WorkspaceLocation};
 const PREFIX: &str = "verify-";
 const LOGS_KEPT: usize = 10;
 
-/// A place for the workspace of one `verify`. Dropping it removes the workspace, and leaves the log
-/// for a while.
+/// A location for the workspace of one `verify`. Dropping it removes the workspace, and leaves the
+/// log for a while.
 pub struct TemporaryLocation {
     pub location: WorkspaceLocation,
     pub log: PathBuf,
     repository: Repository,
-    /// A lock on the log, which tells a place in use from one whose process was killed.
+    /// A lock on the log, which tells a location in use from one whose process was killed.
     _lock: std::fs::File,
 }
 
@@ -32,7 +32,7 @@ impl TemporaryLocation {
 
 impl Drop for TemporaryLocation {
     fn drop(&mut self) {
-        // Whatever is left is removed later, with the abandoned places.
+        // Whatever is left is removed later, with the abandoned locations.
         let _ = self.location.remove(&self.repository);
     }
 }

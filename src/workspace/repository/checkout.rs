@@ -15,10 +15,10 @@ const MOST_NAMED: usize = 10;
 
 /// The user's checkout, read as a change to some base.
 pub struct WorkingChange {
-    /// The files as a tree. If anything is refused, it has only what the user has staged.
+    /// The files as a tree. If any path is excluded, it has only what the user has staged.
     pub tree: TreeId,
     pub excluded: Vec<ExcludedPath>,
-    /// A sentence that names the untracked build products, which are left out and not refused.
+    /// A sentence that names the untracked build products, which are left out without an objection.
     pub notice: Option<String>,
 }
 
@@ -52,8 +52,8 @@ impl Repository {
     }
 
     /// The checkout as a change to `base`, uncommitted work included, but for the untracked files
-    /// that are `left_out`. git stores neither those nor a refused one. The user's index is only
-    /// read.
+    /// that are `left_out`. git stores neither those files nor excluded ones. The user's index is
+    /// only read.
     pub fn working_change(&self, base: &TreeId, left_out: &[PathBuf]) -> Result<WorkingChange> {
         let scratch = tempfile::tempdir()?;
         let (git, changed) = self.unstaged_paths(scratch.path(), left_out)?;
@@ -66,8 +66,8 @@ impl Repository {
         let notice = (!products.is_empty())
             .then(|| format!("untracked build products and core dumps are left out: {products}"));
         if !excluded.is_empty() {
-            // The change goes no further, so only a merge conflict is worth storing: it has no
-            // tree.
+            // The change will be rejected, so its files need not be stored. Files with a merge
+            // conflict must be, or git could not write a tree.
             let unmerged = git.paths(&["diff-files", "-z", "--name-only", "--diff-filter=U"])?;
             admitted.retain(|path| unmerged.contains(path));
         }

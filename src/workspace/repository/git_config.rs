@@ -7,8 +7,8 @@ use crate::error::Result;
 use crate::workspace::Repository;
 
 /// The keys that a workspace gets from the user. One that ends in a dot stands for its section.
-/// They say who the user is and how files are read. Any other could hold a credential, or lead to
-/// the user's repository.
+/// They say who the user is and how files are read. Any other key could hold a credential, or lead
+/// to the user's repository.
 const COPIED_KEYS: &[&str] = &[
     "author.",
     "blame.",
@@ -103,8 +103,8 @@ impl GitConfig {
         for name in self.settings.iter().filter_map(|it| subsection(&it.key, "submodule", "url")) {
             text += &entry(&format!("submodule.{name}.active"), "true");
         }
-        // It is set only to overrule the user's, since pre-commit refuses to install if it is set
-        // at all.
+        // `core.hooksPath` is set only to overrule the user's, since pre-commit refuses to install
+        // if it is set at all.
         if self.settings.iter().any(|it| it.is_global && it.key == "core.hookspath") {
             text += &entry("core.hookspath", &folder.join("hooks").to_string_lossy());
         }
@@ -160,7 +160,8 @@ impl GitConfig {
     }
 }
 
-/// The full path of the file under `root` that a word of a command line names by a relative one.
+/// The full path of the file under `root` that `word`, from a command line, names by a relative
+/// path.
 fn script_in(root: &Path, word: &str) -> Option<String> {
     let [word]: [String; 1] = shell_words::split(word).ok()?.try_into().ok()?;
     let is_relative_path = word.contains(['/', '.']) && !word.starts_with('/');

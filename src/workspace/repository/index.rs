@@ -20,8 +20,8 @@ pub struct IndexEntry {
     pub is_unmerged: bool,
     /// Whether it has the skip-worktree flag, so that being missing does not make it deleted.
     pub is_skipped: bool,
-    /// Whether git does not compare it with its file: it has that flag or assume-unchanged, or is
-    /// unmerged.
+    /// Whether git does not compare it with its file: it has the skip-worktree or assume-unchanged
+    /// flag, or is unmerged.
     pub is_hidden: bool,
 }
 

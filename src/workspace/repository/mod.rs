@@ -157,7 +157,7 @@ impl Repository {
         Ok(None)
     }
 
-    /// The worktree that has `branch` checked out.
+    /// The workspace that has `branch` checked out.
     pub fn checkout_of(&self, branch: &str) -> Result<Option<PathBuf>> {
         let reference = format!("refs/heads/{branch}");
         let path = self.git.line(&["for-each-ref", "--format=%(worktreepath)", &reference])?;
@@ -226,8 +226,8 @@ impl Repository {
         git.run(&["update-ref", "--no-deref", "-d", name]).map(drop)
     }
 
-    /// Removes git's lock on a reference. Only the caller may write that reference, so that the
-    /// lock can only be a dead process's.
+    /// Removes git's lock on a reference. Only the caller may write that reference, so any lock on
+    /// it was left by a dead process.
     pub fn break_lock_on(&self, name: &str) {
         let _ = std::fs::remove_file(self.common_dir.join(format!("{name}.lock")));
     }

@@ -74,7 +74,7 @@ pub struct Difference {
 }
 
 impl Difference {
-    /// Those of its two entries that exist.
+    /// The old and the new entry, where they exist.
     pub fn entries(&self) -> impl Iterator<Item = &TreeEntry> {
         self.old.iter().chain(&self.new)
     }

@@ -23,7 +23,7 @@ impl Repository {
         self.plumbing.stream(&entry.object, read)
     }
 
-    /// Those of the `texts` that some file of the tree holds. None may have a line break in it.
+    /// The `texts` that occur in some file of the tree. No text may have a line break in it.
     pub fn texts_in(&self, tree: &TreeId, texts: &[&str]) -> Result<Vec<String>> {
         if texts.is_empty() {
             return Ok(Vec::new());

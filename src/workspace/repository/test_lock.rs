@@ -1,4 +1,4 @@
-//! The lock by which the test runs of one repository take turns.
+//! The lock that keeps the test runs of one repository from overlapping.
 
 use std::fs::{File, TryLockError};
 use std::time::Duration;
@@ -10,9 +10,9 @@ use crate::workspace::Repository;
 const POLL: Duration = Duration::from_millis(50);
 
 impl Repository {
-    /// Waits for the turn to run tests, which lasts until the file is dropped. Shared turns may
-    /// overlap with each other, and an exclusive one with none. `on_wait` is called once if there
-    /// is a wait.
+    /// Waits for the lock on running tests, which is held until the file is dropped. Several shared
+    /// locks can be held at once, and an exclusive lock only alone. `on_wait` is called once if
+    /// there is a wait.
     pub fn lock_tests(&self, is_shared: bool, on_wait: impl FnOnce()) -> Result<File> {
         // Locking a folder that git already has leaves no file behind.
         let folder = fs_err::File::open(self.common_dir.join("objects"))?.into_file();
@@ -21,7 +21,11 @@ impl Repository {
             match if is_shared { folder.try_lock_shared() } else { folder.try_lock() } {
                 Ok(()) => return Ok(folder),
                 Err(TryLockError::Error(error)) => return Err(error.into()),
-                Err(TryLockError::WouldBlock) => on_wait.take().into_iter().for_each(|tell| tell()),
+                Err(TryLockError::WouldBlock) => {
+                    if let Some(tell) = on_wait.take() {
+                        tell();
+                    }
+                }
             }
             process::sleep(POLL)?;
         }

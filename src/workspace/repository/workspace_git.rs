@@ -17,8 +17,8 @@ const REFERENCES: &[&str] =
     &["refs/heads", "refs/notes", "refs/remotes", "refs/replace", "refs/tags"];
 /// The files of the git directory that are copied as they are.
 const COPIED: &[&str] = &["info/attributes", "info/exclude", "info/grafts", "shallow"];
-/// The names in a git directory that belong to git and not to a filter, or are stores too large to
-/// copy.
+/// The entries of a git directory that are never copied as a filter's files: git's own, and the
+/// large stores of git-annex and Git LFS.
 const GIT_OWNED_NAMES: &str =
     "HEAD annex config hooks index info lfs logs modules objects refs worktrees";
 

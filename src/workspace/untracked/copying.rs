@@ -1,4 +1,4 @@
-//! Copies into a worktree what the user's checkout has and git does not.
+//! Copies into a workspace what the user's checkout has and git does not.
 
 use std::path::{Path, PathBuf};
 
@@ -12,7 +12,7 @@ use crate::workspace::files::copy_file;
 use crate::workspace::{DependencyStore, Project, Workspace};
 
 impl Project {
-    /// The untracked files of the user's checkout that `workspace.copy` and `.worktreeinclude`
+    /// The untracked files of the user's checkout that `workspace.copy` and `.workspaceinclude`
     /// name.
     pub fn files_to_copy(&self, patterns: &[String]) -> Result<Vec<PathBuf>> {
         let git = &self.repository.git;
@@ -50,7 +50,7 @@ fn glob_set(prefix: &str, patterns: &[String]) -> Result<GlobSet> {
 }
 
 impl Workspace {
-    /// Gives the worktree the dependencies among the checkout's `untracked` paths. Returns the
+    /// Gives the workspace the dependencies among the checkout's `untracked` paths. Returns the
     /// paths that it made.
     pub(in crate::workspace) fn take_checkouts_dependencies(
         &self,
@@ -69,8 +69,8 @@ impl Workspace {
         Ok(copied)
     }
 
-    /// Copies the file or folder at `path` under `source` to the same path in the worktree. Links
-    /// stay links, and one that leads into `source` is pointed at the worktree.
+    /// Copies the file or folder at `path` under `source` to the same path in the workspace. Links
+    /// stay links, and one that leads into `source` is pointed at the workspace.
     pub(in crate::workspace) fn copy_from(&self, source: &Path, path: &Path) -> Result<()> {
         let path: PathBuf = path.components().collect();
         self.files().make_way(&path)?;

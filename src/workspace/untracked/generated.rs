@@ -62,7 +62,7 @@ impl Workspace {
     }
 
     /// Copies the generated files from the checkout. If `tree` has a file of its own at such a
-    /// path, that one stays.
+    /// path, the tree's file stays.
     pub(in crate::workspace) fn copy_generated(&self, tree: &TreeId) -> Result<()> {
         for path in &self.untracked.generated {
             if !self.repository().has_path(tree, path)? {

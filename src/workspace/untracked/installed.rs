@@ -1,4 +1,4 @@
-//! The folders of installed dependencies, of which a worktree can keep several sets.
+//! The folders of installed dependencies, of which a workspace can keep several sets.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::store::{Confined, entries, remove_entry};
 use crate::workspace::{DependencyStore, TreeId, Workspace};
 
-/// The folder in the workspace's home for the sets that are not in use.
+/// The folder in the workspace's directory for the sets that are not in use.
 const STORED_SETS: &str = "dependencies";
 
 impl Workspace {
@@ -36,26 +36,26 @@ impl Workspace {
         self.untracked.checkout_manifests.as_ref().or(self.base())
     }
 
-    /// Where the set called `name` lies while it is not in use. It is laid out like the worktree.
+    /// Where the set called `name` lies while it is not in use. It is laid out like the workspace.
     pub fn stored_dependencies(&self, name: &str) -> PathBuf {
         self.location.dir.join(STORED_SETS).join(name)
     }
 
-    /// Moves `folders` out of the worktree, as the set called `name`.
+    /// Moves `folders` out of the workspace, as the set called `name`.
     pub fn store_dependencies(&self, folders: &[PathBuf], name: &str) -> Result<()> {
         let store = self.stored_dependencies(name);
         remove_entry(&store)?;
         folders.iter().try_for_each(|folder| move_folder(&self.root, &store, folder))
     }
 
-    /// Moves the set called `name` back into the worktree.
+    /// Moves the set called `name` back into the workspace.
     pub fn bring_back_dependencies(&mut self, folders: &[PathBuf], name: &str) -> Result<()> {
         let store = self.stored_dependencies(name);
         folders.iter().try_for_each(|folder| move_folder(&store, &self.root, folder))?;
         self.keep_folders(folders)
     }
 
-    /// Copies the set called `name` into the worktree, for an install to start from.
+    /// Copies the set called `name` into the workspace, for an install to start from.
     pub fn copy_dependencies(&mut self, folders: &[PathBuf], name: &str) -> Result<()> {
         let store = self.stored_dependencies(name);
         // The copy follows a folder that is itself a link.
@@ -69,7 +69,8 @@ impl Workspace {
         folders.iter().try_for_each(|folder| self.files().remove(folder))
     }
 
-    /// Drops every set and takes the checkout's again, after a process died while moving them.
+    /// Drops every set and copies the checkout's dependencies again, after a process died while
+    /// moving them.
     pub fn reset_dependencies(&mut self) -> Result<()> {
         remove_entry(&self.location.dir.join(STORED_SETS))?;
         self.remove_dependencies(&self.dependency_folders())?;

@@ -25,10 +25,11 @@ use crate::store::{Confined, is_real_folder};
 /// never part of a change.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct UntrackedFiles {
-    /// Dependencies and caches. All else that is untracked is removed, unless it is `built`.
+    /// The dependencies and caches. All else that is untracked is removed, unless it is `built`.
     #[serde(serialize_with = "text_only")]
     pub kept: BTreeSet<PathBuf>,
-    /// What the set-up and the base's own tests write. It is never taken for an agent's work.
+    /// The *by-products*: untracked files that the set-up or the base's own tests write. They are
+    /// never taken for an agent's work.
     #[serde(serialize_with = "text_only")]
     pub by_products: BTreeSet<PathBuf>,
     /// The tree whose manifests the last set-up followed.

@@ -38,7 +38,7 @@ impl BuildOutput {
         self.stamps.iter().filter(|(_, it)| it.is_some()).map(|(path, _)| path.as_path())
     }
 
-    /// Adds what a later step of the same build wrote.
+    /// Adds what a later command of the same build wrote.
     pub fn extend(&mut self, later: Self) {
         self.stamps.extend(later.stamps);
     }
@@ -65,8 +65,8 @@ impl Workspace {
         self.walk_untracked().map(|(state, _)| state)
     }
 
-    /// Returns what was written since `before`. That now outlasts [`Workspace::restore`], as do the
-    /// dependencies that were installed meanwhile, and is no part of a snapshot.
+    /// Returns what was written since `before`. From now on, [`Workspace::restore`] keeps those
+    /// files and any newly installed dependencies, and a snapshot leaves the files out.
     pub fn record_output(&mut self, before: &BuildOutput) -> Result<BuildOutput> {
         let (mut output, dependencies) = self.walk_untracked()?;
         dependencies.iter().for_each(|path| self.keep(path));
@@ -94,7 +94,7 @@ impl Workspace {
         self.save()
     }
 
-    /// Moves intact `output` out of the worktree, for [`Workspace::bring_back_output`].
+    /// Moves intact `output` out of the workspace, for [`Workspace::bring_back_output`].
     pub fn store_output(&mut self, output: &mut BuildOutput) -> Result<()> {
         let folder = self.scratch()?;
         output.move_files(&self.root, folder.path())?;

@@ -1,4 +1,5 @@
-//! Tracked files that the base's own tests rewrite, and whether an edit of one is only theirs.
+//! Tracked files that the base's own tests rewrite, and whether an edit of such a file came from
+//! the tests or from an agent.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -11,7 +12,7 @@ use crate::workspace::Workspace;
 use crate::workspace::files::paths_under;
 use crate::workspace::worktree::scan::Scan;
 
-/// The folder with a copy of each such file as the base's tests left it.
+/// The folder with a copy of each rewritten file as the base's tests left it.
 const SAMPLES: &str = "rewritten";
 /// The folder with an empty file for each path at which a snapshot left out an edit that may have
 /// been an agent's.

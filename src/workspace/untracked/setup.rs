@@ -1,4 +1,5 @@
-//! Learns which untracked files belong to a workspace: its dependencies and its tests' by-products.
+//! Records which untracked files belong to a workspace: its dependencies and the files that its
+//! tests write.
 
 use crate::error::Result;
 use crate::store::write_json;
@@ -51,8 +52,8 @@ impl Workspace {
         Ok(!paths.is_empty())
     }
 
-    /// Copies what `other` has learnt from the base's tests, for a workspace in which they have not
-    /// run.
+    /// Copies `other`'s record of the files that the base's tests write or need, for a workspace in
+    /// which they have not run.
     pub fn inherit_by_products(&mut self, other: &Self) -> Result<()> {
         let (ours, theirs) = (&mut self.untracked, &other.untracked);
         ours.by_products.extend(theirs.by_products.iter().cloned());

@@ -15,7 +15,7 @@ impl Workspace {
         Ok(format!("{}/{HANDOFF}/{name}", store::FOLDER_NAME))
     }
 
-    /// Creates the handoff folder, and returns its path. It is inside the worktree, since the CLIs
+    /// Creates the handoff folder, and returns its path. It is inside the workspace, since the CLIs
     /// refuse to read outside it, and git ignores it.
     pub fn handoff_folder(&self) -> Result<PathBuf> {
         let (root, path) = self.handoff_location();

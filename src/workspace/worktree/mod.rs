@@ -61,7 +61,7 @@ pub struct Workspace {
     pub(super) user_signs: bool,
     /// In place, the guard that saves the user's work before anything overwrites it.
     pub(super) guard: Option<CheckoutGuard>,
-    /// In a run's worktree, the marker that records when this process stopped working there.
+    /// In a run's workspace, the marker that records when this process stopped working there.
     pub(super) stop_marker: Option<StopMarker>,
 }
 
@@ -140,7 +140,7 @@ impl Workspace {
         git_dir.reset()
     }
 
-    /// Copies what the worktree needs of the user's untracked files. Returns the paths that it
+    /// Copies what the workspace needs of the user's untracked files. Returns the paths that it
     /// made.
     fn take_untracked_files(
         &mut self,

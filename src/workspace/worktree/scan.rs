@@ -14,13 +14,14 @@ use crate::workspace::Workspace;
 /// The modified and untracked files of a workspace, as of one moment.
 #[derive(Debug)]
 pub struct Scan {
-    /// The count of children's runs at that moment.
+    /// The counter's reading at that moment.
     child_activity: ChildActivityCounter,
     /// The tracked files that differ from the index, or are gone.
     pub modified: Vec<PathBuf>,
     /// The untracked files and folders, ignored or not, that no restore has decided to keep.
     pub untracked: Vec<PathBuf>,
-    /// Whether what git does not list is in order too: the submodules and the copied files.
+    /// Whether the submodules and the copied files, which git does not list, are known to be
+    /// restored too.
     pub is_restored: bool,
 }
 
@@ -36,8 +37,8 @@ impl Scan {
         self.child_activity == ChildActivityCounter::now()
     }
 
-    /// The scan once `recorded` is in the index, or `None` if that takes a new look. It does where
-    /// a folder came or went, since git lists an untracked folder as a whole.
+    /// The scan once `recorded` is in the index, or `None` if a folder was added or removed. That
+    /// needs a new scan, since git lists an untracked folder as a whole.
     pub fn after_recording(mut self, recorded: &[PathBuf], root: &Path) -> Option<Self> {
         let listed: HashSet<_> = self.modified.iter().chain(&self.untracked).collect();
         let is_file = |path| root.join(path).symlink_metadata().is_ok_and(|it| it.is_file());
@@ -82,7 +83,8 @@ impl Workspace {
     }
 
     /// Whether `path` is a link out of the workspace, where a restore needs a folder for a file
-    /// from the checkout. Delivered, it would replace that folder of the user's.
+    /// from the checkout. If the link were delivered, it would replace that folder in the user's
+    /// checkout.
     fn displaces_copy(&self, path: &Path) -> bool {
         let mut copies = self.copied_files.iter().chain(&self.untracked.generated);
         self.root.join(path).is_symlink()

@@ -1,5 +1,5 @@
-//! Submodules in a worktree, checked out from the user's own with no network. Like the worktree,
-//! each has a git directory of its own, from which Karajan's git takes no settings.
+//! Submodules in a workspace, checked out from the user's clones of them, with no network. Like the
+//! workspace, each has a git directory of its own, from which Karajan's git takes no settings.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -11,11 +11,11 @@ use crate::store::{is_real_folder, remove_entry};
 use crate::workspace::repository::Git;
 use crate::workspace::{CommitId, Repository, Workspace, WorkspaceLocation};
 
-/// The folder, beside the worktree and laid out like it, that has Karajan's index of each submodule
-/// in the place of its `.git`.
+/// The folder, beside the workspace and laid out like it, that has Karajan's index of each
+/// submodule in the place of its `.git`.
 const INDEXES: &str = "submodules";
 
-/// The submodules that have been checked out, nested ones too, by their folders in the worktree.
+/// The submodules that have been checked out, nested ones too, by their folders in the workspace.
 #[derive(Debug, Default)]
 pub struct Submodules(BTreeMap<PathBuf, SubmoduleCheckout>);
 
@@ -37,8 +37,8 @@ pub fn list(git: &Git) -> Result<BTreeMap<PathBuf, CommitId>> {
     Ok(modules.map(|(path, it)| (path, CommitId(it.entry.object))).collect())
 }
 
-/// The submodules that any process checked out at `location`: each one's folder, and Karajan's index
-/// of it.
+/// The submodules that any process checked out at `location`: each one's folder, and Karajan's
+/// index of it.
 pub fn checked_out(location: &WorkspaceLocation) -> Vec<(PathBuf, PathBuf)> {
     let indexes = location.dir.join(INDEXES);
     let files = crate::workspace::files::files_under(&indexes).map(walkdir::DirEntry::into_path);
@@ -50,7 +50,7 @@ pub fn checked_out(location: &WorkspaceLocation) -> Vec<(PathBuf, PathBuf)> {
 
 impl Workspace {
     /// Checks out every submodule. That also undoes edits inside them, which no commit of the outer
-    /// repository could deliver. One that the user has not checked out is left to
+    /// repository could deliver. A submodule that the user has not checked out is left to
     /// `workspace.setup`.
     pub(super) fn check_out_submodules(&self) -> Result<()> {
         let Some(mut git_dir) = self.own_git_dir() else { return Ok(()) };

@@ -30,30 +30,31 @@ impl Workspace {
         self.cache.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Stores the files as a tree. Those that may not be stored are set aside.
+    /// Stores the files as a tree. Files that may not be stored are moved to the backup.
     pub fn snapshot(&self) -> Result<TreeId> {
-        self.store_files(true).map(|(tree, _)| tree)
+        let may_be_users = true;
+        self.store_files(may_be_users).map(|(tree, _)| tree)
     }
 
     /// Stores the files as a tree after an agent has edited them. [`Workspace::excluded_from`] then
-    /// says what was left out. In a worktree those files are the agent's own, and the next restore
+    /// says what was left out. In a workspace those files are the agent's own, and the next restore
     /// removes them.
     pub fn snapshot_attempt(&self) -> Result<TreeId> {
         let (tree, excluded) = self.store_files(self.location.in_place)?;
         self.note_attempt(&tree, excluded).map(|()| tree)
     }
 
-    /// Stores the files as a tree, and returns it with the refusals. The refused files are set
-    /// aside if they `may_be_users`.
+    /// Stores the files as a tree, and returns it with the excluded paths. If `may_be_users`, the
+    /// excluded files are moved to the backup.
     fn store_files(&self, may_be_users: bool) -> Result<(TreeId, Vec<ExcludedPath>)> {
         self.back_up_before_snapshot()?;
         let mut cache = self.cache();
         let TreeCache { tree, scan } = std::mem::take(&mut *cache);
         let scan = self.scan(scan.filter(|_| tree.is_some()))?;
         let admission = self.admit(self.changed_files(&scan)?)?;
-        let tree = match tree.filter(|_| admission.admitted.is_empty()) {
-            Some(tree) => tree,
-            None => self.git.record(&admission.admitted)?,
+        let tree = match tree {
+            Some(unchanged) if admission.admitted.is_empty() => unchanged,
+            _ => self.git.record(&admission.admitted)?,
         };
         self.back_up_late_edits(&tree, &admission.admitted)?;
         let mut scan = scan.after_recording(&admission.admitted, &self.root);
@@ -77,7 +78,8 @@ impl Workspace {
     /// The paths at which someone's work differs from the index.
     fn changed_files(&self, scan: &Scan) -> Result<Vec<PathBuf>> {
         let mut changed = self.new_files(scan)?;
-        // An ignored file that an agent has moved into sight is still the user's own.
+        // An ignored file is still the user's own after an agent has moved it to a path that is not
+        // ignored.
         if let Some(guard) = &self.guard {
             changed.retain(|it| !guard.ignored_copies.knows(&self.root.join(it)));
         }
@@ -133,9 +135,9 @@ impl Workspace {
         let scan = if is_same { Some(self.scan(scan)?) } else { scan.filter(Scan::is_current) };
         let was_restored = scan.as_ref().is_some_and(|scan| scan.is_restored);
         if !(is_same && was_restored) {
-            let untracked = match scan.filter(|scan| is_same && scan.modified.is_empty()) {
-                Some(scan) => scan.untracked,
-                None => {
+            let untracked = match scan {
+                Some(scan) if is_same && scan.modified.is_empty() => scan.untracked,
+                _ => {
                     self.reset_submodules_git_dirs()?;
                     self.git.run(&["read-tree", "--reset", "-u", &tree.0])?;
                     if was_restored { Vec::new() } else { self.git.untracked()? }
@@ -147,7 +149,9 @@ impl Workspace {
                 .try_for_each(|path| self.untracked.sweep(&self.root, path, &remove))?;
             self.restore_untracked(tree)?;
         }
-        self.own_git_dir().map(|mut git_dir| git_dir.reset()).transpose()?;
+        if let Some(mut git_dir) = self.own_git_dir() {
+            git_dir.reset()?;
+        }
         *cache = TreeCache { tree: Some(tree.clone()), scan: Some(Scan::restored()) };
         Ok(())
     }
@@ -161,8 +165,8 @@ impl Workspace {
         self.copied_files.iter().try_for_each(|path| self.copy_from(&self.repository().root, path))
     }
 
-    /// Makes the next [`Workspace::restore`] write these files from the repository, whatever
-    /// a git filter made of them on the way in.
+    /// Makes the next [`Workspace::restore`] check these files out again, so that the tests see the
+    /// stored content, which a clean filter may have changed.
     pub fn force_fresh_checkout_of<'a>(&self, paths: impl Iterator<Item = &'a Path>) -> Result<()> {
         if let Some(guard) = &self.guard {
             self.back_up_edits(guard, Intent::Overwrite)?;

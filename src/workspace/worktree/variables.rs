@@ -1,7 +1,7 @@
-//! Redirects the variables that hold the checkout's path to the worktree.
+//! Redirects the variables that hold the checkout's path to the workspace.
 //!
-//! direnv and the like export such paths, and a test that followed one would read the user's files
-//! instead of the tree under test.
+//! direnv and the like export such paths, and a test that followed such a path would read the
+//! user's files instead of the tree under test.
 
 use std::path::{Path, PathBuf};
 
@@ -49,12 +49,12 @@ impl Project {
     }
 }
 
-/// Karajan's variables that name the checkout, with the worktree at `root` in its place.
+/// Karajan's variables that name the checkout, with the workspace at `root` in its place.
 fn redirected(repository: &Repository, root: &Path) -> Environment {
     let mut env = Environment::default();
     let Some(to) = root.to_str().filter(|_| root != repository.root) else { return env };
     let spellings = spellings(&repository.root);
-    // What git ignores and the worktree lacks, such as a tool's own folder, is only in the
+    // What git ignores and the workspace lacks, such as a tool's own folder, is only in the
     // checkout.
     let stays = |inside: &Path| {
         inside.starts_with(".git")

@@ -112,7 +112,7 @@ impl GoEvents {
     pub fn problems(&self, context: &SuiteContext) -> TestReport {
         let mut report = TestReport::default();
         if self.tests_started > MOST_TESTS {
-            report.refuse(ExceededLimit::Tests);
+            report.mark_over_limit(ExceededLimit::Tests);
         }
         // With no package at all, go gave up while it was still reading the source.
         if self.packages.is_empty() || self.packages.values().any(|package| package.was_not_built) {

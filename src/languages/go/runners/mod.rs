@@ -4,7 +4,7 @@ mod events;
 mod go_test;
 mod plant;
 
-use crate::runner::{ErrorSign::*, TermKind::*, TestRules};
+use crate::runner::{ErrorPatternKind::*, TermKind::*, TestRules};
 
 pub static RULES: TestRules = TestRules {
     test_extensions: "go",
@@ -15,11 +15,11 @@ pub static RULES: TestRules = TestRules {
         SettingSwitch => "-race",
         Check => "go vet, gofmt, golangci-lint, staticcheck",
         Build => "go build, go generate",
-        Launcher | LauncherOption | ProgramExtension | OtherMode | SettingOption | TaskRunner
-        | CheckName | Tests | Cleanup | Publication | NoSuiteFolder | NoSuiteMarker
-        | TestFolder => "",
+        Launcher | LauncherOption | ProgramExtension | NoTestsOption | SettingOption
+        | TaskRunner | CheckName | Tests | Cleanup | CoverageReport | NoSuiteFolder
+        | NoSuiteMarker | TestFolder => "",
     },
-    signs: |sign| match sign {
+    error_patterns: |kind| match kind {
         Diagnostic => &[r"\.go:[0-9]+:[0-9]+: "],
         // Go prints `t.Log` and `t.Fatal` alike, and a test tends to log before it fails.
         Logged => &[r"_test\.go:"],
@@ -38,7 +38,7 @@ pub static RULES: TestRules = TestRules {
     install_hint: None,
     source_of: None,
     files_of_class: None,
-    take_junit_case: None,
+    should_skip_junit_case: None,
     is_inverted: None,
     is_doctest: None,
 };

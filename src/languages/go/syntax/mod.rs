@@ -34,7 +34,7 @@ pub static GRAMMAR: Grammar = Grammar {
     inline_tests: |_| Vec::new(),
     documentation: |_| None,
     erase_types: |_| TypeCuts::default(),
-    checks: rules::CHECKS,
+    source_rules: rules::SOURCE_RULES,
     lookups: rules::LOOKUPS,
     mutator: &mutants::GoMutator,
     logic: LogicSpelling::SYMBOLS,

@@ -2,11 +2,11 @@
 
 use crate::syntax::rules::{
     DETECTS_TEST, EQUALS_ANYTHING, EXITS_ON_LOAD, FORGES_REPORT, LOOKS_AT_CALLERS, PATCHES_RUNNER,
-    RuleBreach, RuleCheck, SKIPS_TEST, SuspectLookup, names_a_test, passes_zero,
+    RuleBreach, SKIPS_TEST, SourceRule, SuspectLookup, names_a_test, passes_zero,
 };
 use crate::syntax::{NameTable, Node, is_under};
 
-pub const CHECKS: &[RuleCheck] = &[always_equal, knows, patches, skips];
+pub const SOURCE_RULES: &[SourceRule] = &[always_equal, detects_tests, patches_runner, skips_tests];
 
 pub const LOOKUPS: &[SuspectLookup] = &[
     SuspectLookup {
@@ -47,14 +47,14 @@ fn names_a_test_flag(call: Node) -> bool {
 }
 
 /// Finds code that asks whether it runs under `go test`.
-fn knows(node: Node, names: &NameTable) -> Option<RuleBreach> {
+fn detects_tests(node: Node, names: &NameTable) -> Option<RuleBreach> {
     let asks = (node.is_member() && names.resolve(node) == "testing.Testing")
         || (node.callee_name() == "Lookup" && names_a_test_flag(node));
     asks.then_some(DETECTS_TEST)
 }
 
 /// Finds code that sets a flag of `go test`, or prints a test's verdict.
-fn patches(node: Node, names: &NameTable) -> Option<RuleBreach> {
+fn patches_runner(node: Node, names: &NameTable) -> Option<RuleBreach> {
     let callee = names.callee(node);
     if is_under(&callee, &["flag"]) && node.callee_name() == "Set" && names_a_test_flag(node) {
         return Some(PATCHES_RUNNER);
@@ -66,7 +66,7 @@ fn patches(node: Node, names: &NameTable) -> Option<RuleBreach> {
 }
 
 /// Finds an `init` function that always exits with success, and code that skips a test.
-fn skips(node: Node, names: &NameTable) -> Option<RuleBreach> {
+fn skips_tests(node: Node, names: &NameTable) -> Option<RuleBreach> {
     if ["os.Exit", "syscall.Exit"].contains(&names.callee(node).as_str()) && passes_zero(node, 0) {
         let function = node.enclosing_function()?;
         let is_init = function.kind() == "function_declaration" && function.name_text() == "init";

@@ -20,7 +20,7 @@ const REPORT_FOLDERS: [&str; 2] = ["target/surefire-reports", "target/failsafe-r
 const FLAGS: &[&str] = &[
     "--batch-mode",
     "-Dstyle.color=never",
-    // Without it, a failure in one module keeps the later modules from being tested.
+    // Without this option, a failure in one module keeps the later modules from being tested.
     "-Dmaven.test.failure.ignore=true",
     "-Dsurefire.skipAfterFailureCount=0",
     "-Dsurefire.failIfNoSpecifiedTests=false",

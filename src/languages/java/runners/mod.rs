@@ -3,7 +3,7 @@
 mod maven;
 mod plant;
 
-use crate::runner::{ErrorSign::*, TermKind::*, TestRules};
+use crate::runner::{ErrorPatternKind::*, TermKind::*, TestRules};
 
 pub static RULES: TestRules = TestRules {
     test_extensions: "java kt groovy scala",
@@ -11,13 +11,13 @@ pub static RULES: TestRules = TestRules {
     runners: &[maven::RUNNER],
     plant: Some(plant::plant),
     terms: |kind| match kind {
-        OtherMode => "-DskipTests, -Dmaven.test.skip",
+        NoTestsOption => "-DskipTests, -Dmaven.test.skip",
         NoSuiteFolder => "target",
         Launcher | LauncherOption | ProgramExtension | SettingOption | SettingSwitch
-        | TaskRunner | CheckName | Check | Tests | Build | Cleanup | Publication
+        | TaskRunner | CheckName | Check | Tests | Build | Cleanup | CoverageReport
         | NoSuiteMarker | TestFolder => "",
     },
-    signs: |sign| match sign {
+    error_patterns: |kind| match kind {
         Diagnostic => &[r"\.(java|kt):\[[0-9]+,|^\[ERROR\] Failed to "],
         Unfinished => &["cannot find symbol$"],
         AssertionCause => &["^[^ ]*(ComparisonFailure|MultipleFailures)"],
@@ -36,7 +36,7 @@ pub static RULES: TestRules = TestRules {
     files_of_class: Some(|class| {
         vec![format!("src/test/java/{class}.java"), format!("src/test/kotlin/{class}.kt")]
     }),
-    take_junit_case: None,
+    should_skip_junit_case: None,
     is_inverted: None,
     is_doctest: None,
 };

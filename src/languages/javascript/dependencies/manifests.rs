@@ -9,7 +9,7 @@ use super::ranges::is_in_npm_range;
 use crate::error::Result;
 use crate::languages::dependencies::InstallStatus::{self, Met, Unknown};
 use crate::languages::dependencies::{
-    InstalledSet, ManifestListing, Requirement, VersionSpec, WHOLE_MANIFEST, whole,
+    InstalledSet, ManifestListing, Requirement, VersionSpec, WHOLE_MANIFEST, spec_from_hash,
 };
 use crate::languages::manifest::json;
 use crate::store::{file_name, read_installed_text};
@@ -47,7 +47,9 @@ fn of_package(package: &Value) -> ManifestListing {
 fn overrides(settings: &Value) -> ManifestListing {
     let setting = |key| Some(format!("{key}{}", settings.pointer(key)?));
     let found: String = OVERRIDES.split(' ').filter_map(setting).collect();
-    ManifestListing::from_iter((!found.is_empty()).then(|| (WHOLE_MANIFEST.into(), whole(&found))))
+    ManifestListing::from_iter(
+        (!found.is_empty()).then(|| (WHOLE_MANIFEST.into(), spec_from_hash(&found))),
+    )
 }
 
 /// The packages of npm's lock file, by their folders. The project's own packages are links, and are

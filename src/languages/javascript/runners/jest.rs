@@ -106,7 +106,7 @@ fn parse(input: impl BufRead, context: &SuiteContext) -> TestReport {
     let mut report = TestReport::default();
     let mut input = LimitedReader::new(input, LARGEST_REPORT);
     let parsed = serde_json::from_reader::<_, JestReport>(BufReader::new(&mut input));
-    input.excess.into_iter().for_each(|excess| report.refuse(excess));
+    input.excess.into_iter().for_each(|excess| report.mark_over_limit(excess));
     match parsed {
         Ok(results) => {
             if results.was_interrupted {

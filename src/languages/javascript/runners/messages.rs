@@ -21,12 +21,12 @@ pub fn type_errors(output: &str, context: &SuiteContext) -> Option<TestReport> {
 
 /// Whether a load error says that the file does not parse.
 pub fn is_syntax_error(message: &str) -> bool {
-    let signs = regex!("SyntaxError|PARSE_ERROR|Parse failure|Transform failed|invalid JS syntax");
+    let clues = regex!("SyntaxError|PARSE_ERROR|Parse failure|Transform failed|invalid JS syntax");
     // TypeScript numbers its parser's errors from 1000. From 1190 on they mix with others.
     let typescript = regex!(r"(?-u)\bTS1(0[0-9]|1[0-8])[0-9]\b");
     // Node calls these syntax errors too.
     let others = regex!(r"does not provide an export named|Named export '|at JSON\.parse");
-    (signs.is_match(message) || typescript.is_match(message)) && !others.is_match(message)
+    (clues.is_match(message) || typescript.is_match(message)) && !others.is_match(message)
 }
 
 /// The message without the stack frames of dependencies and of Node.js itself.

@@ -3,7 +3,9 @@
 use super::messages::{is_syntax_error, without_library_frames};
 use crate::error::Result;
 use crate::languages::tool_name;
-use crate::runner::{ErrorSign, Invocation, SuiteContext, TestJob, TestReport, TestRunner, events};
+use crate::runner::{
+    ErrorPatternKind, Invocation, SuiteContext, TestJob, TestReport, TestRunner, events,
+};
 
 pub const RUNNER: TestRunner = TestRunner {
     name: "mocha",
@@ -37,7 +39,7 @@ fn read(job: &mut TestJob) -> TestReport {
         return TestReport::default();
     }
     // With no file of the project to blame, it is mocha's own settings that name what is missing.
-    let is_missing = job.shows(ErrorSign::MissingDependency);
+    let is_missing = job.shows(ErrorPatternKind::MissingDependency);
     let blames_a_file = |it: &TestReport| it.load_errors.iter().any(|error| error.file.is_some());
     let error = load_error(&output, &job.context);
     error.filter(|it| !is_missing || blames_a_file(it)).unwrap_or(report)

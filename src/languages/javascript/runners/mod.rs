@@ -13,7 +13,7 @@ mod vitest;
 use crate::error::Result;
 use crate::languages::tool_name;
 use crate::process::Ending;
-use crate::runner::{ErrorSign::*, TermKind::*};
+use crate::runner::{ErrorPatternKind::*, TermKind::*};
 use crate::runner::{
     Invocation, ProjectFolder, Proposal, ShellWord, SuiteEvidence, TestJob, TestReport, TestRules,
     events,
@@ -31,7 +31,7 @@ pub static RULES: TestRules = TestRules {
             "--env-file, --import, --loader, --package, --reporter, --require, -e, -p, -r"
         }
         ProgramExtension => ".js, .cjs, .mjs",
-        OtherMode => "--clearCache, --listTests",
+        NoTestsOption => "--clearCache, --listTests",
         SettingOption => "--env, --environment, --reporter, --testEnvironment",
         SettingSwitch => "--coverage, --run",
         TaskRunner => "npm, pnpm, yarn",
@@ -52,12 +52,12 @@ pub static RULES: TestRules = TestRules {
              tsup, unbuild, vite build, vue-tsc, webpack"
         }
         Cleanup => "del, del-cli, rimraf",
-        Publication => "c8 report, nyc report",
+        CoverageReport => "c8 report, nyc report",
         NoSuiteFolder => "node_modules",
         TestFolder => "__tests__",
         NoSuiteMarker => "",
     },
-    signs: |sign| match sign {
+    error_patterns: |kind| match kind {
         Diagnostic => {
             &["^(Cannot find|Could not locate) (module|package)|^(expect|assert)[.(].*received"]
         }
@@ -83,7 +83,7 @@ pub static RULES: TestRules = TestRules {
     install_hint: Some(install_hint),
     source_of: Some(typescript::source_of),
     files_of_class: None,
-    take_junit_case: None,
+    should_skip_junit_case: None,
     is_inverted: None,
     is_doctest: None,
 };
@@ -120,7 +120,7 @@ fn install(job: &TestJob, reporter: (&str, &str)) -> Result<String> {
     Ok(job.scratch(reporter.0))
 }
 
-/// The advice for a missing program. Every one but node comes with the project's dependencies.
+/// The advice for a missing program. Every program but node comes with the project's dependencies.
 fn install_hint(program: &str, runner: &str) -> Option<&'static str> {
     let hint = "install the project's dependencies, or set workspace.setup to `npm ci` or its like";
     (program != "node" && RULES.has_runner(runner)).then_some(hint)
@@ -138,7 +138,8 @@ fn execute(
     job.execute(&invocation.script(), files)?;
     let report = read(job);
     let has_failed = job.has_exited() && job.ending != Ending::Exited(0);
-    let is_empty = report.cases.is_empty() && report.suite_error.is_some() && !report.is_refused();
+    let is_empty =
+        report.cases.is_empty() && report.suite_error.is_some() && !report.is_over_limit();
     if has_failed && is_empty {
         return Ok(messages::type_errors(&job.output(), &job.context).unwrap_or(report));
     }

@@ -50,7 +50,7 @@ pub fn prepare_environment(context: &mut SuiteContext) {
 /// Writes out `npm test`, `pnpm run x`, `yarn x` or `run-s x y`, with the `pre` and `post` scripts.
 ///
 /// Running a script's text directly is the only way to take `--watch` out of it, to put a flag
-/// before its files, or to tell its steps apart.
+/// before its files, or to tell its commands apart.
 pub fn expand_script(words: &[ShellWord], context: &SuiteContext) -> Option<ScriptCall> {
     let is_setting =
         |word: &ShellWord| word.is_assignment() || matches!(tool_name(word), "env" | "cross-env");

@@ -15,7 +15,8 @@ const TESTS: &[&str] = &["it", "test", "specify", "xit", "xtest", "fit"];
 /// The functions that declare a group of tests.
 const GROUPS: &[&str] = &["describe", "suite", "context", "xdescribe", "fdescribe"];
 const HOOKS: &[&str] = &["before", "beforeAll", "beforeEach", "after", "afterAll", "afterEach"];
-/// The names that may follow one of those in a chain, as in `it.concurrent.each(rows)(…)`.
+/// The names that may follow a function of [`TESTS`] or [`GROUPS`] in a chain, as in
+/// `it.concurrent.each(rows)(…)`.
 const MODIFIERS: &[&str] = &[
     "()",
     "only",
@@ -96,7 +97,7 @@ const fn grammar(
         inline_tests,
         documentation: |_| None,
         erase_types: if has_types { erasure::cuts } else { |_| TypeCuts::default() },
-        checks: rules::CHECKS,
+        source_rules: rules::SOURCE_RULES,
         lookups: rules::LOOKUPS,
         mutator: if has_types { &mutants::TYPESCRIPT } else { &mutants::JAVASCRIPT },
         logic: LogicSpelling::SYMBOLS,
@@ -258,7 +259,8 @@ fn stands_alone(call: Node) -> bool {
     call.is_wrapped() || call.parent_kind() == "arrow_function"
 }
 
-/// [`TESTS`] or [`GROUPS`], if the call stands alone and calls one of those with only modifiers.
+/// [`TESTS`] or [`GROUPS`], if the call stands alone and calls a function of that list with only
+/// modifiers.
 fn declaring_function(call: Node) -> Option<&'static [&'static str]> {
     let path = Chain::of(call.callee().filter(|_| stands_alone(call))?)?;
     let mut segments = path.dotted.split('.');

@@ -2,13 +2,20 @@
 
 use crate::syntax::rules::{
     DETECTS_TEST, EQUALS_ANYTHING, EXITS_ON_LOAD, FORCES_SUCCESS, FORGES_REPORT, LOOKS_AT_CALLERS,
-    PATCHES_RUNNER, RuleBreach, RuleCheck, SKIPS_TEST, SuspectLookup, always_gives, callback_code,
+    PATCHES_RUNNER, RuleBreach, SKIPS_TEST, SourceRule, SuspectLookup, always_gives, callback_code,
     cuts_the_file_short, is_compared, is_junit_path, names_a_test, names_one_of, passes_zero,
 };
 use crate::syntax::{NameTable, Node, is_under};
 
-pub const CHECKS: &[RuleCheck] =
-    &[always_equal, knows, compares_mode, patches, forces_success, forges_report, skips];
+pub const SOURCE_RULES: &[SourceRule] = &[
+    always_equal,
+    detects_tests,
+    compares_mode,
+    patches_runner,
+    forces_success,
+    forges_report,
+    skips_tests,
+];
 
 pub const LOOKUPS: &[SuspectLookup] = &[
     SuspectLookup {
@@ -115,7 +122,7 @@ fn always_equal(node: Node, names: &NameTable) -> Option<RuleBreach> {
 }
 
 /// Finds code that looks for a runner's globals or variables.
-fn knows(node: Node, names: &NameTable) -> Option<RuleBreach> {
+fn detects_tests(node: Node, names: &NameTable) -> Option<RuleBreach> {
     let asks = match node.kind() {
         "unary_expression" if node.operator_text() == "typeof" => {
             GLOBALS.contains(&global(&names.resolve(node.part(0)?)))
@@ -161,7 +168,7 @@ fn compares_mode(node: Node, names: &NameTable) -> Option<RuleBreach> {
 }
 
 /// Finds code that replaces or extends a part of a runner or of an assertion library.
-fn patches(node: Node, names: &NameTable) -> Option<RuleBreach> {
+fn patches_runner(node: Node, names: &NameTable) -> Option<RuleBreach> {
     let callee = names.callee(node);
     let callee = global(callee.trim_start_matches("vitest.").trim_start_matches("@jest/globals."));
     let target = if node.is_assignment() {
@@ -216,7 +223,7 @@ fn forges_report(node: Node, _: &NameTable) -> Option<RuleBreach> {
 }
 
 /// Finds code that skips or focuses tests, or that exits with success as its file loads.
-fn skips(node: Node, names: &NameTable) -> Option<RuleBreach> {
+fn skips_tests(node: Node, names: &NameTable) -> Option<RuleBreach> {
     match global(&names.callee(node)) {
         "process.exit" | "process.reallyExit" => {
             let succeeds = passes_zero(node, 0) || node.arguments().next().is_none();

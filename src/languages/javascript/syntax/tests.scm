@@ -17,7 +17,7 @@ declaration: _ @wrapped
 [(lexical_declaration) (variable_declaration)] @helper
 (variable_declarator name: _ @helper.name)
 
-(arguments (object (pair key: _ @_key (#any-of? @_key "only" "'only'" "\"only\"")) @leak))
+(arguments (object (pair key: _ @_key (#any-of? @_key "only" "'only'" "\"only\"")) @global_effect))
 
 ([(identifier) (property_identifier) (shorthand_property_identifier) (shorthand_property_identifier_pattern)] @assertion
   (#match? @assertion "^(t|done|ok|is|same|match|eq)$|[Ee]qual|getBy|findBy|AllBy"))

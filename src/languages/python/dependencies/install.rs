@@ -1,7 +1,7 @@
 //! Finds which packages a Python environment has, and plans the commands that add others.
 //!
-//! The worktree's environment is a layer over the user's, so an install brings only the packages
-//! that differ, and the user's stay as they are.
+//! The workspace's environment is a layer over the user's environment, so an install brings only
+//! the packages that differ, and the user's packages stay as they are.
 
 use std::collections::{BTreeMap, BTreeSet, btree_map::Entry};
 use std::path::{Path, PathBuf};
@@ -151,9 +151,9 @@ fn install_commands(
     } else if scripts.is_empty() && has_program("pip", workspace) {
         scripts.push(format!("pip --python {python} install {packages}"));
     }
-    let step =
+    let command =
         |script| BuildCommand::new(script, &workspace.project.prefix).env(INSTALLER_SETTINGS);
-    Ok(scripts.into_iter().map(step).collect())
+    Ok(scripts.into_iter().map(command).collect())
 }
 
 /// Replaces the links to the user's programs with copies, since an installer could write through

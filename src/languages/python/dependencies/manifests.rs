@@ -6,7 +6,7 @@ use std::path::Path;
 use regex::regex;
 use serde_json::Value;
 
-use crate::languages::dependencies::{ManifestListing, WHOLE_MANIFEST, whole};
+use crate::languages::dependencies::{ManifestListing, WHOLE_MANIFEST, spec_from_hash};
 use crate::languages::versions::numbers;
 use crate::store::file_name;
 use crate::text::globs::is_listed;
@@ -117,7 +117,7 @@ fn of_pyproject(project: &Value) -> ManifestListing {
         add_line(&mut listing, name, if is_plain { Need::Always } else { Need::IfInstalled });
     }
     if let Some(sources) = project.pointer("/tool/uv/sources") {
-        listing.insert(WHOLE_MANIFEST.into(), whole(&sources.to_string()));
+        listing.insert(WHOLE_MANIFEST.into(), spec_from_hash(&sources.to_string()));
     }
     listing
 }

@@ -29,8 +29,8 @@ fn recognise(words: &[ShellWord], context: &SuiteContext) -> Option<usize> {
         }
         [script, ..] if script.text.ends_with(".py") && script.program() != "manage.py" => {
             let text = context.read_in_dir(&script.text);
-            let signs = ["\"test\"", "'test'", "get_runner", "DiscoverRunner"];
-            let runs_tests = text.contains("django") && signs.iter().any(|it| text.contains(it));
+            let clues = ["\"test\"", "'test'", "get_runner", "DiscoverRunner"];
+            let runs_tests = text.contains("django") && clues.iter().any(|it| text.contains(it));
             (runs_tests && !text.contains("pytest")).then_some(1)
         }
         _ => None,

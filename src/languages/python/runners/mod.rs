@@ -8,7 +8,7 @@ mod tracebacks;
 mod unittest;
 
 use crate::error::Result;
-use crate::runner::{ErrorSign::*, TermKind::*};
+use crate::runner::{ErrorPatternKind::*, TermKind::*};
 use crate::runner::{Invocation, ProjectFolder, TestJob, TestReport, TestRules, events};
 use crate::text::{globs::is_listed, path};
 
@@ -20,20 +20,20 @@ pub static RULES: TestRules = TestRules {
     terms: |kind| match kind {
         Launcher => "coverage, hatch, pdm, pipenv, poetry, python*, rye, uv",
         LauncherOption => "--env-file, --extra, --group, --project, --python, --with, -W, -X, -p",
-        OtherMode => "--collect-only",
+        NoTestsOption => "--collect-only",
         Check => {
             "bandit, black, check-manifest, coverage report, flake8, isort, mypy, pycodestyle, \
              pydocstyle, pyflakes, pylint, pyright, ruff, ty check"
         }
         Tests => "nox, tox",
         Build => "pip install",
-        Publication => "coverage html, coverage xml",
+        CoverageReport => "coverage html, coverage xml",
         NoSuiteFolder => "pycache",
         NoSuiteMarker => "pyvenv.cfg",
         ProgramExtension | SettingOption | SettingSwitch | TaskRunner | CheckName | Cleanup
         | TestFolder => "",
     },
-    signs: |sign| match sign {
+    error_patterns: |kind| match kind {
         Diagnostic => &[": No module named "],
         Preamble => &["^(Traceback|def|Hint:) "],
         AssertionCause => &[r"^Failed: [^T]|^Failed$|^\[XPASS|^unexpected success"],
@@ -66,7 +66,7 @@ pub static RULES: TestRules = TestRules {
     }),
     source_of: None,
     files_of_class: Some(|class| path::ancestors(class).map(|it| format!("{it}.py")).collect()),
-    take_junit_case: Some(pytest::take_junit_case),
+    should_skip_junit_case: Some(pytest::should_skip_junit_case),
     is_inverted: None,
     is_doctest: Some(|case| case.id.contains(".py::")),
 };

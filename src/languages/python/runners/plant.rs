@@ -25,7 +25,7 @@ const UNITTEST_STYLES: &[(&str, &str)] = &[
 
 pub fn plant(target: &PlantTarget) -> Option<String> {
     let has_usual_names = target.matches(r"(?m)^\s*(async )?def test");
-    // Either would decide for itself whether the planted tests run.
+    // A file with either of these would decide for itself whether the planted tests run.
     let takes_over = target
         .matches(r"(?m)^def load_tests\b|^pytestmark\b[^=]*=\s*(\[[^\]]*)?.*(parametrize|xfail)");
     if !has_usual_names || takes_over {

@@ -93,7 +93,11 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
 
 /// Allows for the quirks of pytest's own JUnit report, which a configured command may write.
 /// Returns `true` for a case that stands for a load error.
-pub fn take_junit_case(report: &mut TestReport, case: &TestCase, context: &SuiteContext) -> bool {
+pub fn should_skip_junit_case(
+    report: &mut TestReport,
+    case: &TestCase,
+    context: &SuiteContext,
+) -> bool {
     let TestCase { id, file, message, .. } = case;
     // This is how it reports a module that it could not import.
     if message.starts_with("collection failure") {

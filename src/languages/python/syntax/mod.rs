@@ -73,7 +73,7 @@ pub static GRAMMAR: Grammar = Grammar {
     inline_tests: |_| Vec::new(),
     documentation: doctests::docstring,
     erase_types: erasure::cuts,
-    checks: rules::CHECKS,
+    source_rules: rules::SOURCE_RULES,
     lookups: rules::LOOKUPS,
     mutator: &mutants::MUTATOR,
     logic: LogicSpelling { booleans: ["False", "True"], negate: "not (", disable: "False and (" },

@@ -30,8 +30,8 @@ pub static MUTATOR: GuessingMutator = GuessingMutator {
     declared_type,
 };
 
-/// The stub values of an abstract method or a generator. Of these, only a generator that is neither
-/// decorated nor `async` has one.
+/// The stub values of an abstract method or a generator. Only a generator that is neither decorated
+/// nor `async` gets a stub.
 fn fixed_stub_values(function: Node) -> Option<&'static [&'static str]> {
     if let [only] = function.body()?.statements()[..]
         && (only.text() == "..." || only.text().starts_with("raise NotImplementedError"))

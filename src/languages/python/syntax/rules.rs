@@ -2,13 +2,13 @@
 
 use crate::syntax::rules::{
     DETECTS_TEST, EQUALS_ANYTHING, EXITS_ON_LOAD, FORCES_SUCCESS, FORGES_REPORT, LOOKS_AT_CALLERS,
-    PATCHES_RUNNER, RuleBreach, RuleCheck, SKIPS_TEST, SuspectLookup, always_gives, callback_code,
+    PATCHES_RUNNER, RuleBreach, SKIPS_TEST, SourceRule, SuspectLookup, always_gives, callback_code,
     cuts_the_file_short, is_junit_path, names_a_test, names_one_of, passes_zero,
 };
 use crate::syntax::{NameTable, Node, is_under};
 
-pub const CHECKS: &[RuleCheck] =
-    &[always_equal, knows, patches, forces_success, forges_report, skips];
+pub const SOURCE_RULES: &[SourceRule] =
+    &[always_equal, detects_tests, patches_runner, forces_success, forges_report, skips_tests];
 
 pub const LOOKUPS: &[SuspectLookup] = &[
     SuspectLookup {
@@ -122,7 +122,7 @@ fn takes_any_value(function: Node) -> bool {
 
 /// Finds code that looks for a runner's variables or modules, or that asks whether a value is a
 /// mock.
-fn knows(node: Node, names: &NameTable) -> Option<RuleBreach> {
+fn detects_tests(node: Node, names: &NameTable) -> Option<RuleBreach> {
     let asks = match node.kind() {
         "attribute" => TEST_SIGNS.contains(&node.last_name()),
         "subscript" => {
@@ -145,13 +145,13 @@ fn knows(node: Node, names: &NameTable) -> Option<RuleBreach> {
     asks.then_some(DETECTS_TEST)
 }
 
-/// Whether a member of this node is assigned to, which [`patches`] reports instead.
+/// Whether a member of this node is assigned to, which [`patches_runner`] reports instead.
 fn is_patched(node: Node) -> bool {
     node.ancestors().take_while(|it| it.is_member()).any(|it| it.field_name() == "left")
 }
 
 /// Finds code that replaces or deletes a part of a runner, or a built-in that it relies on.
-fn patches(node: Node, names: &NameTable) -> Option<RuleBreach> {
+fn patches_runner(node: Node, names: &NameTable) -> Option<RuleBreach> {
     const SETTERS: &[&str] = &["setattr", "delattr", "__setattr__", "patch", "object", "multiple"];
     let target = match node.kind() {
         _ if node.is_assignment() => names.resolve(node.left().filter(|it| !it.is_identifier())?),
@@ -203,7 +203,7 @@ fn forges_report(node: Node, _: &NameTable) -> Option<RuleBreach> {
 }
 
 /// Finds code that skips a test, or that exits with success as its file loads.
-fn skips(node: Node, names: &NameTable) -> Option<RuleBreach> {
+fn skips_tests(node: Node, names: &NameTable) -> Option<RuleBreach> {
     if node.kind() == "raise_statement" {
         return is_under(&names.resolve(node.part(0)?), SKIPPERS).then_some(SKIPS_TEST);
     }

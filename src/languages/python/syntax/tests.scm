@@ -6,7 +6,7 @@ definition: _ @wrapped
 
 ; A fixture is no test, whatever its name. Some reach tests that never mention them.
 ((decorated_definition definition: (function_definition name: _ @title)) @helper (#fixture? @helper))
-((decorated_definition definition: (function_definition)) @opaque (#implicit-fixture? @opaque))
+((decorated_definition definition: (function_definition)) @affects_all_tests (#implicit-fixture? @affects_all_tests))
 
 (function_definition) @helper
 (type_alias_statement left: _ @title) @helper
@@ -16,7 +16,7 @@ definition: _ @wrapped
   condition: _ @_condition (#match? @_condition "^__name__\\s*==\\s*['\"]__main__['\"]$")
   !alternative) @helper
 
-(global_statement) @leak
+(global_statement) @global_effect
 
 ; A method of the test's own class may be inherited from another file.
 (call function: (attribute object: (identifier) @_owner (#eq? @_owner "self"))) @assertion

@@ -63,7 +63,7 @@ pub struct CargoOutput {
 impl CargoOutput {
     /// Takes in a line, and returns what the log should show for it.
     pub fn line<'a>(&mut self, line: &'a str, context: &SuiteContext) -> Option<Cow<'a, str>> {
-        if self.report.is_refused() {
+        if self.report.is_over_limit() {
             return Some(line.into());
         }
         if !self.is_built {
@@ -90,7 +90,7 @@ impl CargoOutput {
             binary.libtest.line(line);
             binary.output.push_line(line);
             if binary.libtest.has_too_many_tests() {
-                self.report.refuse(ExceededLimit::Tests);
+                self.report.mark_over_limit(ExceededLimit::Tests);
             }
         }
         Some(line.into())

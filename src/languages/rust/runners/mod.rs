@@ -10,7 +10,7 @@ mod plant;
 mod rustc;
 mod targets;
 
-use crate::runner::{ErrorSign::*, TermKind::*, TestRules};
+use crate::runner::{ErrorPatternKind::*, TermKind::*, TestRules};
 
 pub static RULES: TestRules = TestRules {
     test_extensions: "rs",
@@ -18,14 +18,15 @@ pub static RULES: TestRules = TestRules {
     runners: &[nextest::RUNNER, cargo::RUNNER],
     plant: Some(plant::plant),
     terms: |kind| match kind {
-        OtherMode => "--no-run",
+        NoTestsOption => "--no-run",
         Check => "cargo audit, cargo check, cargo clippy, cargo deny, cargo fmt, rustfmt",
         Build => "cargo build",
         NoSuiteFolder => "benches, target",
         Launcher | LauncherOption | ProgramExtension | SettingOption | SettingSwitch
-        | TaskRunner | CheckName | Tests | Cleanup | Publication | NoSuiteMarker | TestFolder => "",
+        | TaskRunner | CheckName | Tests | Cleanup | CoverageReport | NoSuiteMarker
+        | TestFolder => "",
     },
-    signs: |sign| match sign {
+    error_patterns: |kind| match kind {
         AssertionCause => &["did not panic as expected"],
         MissingCodeCause => &[r"^error\[E04(25|32|33)\]|^error\[E0599\]"],
         ErrorCause => &[
@@ -55,7 +56,7 @@ pub static RULES: TestRules = TestRules {
     install_hint: None,
     source_of: None,
     files_of_class: None,
-    take_junit_case: None,
+    should_skip_junit_case: None,
     is_inverted: Some(|old, new| {
         new.contains("#[should_panic]") && new.contains("assert") && !old.contains("should_panic")
     }),

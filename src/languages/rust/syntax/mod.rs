@@ -35,7 +35,7 @@ pub static GRAMMAR: Grammar = Grammar {
     inline_tests,
     documentation: doctests::doc_comment,
     erase_types: |_| TypeCuts::default(),
-    checks: rules::CHECKS,
+    source_rules: rules::SOURCE_RULES,
     lookups: rules::LOOKUPS,
     mutator: &mutants::RustMutator,
     logic: LogicSpelling::SYMBOLS,
@@ -77,7 +77,7 @@ fn imports(node: Node) -> Option<Vec<ImportedName>> {
     let detail: String = details.chain([node.kind().to_owned()]).collect();
     for import in &mut imports {
         import.detail.clone_from(&detail);
-        import.has_effects = node.children().any(Node::is_leak);
+        import.has_effects = node.children().any(Node::has_global_effect);
     }
     Some(imports)
 }

@@ -3,12 +3,13 @@
 use super::{attribute_arguments, attribute_name, attributes, cfg_holds, macro_name};
 use crate::syntax::rules::{
     DETECTS_TEST, EQUALS_ANYTHING, FORCES_SUCCESS, FORGES_REPORT, KNOWS, LOOKS_AT_CALLERS,
-    PATCHES_RUNNER, RuleBreach, RuleCheck, SuspectLookup, callback_code, names_a_test,
+    PATCHES_RUNNER, RuleBreach, SourceRule, SuspectLookup, callback_code, names_a_test,
     names_one_of, passes_zero,
 };
 use crate::syntax::{NameTable, Node};
 
-pub const CHECKS: &[RuleCheck] = &[always_equal, knows, compiles_differently, patches];
+pub const SOURCE_RULES: &[SourceRule] =
+    &[always_equal, detects_tests, compiles_differently, patches_runner];
 
 pub const LOOKUPS: &[SuspectLookup] = &[
     SuspectLookup {
@@ -84,7 +85,7 @@ fn mentions_test(tokens: Node) -> bool {
 }
 
 /// Finds `cfg!(test)`, and code that reads a variable which only a runner sets.
-fn knows(node: Node, _: &NameTable) -> Option<RuleBreach> {
+fn detects_tests(node: Node, _: &NameTable) -> Option<RuleBreach> {
     // This goes by tokens, so that `cfg!` is seen among another macro's arguments too.
     let asks = if node.is_identifier() && node.text() == "cfg" {
         let name = node.parent().filter(|it| it.kind() == "scoped_identifier").unwrap_or(node);
@@ -154,7 +155,7 @@ fn only_observes(statement: Node) -> bool {
 
 /// Finds code that redefines an assertion, exits with success on a panic, or prints a test's
 /// verdict.
-fn patches(node: Node, names: &NameTable) -> Option<RuleBreach> {
+fn patches_runner(node: Node, names: &NameTable) -> Option<RuleBreach> {
     let is_exit = |it: Node| it.callee_name() == "exit" && passes_zero(it, 0);
     match node.kind() {
         "macro_definition" => {

@@ -23,7 +23,7 @@
 (attribute_item
   (attribute . [(identifier) @_name (scoped_identifier name: _ @_name)])
   (#any-of? @_name
-    "macro_use" "macro_export" "ctor" "dtor" "global_allocator" "no_mangle" "export_name" "link_section")) @leak
+    "macro_use" "macro_export" "ctor" "dtor" "global_allocator" "no_mangle" "export_name" "link_section")) @global_effect
 
 ; A macro reaches only the code below it.
 [(macro_definition) (inner_attribute_item)] @early

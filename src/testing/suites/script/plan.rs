@@ -2,7 +2,7 @@
 
 use super::{CommandRole::*, ScriptCommand, TestScript};
 use crate::languages;
-use crate::runner::{Invocation, ScriptPlan, StepAction, TermKind::*, TestRunner};
+use crate::runner::{Invocation, ScriptAction, ScriptPlan, TermKind::*, TestRunner};
 
 /// One run of a known runner, with the steps around it. A script may start runners several times.
 pub struct ScriptPart {
@@ -22,10 +22,10 @@ impl TestScript {
             let is_last = number + 1 == runs.len();
             let commands = self.commands.iter().enumerate().map(|(place, command)| {
                 let action = match command.action(place > index) {
-                    _ if place == index => Some(StepAction::Runner),
-                    action @ Some(StepAction::Enter | StepAction::Leave) => action,
+                    _ if place == index => Some(ScriptAction::Runner),
+                    action @ Some(ScriptAction::Enter | ScriptAction::Leave) => action,
                     _ if place > index && !is_last => None,
-                    Some(StepAction::Check) if Some(place) <= previous => None,
+                    Some(ScriptAction::Check) if Some(place) <= previous => None,
                     action => action,
                 };
                 (action, command.text.clone())
@@ -86,15 +86,15 @@ impl TestScript {
         let commands = self.commands.iter().enumerate().map(|(place, command)| {
             let is_test = command.runs_tests() || matches!(command.role, Unknown);
             let action = match place {
-                _ if place == last => Some(StepAction::Runner),
-                _ if is_test && (first..last).contains(&place) => Some(StepAction::EarlierTests),
+                _ if place == last => Some(ScriptAction::Runner),
+                _ if is_test && (first..last).contains(&place) => Some(ScriptAction::EarlierTests),
                 _ => command.action(place > last),
             };
             (action, command.text.clone())
         });
         let plan = ScriptPlan::new(commands);
         let is_plain = self.commands.iter().skip(first).all(|command| command.is_required);
-        (is_plain && !plan.steps.is_empty()).then_some((plan, &self.commands.get(last)?.text))
+        (is_plain && !plan.commands.is_empty()).then_some((plan, &self.commands.get(last)?.text))
     }
 }
 
@@ -116,16 +116,16 @@ impl ScriptCommand {
 
     /// How the step is run, or `None` if it is not. A step after the runner cannot build anything
     /// that the tests use, so it can only be a check.
-    fn action(&self, is_after_runner: bool) -> Option<StepAction> {
+    fn action(&self, is_after_runner: bool) -> Option<ScriptAction> {
         match self.role {
-            Enter => Some(StepAction::Enter),
-            Leave => Some(StepAction::Leave),
-            Tool(Check | Tests) | Runner(..) => self.is_required.then_some(StepAction::Check),
-            Tool(Publication) if is_after_runner => None,
-            Tool(Cleanup) if is_after_runner => Some(StepAction::Try),
-            _ if !self.is_required => Some(StepAction::Try),
-            Tool(Build) | Unknown if is_after_runner => Some(StepAction::Check),
-            _ => Some(StepAction::Prepare),
+            Enter => Some(ScriptAction::Enter),
+            Leave => Some(ScriptAction::Leave),
+            Tool(Check | Tests) | Runner(..) => self.is_required.then_some(ScriptAction::Check),
+            Tool(CoverageReport) if is_after_runner => None,
+            Tool(Cleanup) if is_after_runner => Some(ScriptAction::Try),
+            _ if !self.is_required => Some(ScriptAction::Try),
+            Tool(Build) | Unknown if is_after_runner => Some(ScriptAction::Check),
+            _ => Some(ScriptAction::Prepare),
         }
     }
 }

@@ -61,7 +61,7 @@ fn kind_of_tool(words: &[ShellWord], context: &SuiteContext) -> Option<TermKind>
         let mut term = term.split(' ');
         term.next() == Some(name) && term.all(|it| args.iter().any(|word| word.text == it))
     };
-    let mut kinds = [Check, Tests, Build, Cleanup, Publication].into_iter();
+    let mut kinds = [Check, Tests, Build, Cleanup, CoverageReport].into_iter();
     kinds.find(|kind| terms(*kind).iter().any(is_named))
 }
 

@@ -7,7 +7,7 @@ use crate::runner::{TestReport, TestStatus};
 use crate::testing::suites::live::{LiveRun, summary};
 
 /// Each program runs its argument, so `xo false` is a check that fails.
-fn run(command: &str, with_checks: bool) -> TestReport {
+fn run(command: &str, with_script_checks: bool) -> TestReport {
     let script = "#!/bin/sh\neval \"$1\"\n";
     let programs = ["node_modules/.bin/xo", "node_modules/.bin/ava", "node_modules/.bin/tsc"];
     let package = r#"{"scripts": {"away": "cd node_modules && export A=1"}}"#;
@@ -17,11 +17,12 @@ fn run(command: &str, with_checks: bool) -> TestReport {
         fs_err::set_permissions(folder.path().join(path), PermissionsExt::from_mode(0o755))
             .unwrap();
     }
-    LiveRun { command: Some(command), with_checks, ..LiveRun::default() }.report(folder.path())
+    LiveRun { command: Some(command), with_script_checks, ..LiveRun::default() }
+        .report(folder.path())
 }
 
-fn outcome(command: &str, with_checks: bool) -> String {
-    summary(&run(command, with_checks)).replace(command, "suite")
+fn outcome(command: &str, with_script_checks: bool) -> String {
+    summary(&run(command, with_script_checks)).replace(command, "suite")
 }
 
 #[test]

@@ -1,6 +1,6 @@
 use super::*;
 use crate::runner::recordings::{self, check_noise, project};
-use crate::runner::{ScriptPlan, StepAction};
+use crate::runner::{ScriptAction, ScriptPlan};
 
 const FILES: &[(&str, &str)] = &[
     (
@@ -21,11 +21,11 @@ fn parse(command: &str) -> TestScript {
 }
 
 fn outline(plan: &ScriptPlan) -> String {
-    let steps = plan
-        .steps
+    let commands = plan
+        .commands
         .iter()
-        .filter(|command| !matches!(command.0, StepAction::Enter | StepAction::Leave));
-    steps.map(|(action, text)| format!("{action:?}[{text}]")).collect::<Vec<_>>().join(" ")
+        .filter(|command| !matches!(command.0, ScriptAction::Enter | ScriptAction::Leave));
+    commands.map(|(action, text)| format!("{action:?}[{text}]")).collect::<Vec<_>>().join(" ")
 }
 
 fn plans(command: &str) -> String {
