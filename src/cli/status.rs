@@ -27,8 +27,8 @@ pub fn status(run: &RunArg, output: Verbosity) -> Result<()> {
 pub fn describe(run: &Run, project: &Project) -> Value {
     let (state, is_running) = (&run.state, run.status() == RunStatus::Running);
     let at_work = state.at_work().next().filter(|_| is_running);
-    let worktree = Some(state.start.place.root(&project.repository))
-        .filter(|_| state.start.place.is_complete());
+    let worktree = Some(state.start.location.root(&project.repository))
+        .filter(|_| state.start.location.is_complete());
     json!({
         "run": run.folder.id,
         "state": run.status(),

@@ -130,7 +130,7 @@ pub struct RunStart {
     /// The branch that the user was on.
     pub original_branch: Option<String>,
     /// Where its workspace is.
-    pub place: WorkspaceLocation,
+    pub location: WorkspaceLocation,
     pub assignments: RoleAssignments,
     /// The route that the user named, or `None` to let triage choose.
     pub route: Option<Route>,

@@ -23,7 +23,7 @@ pub struct Run {
     pub is_live: bool,
     /// The workspace that belongs to the original repository, if this is a copy that has none of
     /// its own yet.
-    pub(super) originals_place: Option<WorkspaceLocation>,
+    pub(super) originals_location: Option<WorkspaceLocation>,
 }
 
 /// The state of a run as `status` shows it: running, or how it last ended.
@@ -59,13 +59,13 @@ impl Run {
         // The id and the place decide what `clean` removes. The journal is not trusted with them,
         // since it may have come with a clone.
         state.start.run = folder.id.clone();
-        state.start.place.confine(&folder.id)?;
-        let originals_place = state.start.place.separate_from_original(&folder.dir);
+        state.start.location.confine(&folder.id)?;
+        let originals_location = state.start.location.separate_from_original(&folder.dir);
         for (racer, racer_state) in &mut state.racer_states {
             racer_state.start.run.clone_from(&folder.id);
-            racer_state.start.place = state.start.place.of_racer(*racer);
+            racer_state.start.location = state.start.location.of_racer(*racer);
         }
-        Ok(Self { folder, entries, state, is_live, originals_place })
+        Ok(Self { folder, entries, state, is_live, originals_location })
     }
 
     /// Whether the folder's journal has any line, even one that cannot be read.

@@ -46,12 +46,9 @@ impl HeldOutTests {
         // A file whose tests have changed since is left out: its held-out version would undo that.
         let since = context.change(&self.written_on, green)?;
         let only_adds_tests = |file: &ChangedFile| {
-            let has_global_effect = leaks.iter().any(|leak| leak.file.as_ref() == Some(&file.path));
+            let is_leak = leaks.iter().any(|leak| leak.file.as_ref() == Some(&file.path));
             let is_stale = since.file(&file.path).is_some_and(ChangedFile::changes_test_side);
-            file.changes_test_side()
-                && !change.alters_tests(file)
-                && !has_global_effect
-                && !is_stale
+            file.changes_test_side() && !change.alters_tests(file) && !is_leak && !is_stale
         };
         let is_usable = |file: &ChangedFile| change.file(&file.path).is_some_and(only_adds_tests);
         let edits = context.change(green, &written)?.new_test_edits(repository, is_usable)?;

@@ -124,7 +124,7 @@ fn next_commands(run: &Run) -> Vec<(String, &'static str)> {
     let has_attempt = run.state.progress.tree != run.state.start.base_tree;
     let resume = (command("resume"), "go on from here");
     match run.status() {
-        RunStatus::Accepted if run.state.start.place.in_place => {
+        RunStatus::Accepted if run.state.start.location.in_place => {
             vec![(command("report"), "see the evidence")]
         }
         RunStatus::Accepted => vec![

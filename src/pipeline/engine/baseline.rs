@@ -35,7 +35,7 @@ impl Engine<'_, '_> {
         // A cached baseline will not do if a failing test ends the run. Nor will it in place, where
         // the files that the tests write must be seen, or they would count as the user's.
         let may_recall = self.context.config.tests.known_failures == KnownFailures::Report
-            && !state.start.place.in_place
+            && !state.start.location.in_place
             && state.outdated == OutdatedSetup::Nothing;
         let cache = may_recall.then(|| self.baseline_cache(base));
         let BaseResults { mut measured, problems } =

@@ -15,7 +15,7 @@ impl Engine<'_, '_> {
         let (workspace, state) = (&self.builder.workspace, self.recorder.state());
         // In place the user needs the checkout back, so storing the files is tried once more.
         let is_stored = !state.has_unstored_files()
-            || (state.start.place.in_place && self.caller().store_replies().is_ok());
+            || (state.start.location.in_place && self.caller().store_replies().is_ok());
         if !is_stored && let Err(error) = &result {
             return RunEnding::of(error);
         }
@@ -30,16 +30,16 @@ impl Engine<'_, '_> {
             ending.hint = state.remedies_hint(&self.context.config);
         }
         let is_for_reading = ending.outcome == RunOutcome::Paused
-            && (state.pause_due().is_some() || !state.start.place.in_place);
+            && (state.pause_due().is_some() || !state.start.location.in_place);
         if is_for_reading {
             let left = workspace.restore(&state.progress.tree);
             ending.is_at_runs_tree = left.and_then(|()| workspace.detach_at(state.tip().0)).is_ok();
-        } else if state.start.place.in_place
+        } else if state.start.location.in_place
             && let Err(error) = self.hand_back(ending.outcome, &state)
             && ending.outcome.is_final()
         {
             ending = RunEnding::of(&error);
-        } else if !(state.start.place.in_place || ending.outcome.is_final()) {
+        } else if !(state.start.location.in_place || ending.outcome.is_final()) {
             ending.is_at_runs_tree = self.is_at_runs_tree(&state).unwrap_or(false);
         }
         // What this cannot sort out stays in the backup, and the user is told of it.

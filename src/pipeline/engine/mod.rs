@@ -72,7 +72,7 @@ pub(super) fn drive(
     if ending.outcome.is_final() {
         recorded?;
         // The workspace was this process's until now, so it cannot hold any work of the user's.
-        recorder.state().start.place.remove(repository)?;
+        recorder.state().start.location.remove(repository)?;
         RunRepository { repository, state: &recorder.state() }.clean_up()?;
     }
     Ok(ending)
@@ -118,7 +118,7 @@ impl<'w> Engine<'_, 'w> {
                 }
             };
             match ending.outcome {
-                _ if !state.start.place.in_place => {}
+                _ if !state.start.location.in_place => {}
                 RunOutcome::Accepted => self.git(state).save_dropped_edits()?,
                 _ => self.rebuild_checkout(state)?,
             }
@@ -172,7 +172,7 @@ impl<'w> Engine<'_, 'w> {
     /// announced only when the run stops, once it is known which of them the tests wrote.
     fn announce_backups(&self, state: &State) -> Result<()> {
         let backup = self.git(state).backup();
-        let files = (!state.start.place.in_place).then(|| backup.saved_as_files()).flatten();
+        let files = (!state.start.location.in_place).then(|| backup.saved_as_files()).flatten();
         self.recorder.announce(backup.saved_in_git()?.into_iter().chain(files))
     }
 

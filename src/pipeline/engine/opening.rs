@@ -26,13 +26,13 @@ impl<'a, 'w> Engine<'a, 'w> {
             project.repository = project.repository.in_quarantine(&state.start.run)?;
         }
         let project = &project;
-        let place = &state.start.place;
-        let branch = if place.in_place { project.repository.current_branch()? } else { None };
+        let location = &state.start.location;
+        let branch = if location.in_place { project.repository.current_branch()? } else { None };
         let git = RunRepository { repository: &context.project.repository, state: &state };
         let (backup_guard, start) =
             (git.backup_guard(recorder.racer)?, first_checkout(context, &state)?);
         let workspace =
-            Workspace::take_over(project, place, [state.tip().0, &start], copy, &backup_guard)?;
+            Workspace::take_over(project, location, [state.tip().0, &start], copy, &backup_guard)?;
         Ok(Self {
             context,
             folder: recorder.folder,
@@ -57,11 +57,11 @@ impl<'a, 'w> Engine<'a, 'w> {
 
     /// Sets the workspace up anew, if new settings ask for that. Its files have been saved by now.
     pub(super) fn renew_workspace(&mut self, state: &State) -> Result<()> {
-        if state.outdated == OutdatedSetup::Workspace && state.start.place.in_place {
+        if state.outdated == OutdatedSetup::Workspace && state.start.location.in_place {
             self.builder.forget_setup()?;
         } else if state.outdated == OutdatedSetup::Workspace {
             // What the old settings installed or copied must not help the tests.
-            state.start.place.remove(&self.context.project.repository)?;
+            state.start.location.remove(&self.context.project.repository)?;
             *self = Self::open_and_claim(self.context, self.recorder.clone())?;
             self.prepare_workspace(&state.progress.tree)?;
         }
@@ -86,7 +86,7 @@ impl<'a, 'w> Engine<'a, 'w> {
     /// Stores the edits of an unfinished turn with the run's attempts. In place they may be the
     /// user's, so they are set aside instead.
     fn back_up_edits(&self, tree_at_last_stop: &TreeId, state: &State) -> Result<()> {
-        let (is_in_place, git) = (state.start.place.in_place, self.git(state));
+        let (is_in_place, git) = (state.start.location.in_place, self.git(state));
         // The examiner's edits are not stored, since a snapshot would put its tests where the coder
         // could find them.
         if !state.stage().is_editing() {
@@ -112,5 +112,5 @@ impl<'a, 'w> Engine<'a, 'w> {
 /// now.
 fn first_checkout(context: &RunContext, state: &State) -> Result<CommitId> {
     let (start, repository) = (&state.start, &context.project.repository);
-    if start.place.in_place { repository.head() } else { Ok(start.base.clone()) }
+    if start.location.in_place { repository.head() } else { Ok(start.base.clone()) }
 }

@@ -15,7 +15,7 @@ impl RunRepository<'_> {
     pub fn backup(&self) -> Backup {
         let (start, reference) = (&self.state.start, self.state.backup_reference());
         let is_secret = secrets::holds_copied_value;
-        Backup::new(self.repository, reference, &start.base, &start.place, is_secret)
+        Backup::new(self.repository, reference, &start.base, &start.location, is_secret)
     }
 
     /// Writes an artifact. If the user has edited it, their version is set aside first, and the
@@ -37,7 +37,7 @@ impl RunRepository<'_> {
     /// The guard of the user's work in the run's workspace, or with a `racer` in that lane's.
     pub fn backup_guard(&self, racer: Option<usize>) -> Result<BackupGuard> {
         let state = self.state;
-        let is_there = racer.is_some() && state.start.place.dir.exists();
+        let is_there = racer.is_some() && state.start.location.dir.exists();
         let trees = [&state.progress.tree, state.tip().1, &state.start.base_tree];
         Ok(BackupGuard {
             repository: if is_there {
@@ -77,9 +77,9 @@ impl RunRepository<'_> {
     /// them.
     pub fn back_up_work(&self) -> Result<()> {
         self.for_each_racer(|backup_guard, racer_state| {
-            backup_guard.back_up(&racer_state.start.place)
+            backup_guard.back_up(&racer_state.start.location)
         })?;
-        self.backup_guard(None)?.back_up(&self.state.start.place)
+        self.backup_guard(None)?.back_up(&self.state.start.location)
     }
 
     /// Sets aside each attempt that changed a file which the result leaves alone.
@@ -116,7 +116,7 @@ pub fn back_up_after_verdict(
     watcher: &mut dyn Watcher,
 ) -> Result<()> {
     let git = RunRepository { repository, state: &run.state };
-    if run.state.verdict().is_none() || !run.state.start.place.dir.exists() {
+    if run.state.verdict().is_none() || !run.state.start.location.dir.exists() {
         return Ok(());
     }
     git.back_up_work()?;

@@ -87,7 +87,8 @@ impl RunRepository<'_> {
             )));
         }
         // A run in place takes the checkout off the branch before it moves that.
-        let is_ours = |path: &_| self.state.start.place.in_place && *path == self.repository.root;
+        let is_ours =
+            |path: &_| self.state.start.location.in_place && *path == self.repository.root;
         Ok(self.repository.checkout_of(&branch)?.filter(|path| !is_ours(path)).map(|path| {
             let problem = format!("the branch {branch} is checked out in {}", path.display());
             Error::usage(problem, "switch to another branch there first")

@@ -50,12 +50,12 @@ impl RunRepository<'_> {
     /// them.
     pub fn remove_workspaces(&self) -> Result<()> {
         self.remove_racers_workspaces()?;
-        self.backup_guard(None)?.remove(&self.state.start.place)
+        self.backup_guard(None)?.remove(&self.state.start.location)
     }
 
     pub fn remove_racers_workspaces(&self) -> Result<()> {
         self.for_each_racer(|backup_guard, racer_state| {
-            backup_guard.remove(&racer_state.start.place)
+            backup_guard.remove(&racer_state.start.location)
         })
     }
 

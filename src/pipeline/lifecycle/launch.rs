@@ -157,7 +157,7 @@ impl PreparedRun {
             {
                 let backup = RunRepository { repository: &repository, state: &state }.backup();
                 (!backup.has_output()).then(|| backup.discard()).transpose()?;
-                state.start.place.remove(&repository)?;
+                state.start.location.remove(&repository)?;
                 folder.remove(&lock)?;
                 Err(Error::usage(ending.reason, ending.hint.unwrap_or_default()))
             }
@@ -196,7 +196,7 @@ impl PreparedRun {
             base_tree: repository.tree_of(&base)?,
             base,
             original_branch: self.original_branch.clone(),
-            place: WorkspaceLocation::new(&folder.id, options.in_place)?,
+            location: WorkspaceLocation::new(&folder.id, options.in_place)?,
             assignments: self.assignments.clone(),
             route: options.route,
             pause_after: options.pause_after,

@@ -60,7 +60,7 @@ pub fn resume(
         return StoppedRun::new(folder, ending, lock);
     }
     let _checkout =
-        state.start.place.in_place.then(|| repository.reserve_checkout()).transpose()?;
+        state.start.location.in_place.then(|| repository.reserve_checkout()).transpose()?;
     folder.expand(&lock)?;
     let recorder = Recorder::open(&folder, &lock, state, watcher)?;
     if recorder.state().has_pending_replies() {
@@ -73,9 +73,9 @@ pub fn resume(
     let tree_at_last_stop = recorder.state().progress.tree;
     recorder.record(Event::Resumed(resume.clone()))?;
     resume.new_settings.iter().try_for_each(|change| settings.store_current(&folder, change))?;
-    recorder.notify(context.notices(recorder.state().start.place.in_place))?;
-    if let Some(place) = run.originals_place.filter(|it| !it.in_place) {
-        let worktree = place.root(&repository).display().to_string();
+    recorder.notify(context.notices(recorder.state().start.location.in_place))?;
+    if let Some(location) = run.originals_location.filter(|it| !it.in_place) {
+        let worktree = location.root(&repository).display().to_string();
         recorder.notify([format!("{HAS_OTHER_COPY}; any edits by hand stay in {worktree}")])?;
     }
     let ending = drive(&context, &recorder, &tree_at_last_stop)?;
@@ -144,8 +144,8 @@ fn prepare(
 /// Makes the user's edits of the workspace during a pause a part of the run.
 fn adopt_edits(context: &RunContext, recorder: &Recorder, from: Option<Role>) -> Result<()> {
     let (state, repository) = (&recorder.state(), &context.project.repository);
-    let (place, progress) = (&state.start.place, &state.progress);
-    let is_users_again = place.in_place && repository.current_branch()?.is_some();
+    let (location, progress) = (&state.start.location, &state.progress);
+    let is_users_again = location.in_place && repository.current_branch()?.is_some();
     if is_users_again || !state.ending.as_ref().is_some_and(|ending| ending.is_at_runs_tree) {
         return Ok(());
     }
@@ -153,7 +153,7 @@ fn adopt_edits(context: &RunContext, recorder: &Recorder, from: Option<Role>) ->
     let git = RunRepository { repository, state };
     let backup_guard = BackupGuard { adopts_edits: true, ..git.backup_guard(None)? };
     let Some(workspace) =
-        Workspace::open(&context.project, place, state.tip().0, copy, &backup_guard)?
+        Workspace::open(&context.project, location, state.tip().0, copy, &backup_guard)?
     else {
         return Ok(());
     };
@@ -188,13 +188,13 @@ fn check_repository(repository: &Repository, state: &State) -> Result<()> {
         let problem = "git has since discarded the tree that the run would go on from";
         return Err(Error::usage(problem, "resume with `--from test-writer`"));
     }
-    let place = &state.start.place;
+    let location = &state.start.location;
     let is_users_again =
-        place.in_place && (repository.current_branch()?.is_some() || !place.is_complete());
+        location.in_place && (repository.current_branch()?.is_some() || !location.is_complete());
     if is_users_again && !repository.uncommitted_work()?.is_empty() {
         return Err(unclean_checkout_error());
     }
-    place.in_place.then(|| repository.check_fit_for_run_in_place()).transpose()?;
+    location.in_place.then(|| repository.check_fit_for_run_in_place()).transpose()?;
     RunRepository { repository, state }.check_branch_is_ours()
 }
 

@@ -57,7 +57,7 @@ pub fn clean(project: &Project, ids: &[String], force: bool) -> Result<CleanupRe
     }
     // What is saved from a workspace must not take a copied file's secrets into git.
     let loaded = runs.iter().filter_map(|folder| Run::load(folder.clone()).ok());
-    for run in loaded.filter(|run| run.state.start.place.dir.exists()) {
+    for run in loaded.filter(|run| run.state.start.location.dir.exists()) {
         let _ = run.register_copied_secrets(project);
     }
     let mut result = remove_runs(&runs, &project.repository, force)?;
@@ -206,16 +206,16 @@ impl CleanupResult {
             repository.delete_reference(reference)?;
             self.deleted.push(reference.clone());
         }
-        for place in &remains.locations {
+        for location in &remains.locations {
             let mut state = State::default();
-            (state.start.run, state.start.place) = (run.clone(), place.clone());
+            (state.start.run, state.start.location) = (run.clone(), location.clone());
             state.start.base = repository.head()?;
             state.start.base_tree = repository.tree_of(&state.start.base)?;
             state.progress.tree = state.start.base_tree.clone();
             let backup_guard = RunRepository { repository, state: &state }.backup_guard(None)?;
             // Nothing says which of its files hold secrets, so they stay out of git.
             let backup_guard = BackupGuard { is_confidential: true, ..backup_guard };
-            backup_guard.remove(place)?;
+            backup_guard.remove(location)?;
             for saved in backup_guard.backup.contents()?.iter().map(ToString::to_string) {
                 if !self.set_aside.contains(&saved) {
                     self.set_aside.push(saved);

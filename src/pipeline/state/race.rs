@@ -26,7 +26,7 @@ impl State {
         let agent =
             std::mem::take(&mut racer_state.start.racers).into_iter().nth(racer.wrapping_sub(1));
         racer_state.start.assignments.set(Role::Coder, agent.into_iter().collect());
-        racer_state.start.place = self.start.place.of_racer(racer);
+        racer_state.start.location = self.start.location.of_racer(racer);
         racer_state
     }
 

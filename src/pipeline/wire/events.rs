@@ -75,7 +75,8 @@ mirror! {
         base_tree: TreeId,
         #[serde(rename = "origin")]
         original_branch: Option<String>,
-        place: StoredPlace,
+        #[serde(rename = "place")]
+        location: StoredLocation,
         #[serde(rename = "casting")]
         assignments: RoleAssignments,
         route: Option<StoredRoute>,
@@ -95,7 +96,7 @@ mirror! {
     }
 
     /// The location of a run's workspace.
-    struct StoredPlace = workspace::WorkspaceLocation {
+    struct StoredLocation = workspace::WorkspaceLocation {
         #[serde(rename = "home")] dir: PathBuf, in_place: bool,
     }
 
