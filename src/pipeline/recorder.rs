@@ -97,7 +97,7 @@ impl<'a> Recorder<'a> {
         state.apply(&entry);
         let next =
             || self.racer.map_or(state.stage().clone(), |it| state.racer_state(it).stage().clone());
-        tracing::debug!(next = ?next(), "journalled {line:.300}");
+        tracing::debug!(next = ?next(), "journalled {line}");
         watcher.event(&line, &entry, state);
         Ok(())
     }

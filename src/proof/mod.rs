@@ -120,7 +120,8 @@ pub fn prove(context: &mut ProofContext, claim: &Claim) -> Result<(ProofResult, 
     let first_change = context.change(claim.step_base, claim.tree)?;
     let mut prover = Prover::new(context, claim, &first_change);
     prover.apply("source rules", Prover::check_source)?;
-    prover.apply("must-fail probe", Prover::check_must_fail)?;
+    // This run also shows whether the new tests pass, so a failing attempt ends here.
+    prover.apply("must-fail probe, and green for the new tests", Prover::check_must_fail)?;
     let result = prover.result;
     if !result.objections.is_empty() {
         return Ok((result, TestResults::default()));

@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 
 use super::test_diff::TestDiff;
-use super::variant::{PassingTests, VariantOutcome};
+use super::variant::{PassingTests, VariantOutcome, mutant_edit};
 use super::{Fault, Probe, Prover};
 use crate::change::ChangedFile;
 use crate::error::Result;
@@ -51,7 +51,7 @@ impl<'a> Prover<'a, '_> {
         let (mut survivors, mut tried) = (Vec::new(), 0);
         for ranked in mutants.iter().take(MOST_TRIES) {
             tried += 1;
-            let edit = ranked.file.rewrite(self.context.repository, &ranked.mutant.text)?;
+            let edit = mutant_edit(self.context, ranked.file, &ranked.mutant)?;
             match passing.try_on(self.context, &[edit])? {
                 VariantOutcome::Caught => {
                     self.evidence().mutation = Probe::Pass;
@@ -88,6 +88,7 @@ impl<'a> Prover<'a, '_> {
 
     /// Stubs every changed function at once, for a change with too many mutants to try in turn.
     fn try_all_at_once(&mut self, passing: &PassingTests) -> Result<VariantOutcome> {
+        tracing::debug!("the next mutant stubs every changed function");
         let mut edits = Vec::new();
         for file in self.change.changed_sources() {
             let text = file.new_syntax().map(|it| it.with_functions_stubbed(&file.added_lines));

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::mutation_probe::{describe, mutants_of};
-use super::variant::{PassingTests, VariantOutcome};
+use super::variant::{PassingTests, VariantOutcome, mutant_edit};
 use super::{Evidence, Mark, ProofContext, Statement};
 use crate::change::{Change, ChangedFile};
 use crate::error::Result;
@@ -44,7 +44,7 @@ pub fn test_mutants(
             report.untried += 1;
             continue;
         }
-        let edits = [file.rewrite(context.repository, &mutant.text)?];
+        let edits = [mutant_edit(context, file, &mutant)?];
         let is_selective = context.tests.is_selective(Some(&own_tests));
         let mut try_on = |files| {
             // The tests first run on the right source, to show which pass and how long they take.

@@ -8,6 +8,7 @@ use crate::change::{Change, ChangedFile, FileKind, Renames};
 use crate::error::Result;
 use crate::languages;
 use crate::runner::TestCase;
+use crate::syntax::Mutant;
 use crate::syntax::{Syntax, TestItem};
 use crate::testing::{TestRequest, TestResults, Variant};
 use crate::workspace::{TreeEdit, TreeId};
@@ -34,6 +35,16 @@ pub(super) struct PassingTests<'a> {
     pub cases: &'a [&'a TestCase],
     /// The files to run, or `None` for the whole suite.
     pub files: Option<&'a [String]>,
+}
+
+/// The edit that puts a mutant of `file` into a tree.
+pub fn mutant_edit(
+    context: &ProofContext,
+    file: &ChangedFile,
+    mutant: &Mutant,
+) -> Result<TreeEdit> {
+    tracing::debug!("the next mutant is at {}:{}: {}", file.path, mutant.line, mutant.description);
+    file.rewrite(context.repository, &mutant.text)
 }
 
 impl PassingTests<'_> {

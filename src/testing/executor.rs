@@ -58,7 +58,11 @@ impl<'a> TestExecutor<'a> {
         process::check_interrupt()?;
         let TestRequest { what, tree, variant, .. } = request;
         let files = self.selection(request.files);
-        debug!(?variant, ?files, "asked to run {what}, on tree {tree:.12}");
+        debug!(
+            ?variant,
+            files = files.as_ref().map(tracing::field::debug),
+            "asked to run {what}, on tree {tree:.12}"
+        );
         let with_ids = |results: Rc<TestResults>| match request.reference {
             Some(reference) => Rc::new(results.with_ids_of(reference)),
             None => results,

@@ -14,6 +14,9 @@ use crate::{secrets, text};
 /// The most bytes of one line of the trace. A command line may list thousands of files.
 const LONGEST_LINE: usize = 4000;
 
+/// The layers that write to the trace.
+const PARTS: &str = "agents building change checks judge pipeline process proof syntax testing";
+
 /// Sends the trace to stderr from now on, if `KARAJAN_LOG` asks for one.
 pub fn start_tracing() -> Result<()> {
     let Some(value) = std::env::var_os("KARAJAN_LOG").filter(|it| !it.is_empty()) else {
@@ -36,11 +39,24 @@ pub(super) fn is_on() -> bool {
     LevelFilter::current() != LevelFilter::OFF
 }
 
+/// Reads a list such as `debug,karajan::process=off`. An item that would trace nothing is an error,
+/// so that a misspelling cannot pass for a quiet command.
 fn parse_filter(value: &str) -> Result<Targets, String> {
-    let targets = value.parse::<Targets>().map_err(|error| error.to_string())?;
-    // A misspelt level is read as the name of a module, and would trace nothing.
-    if let Some((unknown, _)) = targets.iter().find(|(target, _)| !is_own(target)) {
-        return Err(format!("`{unknown}` is neither a level nor a part of Karajan"));
+    let mut targets = Targets::new();
+    for item in value.split(',').map(str::trim).filter(|item| !item.is_empty()) {
+        let (part, level) = match item.split_once('=') {
+            Some((part, level)) => (part.trim(), level.trim()),
+            None if is_own(item) => (item, "debug"),
+            None => ("karajan", item),
+        };
+        let layer = part.split("::").nth(1);
+        if !is_own(part) || layer.is_some_and(|layer| !PARTS.split(' ').any(|it| it == layer)) {
+            return Err(format!("`{part}` is not `karajan::` followed by one of: {PARTS}"));
+        }
+        // `tracing` also takes the numbers 0 to 5 for levels, of which `1` would show nothing.
+        let parsed =
+            level.parse::<LevelFilter>().ok().filter(|_| level.starts_with(char::is_alphabetic));
+        targets = targets.with_target(part, parsed.ok_or(format!("`{level}` is not a level"))?);
     }
     Ok(targets)
 }

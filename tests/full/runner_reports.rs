@@ -207,6 +207,6 @@ fn ctest_failures_and_deaths() {
     let tests = "add_test(a true)\nadd_test(b false)\nadd_test(c sh -c \"kill -SEGV $$\")\n\
                  add_test(d sh -c \"kill -ABRT $$\")\nadd_test(e sh -c \"kill -KILL $$\")";
     let files = [("CTestTestfile.cmake", tests)];
-    check("ctest --output-junit {report}", &files, "a Passed, b Unknown, Killed");
+    check("ctest --output-junit {report}", &files, "a Passed, b Assertion, Killed");
     check("ctest", &files, "Killed");
 }

@@ -92,6 +92,12 @@ fn a_filter_picks_one_part_and_a_rule_says_why_it_objects() {
 }
 
 #[test]
+fn a_list_may_have_spaces_and_a_final_comma() {
+    let outcome = with_change("DEBUG, karajan::process = off,").karajan(&["verify"]).exits(0);
+    outcome.says("karajan::proof").never_says("karajan::process");
+}
+
+#[test]
 fn an_empty_value_traces_nothing() {
     with_change("").karajan(&["verify"]).exits(0).never_says("DEBUG");
 }
@@ -147,10 +153,13 @@ fn a_closed_stderr_does_not_stop_the_command() {
 fn a_bad_value_is_refused_with_the_way_to_mend_it() {
     let mut it = Sandbox::new(FILES);
     for (value, why) in [
-        (&b"verbose"[..], "`verbose` is neither a level nor a part of Karajan"),
-        (b"proof=debug", "`proof` is neither a level nor a part of Karajan"),
+        (&b"verbose"[..], "`verbose` is not a level"),
+        (b"proof=debug", "`proof` is not `karajan::` followed by one of: agents "),
+        (b"karajan::prof=debug", "`karajan::prof` is not"),
+        (b"1", "`1` is not a level"),
+        (b"karajan=", "`` is not a level"),
         (b"karajan=loud", "level"),
-        (b"\xff", "is neither a level"),
+        (b"\xff", "is not a level"),
     ] {
         it.env.insert("KARAJAN_LOG".into(), OsStringExt::from_vec(value.into()));
         let outcome = it.karajan(&["list"]).exits(2).says("KARAJAN_LOG cannot be").says(why);
