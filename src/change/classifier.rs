@@ -170,7 +170,7 @@ impl<'a> Classifier<'a> {
         let (path, tree) = (&file.path, &self.latest(file).tree);
         if let Some(is_declared_test) = test_declarations(path) {
             let has_tests = !file.old_tests().is_empty() || !file.new_tests().is_empty();
-            // The question costs calls to git, so most old files of a large change are not asked.
+            // Asking costs calls to git, so most old files of a large change are skipped.
             let is_suspect = file.old.is_none() || path.contains("test") || has_tests;
             return Ok(is_suspect && is_declared_test(tree, path, has_tests)?);
         }

@@ -20,7 +20,7 @@ const SETTINGS: &str = "bazelrc cfg cnf code-workspace conf config desktop docke
                         editorconfig entitlements env hcl iml ini just mk mod nix nuspec pbxproj \
                         plist properties rc ruleset runsettings service spec tf tfvars toml typed \
                         xcconfig xcscheme yaml yml *ignore";
-/// The names of files that are no code whatever follows their dot, as in `LICENSE.MIT` and
+/// The names of files that are not code, whatever follows their dot, as in `LICENSE.MIT` and
 /// `Dockerfile.dev`.
 const NO_CODE_STEMS: &str = "AUTHORS CHANGELOG CHANGES COPYING Containerfile Dockerfile Jenkinsfile \
                              LICENCE* LICENSE* MANIFEST Makefile NEWS NOTICE README";

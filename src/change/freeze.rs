@@ -29,10 +29,11 @@ impl Change {
                 now.path != file.path || !new.only_adds_tests_to(old)
             }
             (FileKind::Source, Some(old), Some(new)) => {
-                // With no source beside it, an edit of an example is an edit of the docs.
+                // If the change has no source, an edit of a doctest is only an edit of the docs.
                 !new.only_adds_inline_tests_to(old) || (file.alters_doctests() && self.has_source())
             }
-            // A removed file's doctests are left to the run, which misses those that passed.
+            // A removed file's doctests are not looked at here. The proof notices any that passed
+            // before and are gone.
             (FileKind::Source, Some(old), None) => old.inline_tests_fingerprint().is_some(),
             (FileKind::TestData, ..) => {
                 !kind::is_snapshot(&file.path) || file.hunks.iter().any(|it| !it.old.is_empty())

@@ -28,11 +28,13 @@ pub(super) fn between(old: &str, new: &str) -> Vec<Hunk> {
     for op in diff.ops() {
         let old = old_line..old_line + op.old_range().len();
         let new = new_line..new_line + op.new_range().len();
-        (old_line, new_line) = (old.end, new.end);
+        old_line = old.end;
+        new_line = new.end;
         match hunks.last_mut() {
             _ if op.tag() == DiffTag::Equal => {}
             Some(last) if last.old.end == old.start => {
-                (last.old.end, last.new.end) = (old.end, new.end);
+                last.old.end = old.end;
+                last.new.end = new.end;
             }
             _ => hunks.push(Hunk { old, new }),
         }

@@ -13,7 +13,7 @@ use crate::languages::Suite;
 use crate::runner::TestCase;
 use crate::workspace::{Project, TreeId};
 
-/// The number of changes that are cached. One verdict uses about half as many pairs of trees.
+/// The number of changes that are cached. One proof uses about half as many pairs of trees.
 const MOST_CACHED: usize = 12;
 /// The limits on the files and on the added lines of all cached changes together.
 const MOST_CACHED_FILES: usize = 60_000;
@@ -44,7 +44,8 @@ impl ChangeCache {
         let (mut files, mut lines) = (0, 0);
         let fits = |it: &&CachedChange| {
             for file in &it.change.files {
-                (files, lines) = (files + 1, lines + file.added_lines.len());
+                files = files + 1;
+                lines = lines + file.added_lines.len();
                 let unseen = file.versions().filter(|it| seen.insert(Arc::as_ptr(&it.blob)));
                 unseen.for_each(|it| memory.add(it));
             }
@@ -70,9 +71,9 @@ impl ChangeStore {
         Ok(Self { project: project.clone(), config: config.clone(), patterns, state })
     }
 
-    /// Records the suites and the tests that a whole run of them reported, which show what files
-    /// are tests. The tests add to those of earlier calls. A change that was obtained earlier may
-    /// be out of date, and has to be asked for again.
+    /// Records the suites, and the tests that running all of them reported, which show what files
+    /// are tests. The tests are added to those of earlier calls. A change that was obtained earlier
+    /// may be out of date, and has to be asked for again.
     pub fn record_reported_tests<'c>(
         &self,
         suites: &[Suite],

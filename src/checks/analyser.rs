@@ -10,14 +10,15 @@ use crate::text::globs::is_listed;
 /// An analyser that Karajan can find, run and understand. The settings call these "tools".
 pub(super) struct Analyser {
     pub name: &'static str,
-    /// The start of its command line, which the setting `command` replaces.
+    /// The start of the tool's command line, which the setting `command` replaces.
     pub command: &'static [&'static str],
     /// The arguments that Karajan always passes.
     pub args: &'static [&'static str],
     pub subject: Subject,
     /// Patterns for the files whose edits can change what the tool finds, such as `"*.py *.pyi"`.
     pub reads: &'static [&'static str],
-    /// Whether this folder is set up for the tool. It runs in the nearest one that is.
+    /// Whether this folder is set up for the tool. The tool runs in the nearest folder that is set
+    /// up.
     pub is_set_up: fn(&Folder) -> bool,
     /// Whether being installed is enough, in a project that is not set up for it.
     pub runs_if_installed: bool,

@@ -1,4 +1,4 @@
-//! One check of a run's plan.
+//! One check that a change gets.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -10,7 +10,7 @@ use crate::config;
 pub(super) struct Check<'a> {
     pub name: &'a str,
     pub method: CheckMethod<'a>,
-    /// Whether it belongs to the security gate rather than the quality gate.
+    /// Whether it is a security scanner rather than a linter.
     pub is_security: bool,
     /// Whether the user asked for it, rather than Karajan detecting it.
     pub is_configured: bool,

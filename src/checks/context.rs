@@ -128,7 +128,7 @@ impl CheckContext<'_> {
         }
     }
 
-    /// Writes an entry to the gate's log, with secrets hidden.
+    /// Writes an entry to the linters' or the scanners' log, with secrets hidden.
     pub fn log(&self, entry: &str) -> Result<()> {
         let tree = if self.tree == CheckedTree::Base { ", on the base" } else { "" };
         let entry = format!("[{}{tree}] {}", self.check.name, self.redact(entry));

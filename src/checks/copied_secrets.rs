@@ -1,4 +1,5 @@
-//! Tells `secrets` which copied files to learn secret values from.
+//! Tells `secrets` which copied files to read secret values from. This needs to know the languages,
+//! and so cannot be in `secrets/`, which is a layer below them.
 
 use std::ffi::OsStr;
 use std::path::PathBuf;
@@ -9,7 +10,7 @@ use crate::languages::files::Convention;
 use crate::secrets;
 use crate::workspace::{Project, Repository, TreeId};
 
-/// Learns the secret values of the files that `workspace.copy` and `.worktreeinclude` name, and
+/// Registers the secret values of the files that `workspace.copy` and `.worktreeinclude` name, and
 /// returns those files. From then on, the values are found and hidden like any other secret.
 pub fn register_copied_secrets(
     project: &Project,
@@ -20,7 +21,8 @@ pub fn register_copied_secrets(
     register_secrets_in(&project.repository, &files, config, base).map(|()| files)
 }
 
-/// Learns the secret values of these `files` of the checkout, except those of installed packages.
+/// Registers the secret values of these `files` of the checkout, except those of installed
+/// packages.
 pub fn register_secrets_in(
     repository: &Repository,
     files: &[PathBuf],

@@ -84,7 +84,7 @@ impl CheckResult {
     }
 }
 
-/// The results of all checks on a change, by gate.
+/// The results of all checks on a change: those of the linters, and those of the security scans.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Analysis {
     pub quality: Vec<CheckResult>,
@@ -96,7 +96,7 @@ impl Analysis {
         self.quality.iter().chain(&self.security).flat_map(|check| &check.findings)
     }
 
-    /// Whether the quality gate had any check besides the built-in one for suppressions.
+    /// Whether any linter applied, besides the built-in check for suppressions.
     pub fn has_linter(&self) -> bool {
         self.quality.iter().any(|check| check.name != suppressions::CHECK)
     }

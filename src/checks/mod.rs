@@ -1,4 +1,5 @@
-//! The quality gate and the security scans. They judge only what a change adds.
+//! The checks: the linters, the security scanners and the scan for secrets. They judge only what a
+//! change adds.
 //!
 //! Start at [`AnalysisRequest::analyse`] in `request.rs`. `plan` picks the checks, and `request`
 //! runs them on the change and on the base. What they say there are *diagnostics*; `blame` makes

@@ -73,7 +73,7 @@ impl<'a> CheckPlanner<'a> {
         Self { root, project, env, config, change: None }
     }
 
-    /// Validates the settings, and returns the checks of both gates.
+    /// Validates the settings, and returns both the linters and the security scanners.
     pub fn checks(&self) -> Result<Vec<Check<'a>>> {
         self.checks_for(&self.files())
     }

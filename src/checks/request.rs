@@ -29,7 +29,7 @@ pub struct AnalysisRequest<'a> {
     pub tree: &'a TreeId,
     /// The difference between `base` and `tree`.
     pub change: &'a Change,
-    /// The quality gate's log, then the security gate's. Checks write to them side by side.
+    /// The linters' log, then the security scanners' log. Checks write to them side by side.
     pub logs: [Mutex<Log>; 2],
     /// Called with the process id of each program that starts.
     pub on_start: &'a (dyn Fn(u32) + Sync),

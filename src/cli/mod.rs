@@ -26,11 +26,14 @@ mod status;
 mod task;
 mod verify;
 
+use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::text;
 use crate::ui::{self, Verbosity};
 
 const EXIT_CODES: &str = "\
@@ -105,9 +108,7 @@ pub fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(error) => {
             let is_encoding = error.kind() == clap::error::ErrorKind::InvalidUtf8;
-            let Some(error) = task::invalid_argument().filter(|_| is_encoding) else {
-                error.exit()
-            };
+            let Some(error) = invalid_argument().filter(|_| is_encoding) else { error.exit() };
             ui::print_error(&error, false);
             return ExitCode::from(error.exit_code());
         }
@@ -120,6 +121,18 @@ pub fn main() -> ExitCode {
         ui::print_error(&error, json);
         error.exit_code()
     }))
+}
+
+/// The error for an argument that is not UTF-8, since clap does not say which one it is.
+fn invalid_argument() -> Option<Error> {
+    let arguments: Vec<_> = std::env::args_os().collect();
+    // A file's name may be any bytes.
+    let is_invalid = |it: &OsString| it.to_str().is_none() && !Path::new(it).exists();
+    let number = arguments.iter().position(is_invalid)?;
+    let start = text::headline(&arguments[number].to_string_lossy(), 30);
+    let origin = format!("argument {number} (`{start}`)");
+    let error = text::decode_exactly(arguments[number].as_encoded_bytes(), origin).err()?;
+    Some(error.hint("set your terminal to UTF-8, or convert the text with `iconv -t UTF-8`"))
 }
 
 /// Runs a command, and returns its exit code.

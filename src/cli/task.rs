@@ -1,6 +1,5 @@
 //! The task's text, from wherever the user keeps it.
 
-use std::ffi::OsString;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -64,18 +63,6 @@ fn read_file(path: &Path) -> Result<String> {
     };
     let length = source.take(most as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
     if length > most { Err(too_large()) } else { text::decode_exactly(&bytes, origin.display()) }
-}
-
-/// The error for an argument that is not UTF-8, since clap does not say which one it is.
-pub fn invalid_argument() -> Option<Error> {
-    let arguments: Vec<_> = std::env::args_os().collect();
-    // A file's name may be any bytes.
-    let is_invalid = |it: &OsString| it.to_str().is_none() && !Path::new(it).exists();
-    let number = arguments.iter().position(is_invalid)?;
-    let start = text::headline(&arguments[number].to_string_lossy(), 30);
-    let origin = format!("argument {number} (`{start}`)");
-    let error = text::decode_exactly(arguments[number].as_encoded_bytes(), origin).err()?;
-    Some(error.hint("set your terminal to UTF-8, or convert the text with `iconv -t UTF-8`"))
 }
 
 fn too_large() -> Error {

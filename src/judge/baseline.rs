@@ -1,4 +1,5 @@
-//! Measures the tests on a base, and tells the user what to mend if the results are no baseline.
+//! Measures the tests on a base, and tells the user what to fix if the results cannot serve as a
+//! baseline.
 
 use std::path::Path;
 
@@ -11,19 +12,20 @@ use crate::store::write_atomically;
 use crate::testing::{TestRequest, TestResults, Variant};
 use crate::workspace::TreeId;
 
-/// How often the tests are run again with more generated files, since one may import the next.
+/// How often the tests are run again with more generated files from the checkout. One generated
+/// file may import another.
 const MOST_TRIES_WITH_MORE_FILES: usize = 3;
 
 /// The results of the tests on a base, with whatever makes them unfit for comparison.
 pub struct BaseResults {
     pub measured: TreeResults,
-    /// The reasons why the results are no baseline. They are one only if this is empty.
+    /// Why the results cannot serve as a baseline. Empty if they can.
     pub problems: Vec<SuiteProblem>,
 }
 
 impl Judge<'_, '_, '_> {
-    /// Measures the tests on `base`. If the file `cache` has a measurement, that is used instead,
-    /// and a new measurement is saved there if it is fit for reuse.
+    /// Runs the tests on `base`. If the file `cache` has results, those are used instead. New
+    /// results are saved there if they are fit for reuse.
     pub fn measure_base(&mut self, base: &TreeId, cache: Option<&Path>) -> Result<BaseResults> {
         self.builder.prepare(base, self.sink)?;
         let mut measured = self.find_suites()?;
@@ -41,7 +43,8 @@ impl Judge<'_, '_, '_> {
         let mut is_reusable = !self.measure(base, &mut measured)?;
         for _ in 0..MOST_TRIES_WITH_MORE_FILES {
             let Some(better) = self.with_missing_files(base, &measured)? else { break };
-            (measured, is_reusable) = (better, false);
+            measured = better;
+            is_reusable = false;
         }
         let TreeResults { suites, results, .. } = &measured;
         self.changes.record_reported_tests(suites, results.cases());
@@ -59,7 +62,8 @@ impl Judge<'_, '_, '_> {
         Ok(BaseResults { measured, problems })
     }
 
-    /// Fills in the results of the measurement's suites. Returns whether the tests wrote files.
+    /// Runs the suites of `measured` on `base`, and fills in their results. Returns whether the
+    /// tests wrote files.
     fn measure(&mut self, base: &TreeId, measured: &mut TreeResults) -> Result<bool> {
         let mut context = self.proof_context(&measured.suites, &TreeResults::default())?;
         let request = TestRequest::new("the baseline", base).with_script_checks();
@@ -70,8 +74,9 @@ impl Judge<'_, '_, '_> {
         self.builder.note_by_products()
     }
 
-    /// Measures again with the generated files from the checkout that the errors ask for. Returns
-    /// `None`, and takes the files out again, if there are none or they do not help.
+    /// Runs the tests again, after copying from the checkout the generated files that the errors
+    /// ask for. Returns `None` if there are no such files, or if they do not help and are removed
+    /// again.
     fn with_missing_files(
         &mut self,
         base: &TreeId,
@@ -96,15 +101,15 @@ impl Judge<'_, '_, '_> {
     }
 }
 
-/// A summary of how far a run got, which is equal for two runs that got equally far.
+/// A summary of how far a test run got, by which two test runs are compared.
 fn progress_of(results: &TestResults) -> (usize, Vec<String>, usize) {
     let causes = results.load_errors().map(|error| error.cause());
     (results.passed().count(), causes.collect(), results.suite_errors().count())
 }
 
-/// The error for a base whose results are no baseline. `other_way` is a further hint, which depends
-/// on the command.
-pub fn no_baseline_error(problem: &SuiteProblem, other_way: Option<&str>) -> Error {
+/// The error for a base whose results cannot serve as a baseline. `extra_hint` depends on the
+/// command.
+pub fn no_baseline_error(problem: &SuiteProblem, extra_hint: Option<&str>) -> Error {
     let suite = problem.suite.as_ref().map(|suite| format!("`{}`: ", suite.typed_from("")));
     let message = format!(
         "the tests cannot be run before any change: {}{}",
@@ -132,5 +137,5 @@ pub fn no_baseline_error(problem: &SuiteProblem, other_way: Option<&str>) -> Err
              tests.command to the command that you test with"
         }
     };
-    Error::usage(message, [keys].into_iter().chain(other_way).collect::<Vec<_>>().join("\n"))
+    Error::usage(message, [keys].into_iter().chain(extra_hint).collect::<Vec<_>>().join("\n"))
 }

@@ -1,4 +1,5 @@
-//! Turns the workspace's refusal to store a file into an objection.
+//! Makes an objection of a file that was excluded from a change, because it is too large or is a
+//! build product.
 
 use crate::proof::{Fault, Objection};
 use crate::workspace::{ExcludedPath, ExclusionCause};

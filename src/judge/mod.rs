@@ -1,8 +1,9 @@
 //! The one sequence by which `run` and `verify` judge a change: install and build, the secret scan,
 //! the proof, and then the linters and scanners.
 //!
-//! Start at [`Judge::measure_base`], which measures the base, and [`Judge::prove_claim`], which
-//! judges a tree against that measurement.
+//! Start at [`Judge::measure_base`], which runs the tests on the base, and [`Judge::prove_claim`],
+//! which proves a change against those results. No agent takes part: the role that rules on
+//! exceptions is the *arbiter*.
 
 mod analysis;
 mod baseline;
@@ -37,11 +38,12 @@ pub struct Judge<'a, 'c, 'm> {
     history: Option<PathBuf>,
 }
 
-/// The verdict of the proof on one tree, with the results that it rests on.
+/// The result of the proof on one tree, with the test results that it rests on.
 pub struct MeasuredProof {
     pub proof: ProofResult,
-    /// The suites of the tree. It has no results if the verdict came before the whole suite ran.
-    pub measured: TreeResults,
+    /// The tree's suites and their results. The results are empty if the proof stopped before the
+    /// whole suite ran.
+    pub after: TreeResults,
 }
 
 impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
@@ -56,8 +58,7 @@ impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
     }
 
     /// Installs, builds, scans for secrets and proves a claim. [`run_checks`] does the rest of the
-    /// sequence. `origin` is the tree that the whole change started from, and `before` is the
-    /// measurement of the claim's start.
+    /// sequence. `before` has the suites and the results of the claim's `step_base`.
     pub fn prove_claim(&mut self, claim: &Claim, before: &TreeResults) -> Result<MeasuredProof> {
         let edited = self.changes.between(claim.step_base, claim.tree)?;
         self.builder
@@ -68,28 +69,29 @@ impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
             Readiness::BuildFailed(output) => vec![Objection::new(Fault::Build, "", output)],
             Readiness::Ready => Vec::new(),
         };
-        let mut measured = self.suites_after(before);
-        self.changes.record_reported_tests(&measured.suites, &[]);
+        let mut after = self.suites_after(before);
+        self.changes.record_reported_tests(&after.suites, &[]);
         let whole = self.changes.between(claim.run_base, claim.tree)?;
         objections.extend(leaked_secrets(&whole, self.builder.config));
         if let Some(objection) = objections.first() {
             tracing::debug!("the proof is skipped: {objection}");
             let proof = ProofResult { objections, ..ProofResult::default() };
-            return Ok(MeasuredProof { proof, measured });
+            return Ok(MeasuredProof { proof, after });
         }
-        let mut context = self.proof_context(&measured.suites, before)?;
+        let mut context = self.proof_context(&after.suites, before)?;
         let (mut proof, results) = prove(&mut context, claim)?;
         let duration = context.tests.suite_duration();
         drop(context);
-        measured.set_results(results, duration);
-        // The proof tried other trees. The agents and analysers must find the one handed in.
+        after.set_results(results, duration);
+        // The proof tried other trees. The agents and analysers must find the claim's tree in the
+        // workspace.
         self.builder.prepare(claim.tree, self.sink)?;
         let notes = self.builder.notes(claim.red_base, claim.tree)?;
         proof.evidence.generated = notes.generated;
         proof.evidence.not_checked.extend(notes.not_checked);
-        proof.evidence.not_checked.extend(measured.unchecked.iter().map(ToString::to_string));
+        proof.evidence.not_checked.extend(after.unchecked.iter().map(ToString::to_string));
         sandbox_notes::add_to(&mut proof, &self.builder.suspected_denials);
-        Ok(MeasuredProof { proof, measured })
+        Ok(MeasuredProof { proof, after })
     }
 
     /// Runs `work` with the suites of `tree`, and leaves the workspace at that tree.

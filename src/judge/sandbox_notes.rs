@@ -1,4 +1,4 @@
-//! Adds notes to a verdict about the results that the sandbox may have caused.
+//! Adds notes to a proof's result about the test results that the sandbox may have caused.
 
 use crate::building::SuspectedDenials;
 use crate::process::SandboxDenial;

@@ -8,7 +8,8 @@ use crate::testing::{check_installed, detect_suites};
 
 impl Judge<'_, '_, '_> {
     /// The suites of the tree that is checked out, with no results yet. A suite whose program is
-    /// missing is an error if the user named it or if there is no other, and else is not checked.
+    /// missing is marked as not checked. It is an error instead if the user named that suite, or if
+    /// it is the only one.
     pub(super) fn find_suites(&self) -> Result<TreeResults> {
         let settings = &self.builder.config.tests;
         let are_named = settings.command.is_some() || !settings.suites.is_empty();
@@ -26,9 +27,9 @@ impl Judge<'_, '_, '_> {
         Ok(found)
     }
 
-    /// The suites for the changed tree that is checked out, with no results yet. They stay those of
-    /// `before`, so that a change cannot pick an easier one. Only the first tests of a project, a
-    /// package or a language get to choose their runner.
+    /// The suites for the changed tree that is checked out, with no results yet. They are the
+    /// suites of `before`, so that a change cannot pick an easier runner. Only the first tests of a
+    /// project, a package or a language get to choose their runner.
     pub(super) fn suites_after(&self, before: &TreeResults) -> TreeResults {
         let project = self.suite_context();
         let mut found = detect_suites(&project, &self.builder.config.tests).unwrap_or_default();

@@ -16,12 +16,12 @@ pub struct TreeResults {
     /// Whether the results come from an earlier run. The machine may have changed since.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_recalled: bool,
-    /// Whether the results are no baseline, and the work in hand is to repair that.
+    /// Whether the tree's tests cannot run, so that the change must repair them.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_broken: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unchecked: Vec<UncheckedSuite>,
-    /// How long the suites took. `None` in a measurement that was stored in format 1.
+    /// How long the suites took. `None` in results that were stored in format 1.
     #[serde(default)]
     pub duration_ms: Option<u64>,
 }
@@ -39,7 +39,8 @@ impl TreeResults {
         self.duration_ms = duration.and_then(|it| u64::try_from(it.as_millis()).ok());
     }
 
-    /// Removes a suite and its results, and keeps the reason so that the verdict can give it.
+    /// Removes a suite and its results, and keeps the reason for the evidence's list of what was
+    /// not checked.
     pub fn mark_unchecked(&mut self, suite: &Suite, reason: String) {
         tracing::debug!("the suite `{}` is not checked: {reason}", suite.command);
         self.suites.retain(|other| other != suite);

@@ -29,7 +29,8 @@ impl RoleAssignments {
                  `karajan demo` needs none",
             ));
         };
-        // A model tends to miss its own mistakes, so another vendor's reviews the code if possible.
+        // A model tends to miss its own mistakes, so another installed CLI reviews the code if
+        // possible.
         let coder_name =
             coder.first().map(|agent| agent.name.as_str()).filter(|it| installed.contains(it));
         let other_cli = coder_name.and_then(|coder| installed.iter().find(|it| **it != coder));

@@ -17,7 +17,7 @@ pub const FORMAT: u32 = 1;
 /// How many objections of one event keep their details in the journal.
 const MOST_DETAILS: usize = 50;
 
-/// One line of a run's journal: an event, and when and in which lane it happened.
+/// One line of a run's journal: an event, its time, and the racer that it belongs to, if any.
 #[derive(Debug, Clone)]
 pub struct JournalEntry {
     pub at: Timestamp,
@@ -42,7 +42,7 @@ impl JournalEntry {
 pub enum Event {
     /// The run was created. This is the first event of every journal.
     Started(RunStart),
-    /// A process has taken up the stopped run.
+    /// A process has resumed the stopped run.
     Resumed(Resumption),
     /// A role has begun its turn. `agent` is `None` for a role that Karajan plays itself.
     Began { role: Role, step: u32, attempt: u32, agent: Option<AgentName> },
@@ -54,16 +54,17 @@ pub enum Event {
     Called(CallRecord),
     /// The tests were run on the base.
     Baseline { commands: Vec<String>, passed: usize, failures: Vec<String> },
-    /// An edit was checked for secrets, refused files and frozen files.
-    EditInspected(EditInspection),
-    /// The new tests were run before there was any code.
+    /// An edit was screened for secrets, excluded files and frozen files.
+    Screened(Screening),
+    /// The new tests were run before there was any code. The journal calls this event `red`.
     RedPreviewed {
         tree: TreeId,
         preview: RedPreview,
         /// Whether the source differs from the base's already.
         has_source: bool,
     },
-    /// The whole proof was run on an attempt.
+    /// The whole proof was run on an attempt, whether or not it holds. The journal calls this event
+    /// `green`.
     ProofFinished {
         tree: TreeId,
         proof: ProofResult,
@@ -96,7 +97,7 @@ pub enum Event {
     /// The user changed the workspace during a pause.
     Edited {
         tree: TreeId,
-        /// The tree that frozen files are compared with, which has the same edits.
+        /// The tree that frozen files are compared with, with the user's edits made in it too.
         frozen_tree: TreeId,
     },
     /// No agent is available for the role until this time.
@@ -129,7 +130,7 @@ pub struct RunStart {
     pub base_tree: TreeId,
     /// The branch that the user was on.
     pub original_branch: Option<String>,
-    /// Where its workspace is.
+    /// The location of the run's workspace.
     pub location: WorkspaceLocation,
     pub assignments: RoleAssignments,
     /// The route that the user named, or `None` to let triage choose.
@@ -260,17 +261,18 @@ pub struct RacerStanding {
     pub spending: Spending,
 }
 
-/// The result of checking an edit before any test is run: its secrets, refused files and frozen
-/// files.
+/// The result of screening an edit, before any test is run: its secrets, the files that were
+/// excluded, and the frozen files that it touches.
 #[derive(Debug, Clone)]
-pub struct EditInspection {
+pub struct Screening {
     pub role: Role,
     pub secrets: Vec<Objection>,
-    /// The files that were left out of the tree, since they may not be stored.
+    /// The files that were left out of the tree, since they are too large or are build products.
     pub excluded: Vec<Objection>,
     /// The frozen files that were edited.
     pub frozen_files: Vec<String>,
-    /// The tree without the edits of frozen files.
+    /// The tree without the edits of frozen files, which the run goes on from if the arbiter
+    /// refuses them.
     pub tree_if_refused: TreeId,
 }
 
@@ -345,7 +347,7 @@ impl RunOutcome {
         matches!(self, Self::Accepted | Self::Rejected)
     }
 
-    /// The exit code of a verdict. Any other ending has its error's.
+    /// The exit code of a verdict. Any other ending has the exit code of its error.
     pub fn verdict_code(self) -> u8 {
         if self == Self::Accepted { exit::ACCEPTED } else { exit::REJECTED }
     }

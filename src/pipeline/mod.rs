@@ -14,7 +14,7 @@
 //! These support them:
 //!
 //! - `recorder.rs` writes the journal, `run.rs` reads it back, and `wire/` is its format.
-//! - `context.rs` holds a run's settings and agents, and `assignments.rs` gives each role its own.
+//! - `context.rs` holds a run's settings and agents, and `assignments.rs` the agents of each role.
 //! - `git/` has what a run writes to git, and saves work that may be the user's.
 //! - `exceptions/` has the flags, trailers and keys that let a change past a gate.
 //! - `forge/` pushes an accepted run and opens its pull request.
@@ -46,8 +46,7 @@ pub use demo::DemoScript;
 pub use doctor::{DoctorCheck, diagnose};
 pub use engine::UsageTracker;
 pub use event::{
-    CallRecord, EditInspection, Event, JournalEntry, PullRequest, RacerStanding, Resumption,
-    RunOutcome,
+    CallRecord, Event, JournalEntry, PullRequest, RacerStanding, Resumption, RunOutcome, Screening,
 };
 use event::{RunEnding, RunStart};
 pub use exceptions::ExceptionFlags;

@@ -38,7 +38,8 @@ pub trait Watcher: Send {
 pub(super) struct Recorder<'a> {
     pub folder: &'a RunFolder,
     parts: Arc<Mutex<RecorderState<'a>>>,
-    /// The racer whose lane this recorder reads and writes, or `None` for the run itself.
+    /// The racer whose state and events this recorder reads and writes, or `None` for the run
+    /// itself.
     pub racer: Option<usize>,
 }
 
@@ -63,18 +64,18 @@ impl<'a> Recorder<'a> {
         Ok(Self { folder, parts: Arc::new(Mutex::new(parts)), racer: None })
     }
 
-    /// A recorder for this racer's lane.
+    /// A recorder for this racer's events.
     pub fn of_racer(&self, racer: usize) -> Self {
         Self { racer: Some(racer), ..self.clone() }
     }
 
-    /// A copy of the current state of the run, or of this recorder's lane.
+    /// A copy of the current state of the run, or of this recorder's racer.
     pub fn state(&self) -> State {
         let state = &self.parts().state;
         self.racer.map_or_else(|| state.clone(), |racer| state.racer_state(racer))
     }
 
-    /// What the whole run has spent, even if this records a lane.
+    /// What the whole run has spent, even if this is a racer's recorder.
     pub fn spending(&self) -> RunSpending {
         self.parts().state.spending.clone()
     }

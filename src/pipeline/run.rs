@@ -21,12 +21,12 @@ pub struct Run {
     pub state: State,
     /// Whether a process was working on it when it was read.
     pub is_live: bool,
-    /// The workspace that belongs to the original repository, if this is a copy that has none of
-    /// its own yet.
+    /// The original repository's workspace for this run, if the repository was copied and the copy
+    /// has no workspace yet.
     pub(super) originals_location: Option<WorkspaceLocation>,
 }
 
-/// The state of a run as `status` shows it: running, or how it last ended.
+/// The status of a run, as `karajan status` shows it: running, or how it last ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RunStatus {
@@ -56,8 +56,8 @@ impl Run {
         }
         let mut state = State::default();
         entries.iter().for_each(|entry| state.apply(entry));
-        // The id and the place decide what `clean` removes. The journal is not trusted with them,
-        // since it may have come with a clone.
+        // The run's id and its workspace's location decide what `clean` removes. The journal is not
+        // trusted with them, since it may have come with a clone.
         state.start.run = folder.id.clone();
         state.start.location.confine(&folder.id)?;
         let originals_location = state.start.location.separate_from_original(&folder.dir);
@@ -107,7 +107,8 @@ impl Run {
         let mut layers = Layers::default();
         layers.add_file(&self.folder.path(CONFIG_FILE))?;
         let (config, base) = (layers.config()?, &self.state.start.base_tree);
-        // Without its base, only the run's own files are left, and those hide the values already.
+        // If git has lost the base, only the files in the run's folder can be shown, and the values
+        // are masked in those already.
         if project.repository.has_tree(base)? {
             checks::register_copied_secrets(project, &config, base)?;
         }

@@ -7,13 +7,13 @@ use crate::runner::{SuiteErrorKind, TestCase, TestFailureKind};
 use crate::testing::{SuiteReport, SuiteRun, TestResults};
 use crate::text;
 
-/// The reason why a suite's results are no baseline.
+/// The reason why a suite's results cannot serve as a baseline.
 #[derive(Debug, Clone)]
 pub struct SuiteProblem {
-    /// The suite that has the defect, or `None` if no suite could start.
+    /// The suite that has the problem, or `None` if no suite could start.
     pub suite: Option<Suite>,
     pub kind: SuiteProblemKind,
-    /// A description of the defect, with the first real error.
+    /// A description of the problem, with the first real error.
     pub message: String,
 }
 
@@ -29,7 +29,7 @@ pub enum SuiteProblemKind {
 }
 
 impl SuiteProblem {
-    /// The defect of each suite that has one.
+    /// The problem of each suite that has one.
     pub fn find_all(results: &TestResults) -> Vec<Self> {
         let find = |SuiteRun { suite, report }: &SuiteRun| {
             let (kind, message) = diagnose(report, suite.as_ref().is_none_or(Suite::is_per_test))?;
@@ -73,8 +73,8 @@ fn diagnose(report: &SuiteReport, is_per_test: bool) -> Option<(SuiteProblemKind
     ))
 }
 
-/// Whether a test ended in an error. A failed assertion or a stub is none, because someone may have
-/// written the tests before the code.
+/// Whether a test ended in an error. A failed assertion or an unimplemented stub does not count as
+/// an error, because someone may have written the tests before the code.
 fn is_error(case: &TestCase) -> bool {
     matches!(case.failure_kind(), TestFailureKind::Error | TestFailureKind::MissingCode)
 }

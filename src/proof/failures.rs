@@ -13,22 +13,23 @@ use crate::workspace::TreeId;
 /// The sides on which a failing old test is run again before the change is blamed for it. A test
 /// that fails half of the time by chance is wrongly blamed once in 32 times.
 const FURTHER_RUNS: [Side; 5] = [Side::New, Side::Old, Side::New, Side::New, Side::Old];
-/// The number of failures on the new tree that those runs give a broken test, with the first.
+/// How often a test that the change broke fails on the new tree: once at first, and once for each
+/// `Side::New` in [`FURTHER_RUNS`].
 const FAILURES_TO_BLAME: usize = 4;
 /// The number of old failures whose cause is kept in the evidence.
 const MOST_CAUSES: usize = 20;
 
-/// One test as the run before the change reported it, and as the run after it did.
+/// One test's result before the change, and its result after the change.
 type CasePair<'r> = (&'r TestCase, &'r TestCase);
 
 /// A tree on which failed tests are run again, with what is known about runs on it.
 struct Rerun<'a> {
-    /// The description of the run, for the log.
+    /// The description of the test run, for the log.
     what: &'static str,
     tree: &'a TreeId,
     /// The results of the first run on this tree.
     first: &'a TestResults,
-    /// Whether a run of only some files has disagreed with the run of the whole suite.
+    /// Whether running only some files has given other outcomes than running the whole suite.
     needs_whole_suite: bool,
 }
 
@@ -66,7 +67,7 @@ impl Prover<'_, '_> {
         mut failing: Vec<CasePair<'r>>,
         without_change: &mut Rerun,
     ) -> Result<Vec<CasePair<'r>>> {
-        let mut known: Vec<CasePair> = failing.extract_if(.., |it| it.0.is_failed()).collect();
+        let mut known: Vec<CasePair> = failing.extract_if(.., |(old, _)| old.is_failed()).collect();
         let (history, step_base) = (&self.context.tests.history, self.claim.step_base);
         let is_confirmed = |old: &TestCase| {
             history.failures(old, step_base) > 0 && !history.has_passed(old, step_base)
@@ -75,7 +76,9 @@ impl Prover<'_, '_> {
         let unconfirmed: Vec<&TestCase> = unconfirmed.collect();
         let again = self.rerun(without_change, &unconfirmed, |it| it.is_passed())?;
         failing.extend(known.extract_if(.., |(old, _)| again.outcome_of(old).is_passed()));
-        known.into_iter().for_each(|(_, new)| self.excuse(new));
+        for (_, new) in known {
+            self.excuse(new);
+        }
         Ok(failing)
     }
 
@@ -97,15 +100,19 @@ impl Prover<'_, '_> {
             } else {
                 let again = self.rerun(without_change, &old, |it| it.is_failed())?;
                 let failing = suspects.extract_if(.., |(old, _)| again.outcome_of(old).is_failed());
-                failing.collect::<Vec<_>>().into_iter().for_each(|(_, new)| self.excuse(new));
+                for (_, new) in failing {
+                    self.excuse(new);
+                }
             }
         }
-        suspects.iter().for_each(|(_, new)| self.object(Fault::Failing, &new.id, &new.message));
+        for (_, new) in suspects {
+            self.object(Fault::Failing, &new.id, &new.message);
+        }
         Ok(())
     }
 
-    /// Runs the tests' files. A test may depend on what runs before it, so if that gives any of
-    /// them an outcome that `differs` from the first, the whole suite decides.
+    /// Runs the tests' files. If a test's outcome `differs` from its first one, the whole suite
+    /// runs and decides, because the test may depend on the tests before it.
     fn rerun(
         &mut self,
         rerun: &mut Rerun,
@@ -128,7 +135,7 @@ impl Prover<'_, '_> {
         self.run(request)
     }
 
-    /// Handles the tests that pass now, but failed on this same tree in an earlier run or attempt.
+    /// Handles the tests that pass now, but failed on this same tree in an earlier test run.
     pub(super) fn check_earlier_failures(&mut self, diff: &TestDiff) -> Result<()> {
         let own: HashSet<_> = diff.own.iter().map(|case| case.key()).collect();
         let mut own_failed = Vec::new();
@@ -183,17 +190,17 @@ impl Prover<'_, '_> {
         self.object(Fault::Flaky, &case.id, FLAKY);
     }
 
-    /// Whether a failure on the base excuses the same failure with the change. It does not if the
-    /// base ran with the change's dependencies, since those may be the cause.
+    /// Whether a failure on the base excuses the same failure with the change. There is no excuse
+    /// if the base ran with the change's dependencies, since those may be the cause.
     pub(super) fn can_excuse_old_failures(&self) -> bool {
         !self.context.blocks_old_failures()
             && self.context.tests.host.has_own_dependencies(self.claim.step_base)
     }
 
-    /// Records a test that fails on both sides as an old failure, or objects if that is not
-    /// allowed.
+    /// Records a test that fails on both sides as an old failure, or objects if old failures are
+    /// not excused.
     fn excuse(&mut self, case: &TestCase) {
-        // An exit code cannot tell an old failure from an old and a new one.
+        // An exit code cannot show whether a new failure has joined the old one.
         let may_hide_more = self.is_exit_code_only(case) && self.change.has_source();
         if self.context.blocks_old_failures() || may_hide_more {
             self.object(Fault::Failing, &case.id, &case.message);

@@ -66,7 +66,8 @@ impl Prover<'_, '_> {
         }
     }
 
-    /// Objects if the change breaks a step of the test script that is not a test, such as a linter.
+    /// Objects if the change breaks a command of the test script that is not a test, such as a
+    /// linter.
     fn check_script_steps(&mut self, after: &TestResults) {
         for check in after.failed_checks() {
             if self.claim.before.failed_checks().any(|old| old.command == check.command) {

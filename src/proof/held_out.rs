@@ -43,7 +43,8 @@ impl HeldOutTests {
         let written = context.edit_tree(&self.written_on, &edits)?;
         let change = context.change(&self.written_on, &written)?;
         let leaks = SecretScan::of(&change, &context.config.security).leaks;
-        // A file whose tests have changed since is left out: its held-out version would undo that.
+        // A file whose tests have changed since the examiner worked is left out, because its
+        // held-out version would undo those changes.
         let since = context.change(&self.written_on, green)?;
         let only_adds_tests = |file: &ChangedFile| {
             let is_leak = leaks.iter().any(|leak| leak.file.as_ref() == Some(&file.path));

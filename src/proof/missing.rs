@@ -79,6 +79,8 @@ impl Prover<'_, '_> {
             None => self.change.file(path).is_some_and(|it| seems_to_hold(it, &it.old, case)),
         };
         let entry = Retirement::find(self.claim.retired, case, is_in);
-        entry.map(|entry| self.evidence().retired.push(entry)).is_some()
+        let is_retired = entry.is_some();
+        self.evidence().retired.extend(entry);
+        is_retired
     }
 }

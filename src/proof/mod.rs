@@ -1,11 +1,21 @@
 //! The proof: the rules which show that a change's tests fail without it and pass with it.
 //! `docs/proof.md` describes them for users.
 //!
-//! Start at [`prove`], which applies the rules to a [`Claim`] in order and returns a
-//! [`ProofResult`]. Each rule is a file that adds methods to `Prover`: `source`, `must_fail`,
-//! `green`, `frozen`, `red`, `weakening` and `mutation_probe`. The rules look only at git trees and
-//! at tests that they run themselves, so `run` and `verify` share them.
+//! Start at [`prove`], which applies the rules to a [`Claim`] and returns a [`ProofResult`]. Each
+//! rule is a file that adds methods to `Prover`. In their order:
+//!
+//! 1. `source.rs`: the source does not game the tests.
+//! 2. `must_fail.rs`: a test that is planted to fail does fail.
+//! 3. `green.rs`: the new tests pass with the change, and so do the old ones.
+//! 4. `frozen.rs`: the test writer's tests pass without the coder's test code.
+//! 5. `red.rs`: some test fails without the change.
+//! 6. `weakening.rs`: no old test was edited to tolerate the change.
+//! 7. `mutation_probe.rs`: if red showed only that code was missing, the tests catch a mutant.
+//!
+//! If the base's tests cannot run at all, `repair.rs` takes the place of rules 3 to 7. The rules
+//! look only at git trees and at tests that they run themselves, so `run` and `verify` share them.
 
+mod allowance;
 mod baseline;
 mod context;
 mod failures;
@@ -25,29 +35,27 @@ mod renamed;
 mod repair;
 mod result;
 mod retirement;
-mod rule_exception;
 mod source;
 mod statement;
 mod test_diff;
 #[cfg(test)]
 mod tests;
 mod variant;
+mod weak_red;
 mod weakening;
 
 use std::rc::Rc;
 use std::sync::Arc;
 
+pub use allowance::{Allowance, Violation, allow_suppressions, check_allowed_rules};
 pub use baseline::{SuiteProblem, SuiteProblemKind};
 pub use context::ProofContext;
 pub use held_out::{HeldOutFailure, HeldOutTests};
 pub use mutation_report::{MutationReport, test_mutants};
-pub use red_preview::{RedPreview, preview_red};
-pub use retirement::Retirement;
-pub use rule_exception::{RuleException, Violation, allow_suppressions, check_allowed_rules};
-pub use statement::{Mark, Statement};
-
+pub use red_preview::{FailingTest, RedPreview, preview_red};
 pub use result::{Evidence, Fault, Objection, Probe, ProofResult, RedStatus};
-
+pub use retirement::Retirement;
+pub use statement::{Mark, Statement};
 use tracing::debug;
 
 use self::test_diff::TestDiff;
@@ -67,6 +75,16 @@ enum Side {
 }
 
 /// The change that is to be proved, with what its author has declared about it.
+///
+/// A claim has three trees to compare with. For `verify`, and for the first step of a run, all
+/// three are the same tree.
+///
+/// | The work is                     | `run_base` | `red_base`        | `step_base`       |
+/// |---------------------------------|------------|-------------------|-------------------|
+/// | a later step                    | the base   | the base          | the last commit   |
+/// | a revision of the whole change  | the base   | the base          | the base          |
+/// | a follow-up                     | the base   | the accepted tree | the accepted tree |
+/// | a step after a repair of tests  | the base   | the last commit   | the last commit   |
 #[derive(Clone, Copy)]
 pub struct Claim<'a> {
     /// The tree that the run, or `verify`, started from. Secrets are looked for in all that has
@@ -89,7 +107,7 @@ pub struct Claim<'a> {
     /// The old tests that the change gives up on purpose.
     pub retired: &'a [Retirement],
     /// The source rules that the change may break.
-    pub allowed: &'a [RuleException],
+    pub allowed: &'a [Allowance],
     /// Whether the base's tests cannot run, and the change is meant to repair that.
     pub is_repair: bool,
     /// Whether the new tests must pass without the rest of the suite. A run asks that of its test
@@ -97,11 +115,11 @@ pub struct Claim<'a> {
     pub tests_must_stand_alone: bool,
 }
 
-/// A proof in progress. Each rule adds its objections and its evidence to the verdict.
+/// A proof in progress. Each rule adds its objections and its evidence to `result`.
 struct Prover<'a, 'c> {
     context: &'a mut ProofContext<'c>,
     claim: &'a Claim<'a>,
-    /// The change from the claim's start to its tree.
+    /// The change from the claim's `step_base` to its `tree`.
     change: &'a Change,
     result: ProofResult,
     /// Whether some new tests pass only after others, so that running their files alone shows
@@ -112,7 +130,7 @@ struct Prover<'a, 'c> {
 }
 
 /// Applies the rules to a claim. Also returns the whole suite's results on the claim's tree, which
-/// are empty if the proof stopped before that run.
+/// are empty if the proof stopped before the whole suite ran.
 ///
 /// The cheap rules come first. No rule is applied after an objection, since it would mostly report
 /// the same problem again.
@@ -120,12 +138,13 @@ pub fn prove(context: &mut ProofContext, claim: &Claim) -> Result<(ProofResult, 
     let first_change = context.change(claim.step_base, claim.tree)?;
     let mut prover = Prover::new(context, claim, &first_change);
     prover.apply("source rules", Prover::check_source)?;
-    // This run also shows whether the new tests pass, so a failing attempt ends here.
+    // This test run also shows whether the new tests pass, so a failing attempt ends here.
     prover.apply("must-fail probe, and green for the new tests", Prover::check_must_fail)?;
-    let result = prover.result;
-    if !result.objections.is_empty() {
-        return Ok((result, TestResults::default()));
+    if !prover.holds() {
+        return Ok((prover.result, TestResults::default()));
     }
+    let result = prover.result;
+
     let request = TestRequest::new("the whole suite", claim.tree).with_script_checks();
     let after = context.tests.run(request.afresh())?;
     // The runner has now said which of the new files are tests.
@@ -133,14 +152,15 @@ pub fn prove(context: &mut ProofContext, claim: &Claim) -> Result<(ProofResult, 
     let change = context.change(claim.step_base, claim.tree)?;
     let mut prover = Prover { result, ..Prover::new(context, claim, &change) };
     if !Arc::ptr_eq(&change, &first_change) {
+        // Some file has another kind now, so the source rules are applied again.
         let must_fail = std::mem::take(&mut prover.evidence().must_fail);
         *prover.evidence() = Evidence { must_fail, ..Evidence::default() };
         prover.apply("source rules", Prover::check_source)?;
     }
     if claim.is_repair {
-        prover.apply("repair", |it| it.check_repair(&after))?;
+        prover.apply("repair", |prover| prover.check_repair(&after))?;
     } else if prover.holds() {
-        prover.check_results(&after)?;
+        prover.check_with_results(&after)?;
     }
     let mut result = prover.result;
     if !result.objections.is_empty() {
@@ -156,14 +176,14 @@ impl<'a, 'c> Prover<'a, 'c> {
     }
 
     /// Applies the rules that need the whole suite's results on the delivered tree.
-    fn check_results(&mut self, after: &TestResults) -> Result<()> {
+    fn check_with_results(&mut self, after: &TestResults) -> Result<()> {
         let diff = &TestDiff::between(self, after);
-        self.apply("green", |it| it.check_green(diff))?;
-        self.apply("frozen tests", |it| it.check_frozen_tests(after))?;
-        let weakness = self.apply("red", |it| it.check_red(diff))?;
-        self.apply("weakening", |it| it.check_weakening(diff))?;
+        self.apply("green", |prover| prover.check_green(diff))?;
+        self.apply("frozen tests", |prover| prover.check_frozen_tests(after))?;
+        let weakness = self.apply("red", |prover| prover.check_red(diff))?;
+        self.apply("weakening", |prover| prover.check_weakening(diff))?;
         let Some(weakness) = weakness else { return Ok(()) };
-        self.apply("mutation probe", |it| it.check_mutants(diff, weakness))
+        self.apply("mutation probe", |prover| prover.check_mutants(diff, weakness))
     }
 
     /// Applies one rule, unless an earlier one has objected, and traces its outcome.
@@ -177,7 +197,9 @@ impl<'a, 'c> Prover<'a, 'c> {
             return Ok(T::default());
         }
         let found = rule(self)?;
-        self.result.objections.iter().for_each(|it| debug!("rule `{name}` objects: {it}"));
+        for objection in &self.result.objections {
+            debug!("rule `{name}` objects: {objection}");
+        }
         if self.holds() {
             debug!("rule `{name}` holds");
         }
@@ -193,10 +215,15 @@ impl<'a, 'c> Prover<'a, 'c> {
         is_exit_code_only(self.context.tests.suites, case)
     }
 
+    /// The files of these tests, or `None` if the whole suite has to run.
+    fn files_to_run<'t>(&self, cases: impl Iterator<Item = &'t TestCase>) -> Option<Vec<String>> {
+        if self.needs_whole_suite { None } else { files_of(cases) }
+    }
+
     /// The files of these tests, and the other changed test files, which may affect them. `None` if
     /// the whole suite has to run.
     fn files_around(&self, cases: &[&TestCase]) -> Option<Vec<String>> {
-        let files = files_of(cases.iter().copied()).filter(|_| !self.needs_whole_suite)?;
+        let files = self.files_to_run(cases.iter().copied())?;
         Some([files, self.change.test_files()].concat())
     }
 

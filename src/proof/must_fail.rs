@@ -12,7 +12,7 @@ use crate::workspace::TreeEdit;
 
 /// The number of files that get planted tests. More would add time and show nothing new.
 const MOST_PLANTED_FILES: usize = 8;
-/// The number of changed files whose names are looked for in the names of the old test files.
+/// The most changed files by whose names an old test file is chosen to plant tests in.
 const MOST_STEMS: usize = 200;
 
 impl Prover<'_, '_> {

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 
 use super::test_diff::TestDiff;
 use super::variant::{PassingTests, VariantOutcome, mutant_edit};
+use super::weak_red::WeakRed;
 use super::{Fault, Probe, Prover};
 use crate::change::ChangedFile;
 use crate::error::Result;
@@ -26,15 +27,6 @@ struct RankedMutant<'a> {
     is_named: bool,
     /// Whether the mutant is in a function that the change adds, or outside any function.
     is_new: bool,
-}
-
-/// The reason why the red that was seen does not show that the tests check anything.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum WeakRed {
-    /// No test is known to have failed for another reason than missing code.
-    CodeWasMissing,
-    /// An assertion failed, but it may only ask whether a new name exists.
-    NamesNewCode,
 }
 
 impl<'a> Prover<'a, '_> {
@@ -97,8 +89,8 @@ impl<'a> Prover<'a, '_> {
         passing.try_on(self.context, &edits)
     }
 
-    /// The mutants in the order in which to try them, given the text of each test. Those of
-    /// functions that the tests name come first, and the files take turns.
+    /// The mutants in the order in which to try them, given the text of each test. Mutants of
+    /// functions that the tests name come first, and mutants of different files alternate.
     fn ranked_mutants<'t>(&self, tests: impl Iterator<Item = &'t str>) -> Vec<RankedMutant<'a>> {
         let mentioned: HashSet<&str> = tests.flat_map(words).collect();
         let mut ranked: Vec<RankedMutant> = Vec::new();
@@ -113,7 +105,8 @@ impl<'a> Prover<'a, '_> {
                 let is_new = function.is_none_or(|name| !old_words.contains(name));
                 ranked.push(RankedMutant { file, mutant, rank, is_named, is_new });
             }
-            // Each holds a copy of its file. One extra is kept, to show that there were more.
+            // Each mutant holds a copy of its file, so the list is cut. One extra mutant is kept,
+            // to show that there were more than were tried.
             ranked.sort_by_key(|it| (!it.is_named, !it.is_new, it.rank));
             ranked.truncate(MOST_TRIES + 1);
         }

@@ -69,8 +69,9 @@ pub fn test_mutants(
     Ok(report)
 }
 
-/// The change's mutants, with every function's first before any function's second. Each holds a
-/// copy of its file, so those that do not fit in memory are left out and counted in `dropped`.
+/// The change's mutants, with the first mutant of every function before the second of any. Each
+/// mutant holds a copy of its file, so those that do not fit in memory are left out and counted in
+/// `dropped`.
 fn mutants<'c>(change: &'c Change, dropped: &mut usize) -> Vec<(&'c ChangedFile, Mutant)> {
     const MOST_BYTES: usize = 48 << 20;
     let (mut ranked, mut counts, mut bytes) = (Vec::new(), HashMap::new(), 0);
@@ -86,7 +87,8 @@ fn mutants<'c>(change: &'c Change, dropped: &mut usize) -> Vec<(&'c ChangedFile,
             while bytes > MOST_BYTES / 2
                 && let Some((_, (_, last))) = ranked.pop()
             {
-                (bytes, *dropped) = (bytes - last.text.len(), *dropped + 1);
+                bytes -= last.text.len();
+                *dropped += 1;
             }
         }
     }

@@ -1,8 +1,10 @@
-//! Reads the runs on the old source, to say whether one test is red.
+//! Reads the test runs on the old source, to say whether one test is red.
 
 use super::old_source::OldSourceRuns;
+use super::test_diff::TestDiff;
+use crate::languages::Suite;
 use crate::runner::{SuiteErrorKind, TestCase, TestFailureKind};
-use crate::testing::{SuiteRun, TestOutcome, TestResults, is_about};
+use crate::testing::{SuiteRun, TestOutcome, TestResults, is_about, is_exit_code_only};
 use crate::text::path::file_name;
 use crate::text::tokens::has_phrase;
 
@@ -18,6 +20,12 @@ pub(super) enum RedKind {
     MissingCode,
 }
 
+/// A test that passes with the change, and the way in which it failed on the old source.
+pub(super) struct RedTest<'r> {
+    pub case: &'r TestCase,
+    pub kind: RedKind,
+}
+
 /// Whether a test was seen to fail on the old source.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum OldOutcome {
@@ -28,67 +36,98 @@ pub(super) enum OldOutcome {
     Unknown,
 }
 
+/// A new or edited test that passes with the change, and is tried on the old source.
+pub(super) struct OwnTest<'s, 'r> {
+    pub case: &'r TestCase,
+    /// The test's file, if that is known.
+    file: Option<&'s str>,
+    /// Whether the case stands for a whole suite that gives only an exit code.
+    is_exit_code_only: bool,
+    /// What the old source has shown about the test so far.
+    pub outcome: OldOutcome,
+}
+
+impl<'s, 'r> OwnTest<'s, 'r> {
+    pub fn all_passing(diff: &'s TestDiff<'r>, suites: &[Suite]) -> Vec<Self> {
+        let cases: Vec<&'r TestCase> = diff.own_passing().collect();
+        let files = diff.files_of(&cases);
+        let own_test = |(case, file)| Self {
+            case,
+            file,
+            is_exit_code_only: is_exit_code_only(suites, case),
+            outcome: OldOutcome::Unknown,
+        };
+        cases.into_iter().zip(files).map(own_test).collect()
+    }
+}
+
 impl OldSourceRuns<'_> {
-    /// What the rounds show about one test. `test_file` is the test's file, if that is known.
-    pub fn outcome_of(
-        &self,
-        case: &TestCase,
-        test_file: Option<&str>,
-        is_exit_code_only: bool,
-    ) -> OldOutcome {
+    /// What the rounds show about one test. The first round that says anything about it decides.
+    pub fn outcome_of(&self, test: &OwnTest) -> OldOutcome {
         let mut lacks_helper = false;
         for round in &self.rounds {
-            match round.results.outcome_of(case) {
+            match round.results.outcome_of(test.case) {
                 TestOutcome::Passed | TestOutcome::Skipped => return OldOutcome::NotRed,
                 TestOutcome::Failed(failed) => {
-                    return OldOutcome::Red(how_it_failed(
-                        failed,
-                        is_exit_code_only || lacks_helper,
-                    ));
+                    let is_unclear = test.is_exit_code_only || lacks_helper;
+                    return OldOutcome::Red(how_it_failed(failed, is_unclear));
                 }
                 TestOutcome::DidNotLoad(_) => return OldOutcome::Red(RedKind::MissingCode),
                 TestOutcome::NotRun(_) => {}
             }
-            let mut errors = round.results.load_errors();
-            if test_file.is_some_and(|file| errors.any(|error| is_about(error, file))) {
-                return OldOutcome::Red(RedKind::MissingCode);
-            }
-            if round.blockers.iter().any(|file| Some(file.path.as_str()) == test_file) {
-                return self.red_if(self.ends_cleanly());
+            if let Some(file) = test.file {
+                if round.results.load_errors().any(|error| is_about(error, file)) {
+                    return OldOutcome::Red(RedKind::MissingCode);
+                }
+                if round.blockers.iter().any(|blocker| blocker.path == file) {
+                    return self.outcome_in_blocker();
+                }
             }
             // A test-side file with no test in it is a helper, which later rounds lack.
             lacks_helper |= round.blockers.iter().any(|file| file.new_tests().is_empty());
         }
-        // Where the runner names no files, a test that vanished with the blockers was in one.
-        let lost_tests =
-            self.rounds.iter().flat_map(|it| &it.blockers).any(|it| it.changes_tests());
-        self.red_if(test_file.is_none() && lost_tests && self.ends_cleanly())
+        // Where the runner names no files, a test that no round reported was in a blocker.
+        let mut blockers = self.rounds.iter().flat_map(|round| &round.blockers);
+        if test.file.is_none() && blockers.any(|file| file.changes_tests()) {
+            return self.outcome_in_blocker();
+        }
+        OldOutcome::Unknown
     }
 
-    /// Whether a known runner exited by itself during the first round, without a result for this
-    /// test and with the test or its file in its output. Which test made it exit is not known yet.
-    pub fn exited_in(&self, case: &TestCase, test_file: Option<&str>) -> bool {
-        let Some((first, test_file)) = self.rounds.first().zip(test_file) else { return false };
-        let names_it =
-            |text: &str| has_phrase(text, &case.name) || has_phrase(text, file_name(test_file));
+    /// The outcome of a test whose file was blamed for stopping a round. The test is red only if
+    /// the blame was right, which shows in that the tests get to their end without the blockers.
+    fn outcome_in_blocker(&self) -> OldOutcome {
+        if self.ends_cleanly() {
+            OldOutcome::Red(RedKind::MissingCode)
+        } else {
+            OldOutcome::Unknown
+        }
+    }
+
+    /// Whether this test may have made the runner exit in the first round: a known runner exited by
+    /// itself, gave no result for the test, and named the test or its file in its output.
+    pub fn may_have_exited(&self, test: &OwnTest) -> bool {
+        let (Some(first_round), Some(file)) = (self.rounds.first(), test.file) else {
+            return false;
+        };
+        let names_test =
+            |text: &str| has_phrase(text, &test.case.name) || has_phrase(text, file_name(file));
         let has_exited = |run: &SuiteRun| {
-            let (Some(suite), Some(end)) = (&run.suite, &run.report.suite_error) else {
+            let (Some(suite), Some(error)) = (&run.suite, &run.report.suite_error) else {
                 return false;
             };
-            end.kind == SuiteErrorKind::Unexplained
+            error.kind == SuiteErrorKind::Unexplained
                 && suite.can_select()
-                && suite.covers(test_file)
-                && (names_it(&end.output) || names_it(&end.message))
+                && suite.covers(file)
+                && (names_test(&error.output) || names_test(&error.message))
         };
-        !first.results.outcome_of(case).is_reported() && first.results.runs().iter().any(has_exited)
-    }
-
-    fn red_if(&self, is_shown: bool) -> OldOutcome {
-        if is_shown { OldOutcome::Red(RedKind::MissingCode) } else { OldOutcome::Unknown }
+        let results = &first_round.results;
+        !results.outcome_of(test.case).is_reported() && results.runs().iter().any(has_exited)
     }
 }
 
-/// The kind of red that a failure is. `is_unclear` says that its message cannot be trusted to tell.
+/// The kind of red that a failure shows. With `is_unclear`, the failure's message is not trusted,
+/// and the failure counts as missing code.
 pub(super) fn how_it_failed(failed: &TestCase, is_unclear: bool) -> RedKind {
     use TestFailureKind::*;
     match failed.failure_kind() {
@@ -98,8 +137,8 @@ pub(super) fn how_it_failed(failed: &TestCase, is_unclear: bool) -> RedKind {
     }
 }
 
-/// The explanation for a test that neither passed nor failed on the old source, or else `None`.
-pub(super) fn explain_no_red(case: &TestCase, on_old_source: &TestResults) -> Option<String> {
+/// Why a test neither passed nor failed on the old source. `None` if it did either.
+pub(super) fn explain_no_result(case: &TestCase, on_old_source: &TestResults) -> Option<String> {
     let cause = match (on_old_source.outcome_of(case), on_old_source.suite_error()) {
         (TestOutcome::Passed | TestOutcome::Failed(_), _) => return None,
         (TestOutcome::Skipped, _) => "It is skipped there: make it fail instead.".to_owned(),

@@ -1,7 +1,8 @@
 //! Runs the new tests on the old source, where one file that does not load can hide all the others.
 //!
-//! The files that stop the run are taken out, and the tests run again. That shows what the hidden
-//! tests do, and that the command works without those files.
+//! The tests therefore run in *rounds*. The files that stop a round, its *blockers*, are taken out
+//! for the next. That shows what the hidden tests do, and that the command works without the
+//! blockers.
 
 use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
@@ -19,22 +20,22 @@ use crate::workspace::{Repository, TreeEdit, TreeId};
 
 const MOST_ROUNDS: usize = 5;
 
-/// The runs of one change's test side on the old source.
+/// The test runs of one change's test side on the old source.
 pub(super) struct OldSourceRuns<'a> {
     /// The change from the old source to the tree that has the tests.
     pub change: &'a Change,
-    /// The results on the old source with its own tests. A load error that they have blames no
-    /// file.
+    /// The results on the old source with its own tests. Load errors that are already in these
+    /// results are ignored when looking for the file that stopped a round.
     pub before: &'a TestResults,
     /// The files to run, or `None` for the whole suite.
     pub files: Option<&'a [String]>,
-    /// A run of the same tests with the change, if there is one.
+    /// The results of the same tests with the change, if the change has its source yet.
     pub after: Option<&'a TestResults>,
-    /// The runs so far. The first has the whole test side, and each later one has fewer files.
+    /// The rounds so far. The first has the whole test side, and each later one has fewer files.
     pub rounds: Vec<Round<'a>>,
 }
 
-/// One run on the old source.
+/// One test run on the old source.
 pub(super) struct Round<'a> {
     pub tree: TreeId,
     pub results: Rc<TestResults>,
@@ -45,7 +46,7 @@ pub(super) struct Round<'a> {
 impl<'a> OldSourceRuns<'a> {
     /// Runs rounds, starting on the tree `old_source`, until `is_enough` holds or no more files can
     /// be taken out.
-    pub fn run(
+    pub fn run_until(
         &mut self,
         context: &mut ProofContext,
         old_source: &TreeId,
@@ -54,9 +55,12 @@ impl<'a> OldSourceRuns<'a> {
         let mut tree = old_source.clone();
         let mut what = "the new tests on the old source";
         while self.rounds.len() < MOST_ROUNDS {
-            let request = TestRequest::new(what, &tree).files(self.files).on(Variant::OldSource);
-            let results =
-                context.tests.run(self.after.map_or(request, |it| request.with_ids_of(it)))?;
+            let mut request =
+                TestRequest::new(what, &tree).files(self.files).on(Variant::OldSource);
+            if let Some(after) = self.after {
+                request = request.with_ids_of(after);
+            }
+            let results = context.tests.run(request)?;
             let placeholders = self.placeholders(context.repository, &tree, &results)?;
             let blockers =
                 if placeholders.is_empty() { self.blockers(&results) } else { Vec::new() };
@@ -74,10 +78,8 @@ impl<'a> OldSourceRuns<'a> {
 
     /// Whether the last round got to its end, which shows that the blockers were the cause.
     pub fn ends_cleanly(&self) -> bool {
-        let last = self.rounds.last().map(|round| &round.results);
-        last.is_some_and(|it| {
-            it.suite_error().is_none() && it.new_load_errors(self.before).is_empty()
-        })
+        let Some(Round { results, .. }) = self.rounds.last() else { return false };
+        results.suite_error().is_none() && results.new_load_errors(self.before).is_empty()
     }
 
     /// The changed files that the old source was given, and that no round has taken out.
@@ -92,7 +94,8 @@ impl<'a> OldSourceRuns<'a> {
         files.filter(|file| !taken_out.contains(file.path.as_str())).collect()
     }
 
-    /// The changed files that are most likely to have stopped this run, if it was stopped.
+    /// The changed files that are most likely to have stopped the test run with these results.
+    /// There are none if it got to its end.
     fn blockers(&self, results: &TestResults) -> Vec<&'a ChangedFile> {
         let (manifests, tests): (Vec<&ChangedFile>, Vec<&ChangedFile>) =
             self.candidates().into_iter().partition(|file| file.kind == FileKind::Manifest);
@@ -113,7 +116,7 @@ impl<'a> OldSourceRuns<'a> {
         } else if !manifests.is_empty() {
             manifests
         } else if errors.iter().any(|error| error.file.is_none()) {
-            // The runner says that test code did not load, and not which.
+            // The runner says that some test code did not load, but not in which file.
             tests
         } else {
             Vec::new()
@@ -123,34 +126,36 @@ impl<'a> OldSourceRuns<'a> {
     /// The files that the output blames. It looks for a file's name on a line about an error, then
     /// for a missing name that a file uses, and last for a file's name anywhere.
     fn named_in(&self, output: &str, files: &[&'a ChangedFile]) -> Vec<&'a ChangedFile> {
-        let matching = |has_sign: fn(&str) -> bool| {
-            output.lines().filter(|line| has_sign(line)).collect::<Vec<_>>().join("\n")
+        let lines_where = |is_wanted: fn(&str) -> bool| {
+            output.lines().filter(|line| is_wanted(line)).collect::<Vec<_>>().join("\n")
         };
-        let those = |is_named: &dyn Fn(&ChangedFile) -> bool| {
+        let files_where = |is_named: &dyn Fn(&ChangedFile) -> bool| {
             let named: Vec<&ChangedFile> =
                 files.iter().copied().filter(|file| is_named(file)).collect();
             (!named.is_empty()).then_some(named)
         };
-        let (errors, missing) = (matching(reports_an_error), matching(reports_missing_code));
+        let (errors, missing) = (lines_where(reports_an_error), lines_where(reports_missing_code));
         let missing = self.new_names_among(words(&missing));
         let uses_missing_name = |file: &ChangedFile| {
             file.added_text().any(|(_, line)| words(line).any(|word| missing.contains(word)))
         };
-        those(&|file| has_phrase(&errors, file_name(&file.path)))
-            .or_else(|| those(&uses_missing_name))
-            .or_else(|| those(&|file| has_phrase(output, file_name(&file.path))))
+        files_where(&|file| has_phrase(&errors, file_name(&file.path)))
+            .or_else(|| files_where(&uses_missing_name))
+            .or_else(|| files_where(&|file| has_phrase(output, file_name(&file.path))))
             .unwrap_or_default()
     }
 
-    /// Those of the names that the change's source adds. If it has no source yet, any name may be
-    /// one.
+    /// Keeps those of `names` that the change's source adds. If the change has no source yet, any
+    /// name may be new, so all are kept.
     fn new_names_among<'w>(&self, names: impl Iterator<Item = &'w str>) -> BTreeSet<&'w str> {
         let mut names: BTreeSet<&str> = names.filter(|name| name.len() > 2).collect();
         if self.change.has_source() {
             let mut new = HashSet::new();
             for file in self.change.changed_sources() {
                 new.extend(file.added_text().flat_map(|(_, line)| words(line)));
-                new.extend(words(file_name(&file.path)).take(usize::from(file.old.is_none())));
+                if file.old.is_none() {
+                    new.extend(words(file_name(&file.path)).take(1));
+                }
             }
             names.retain(|name| new.contains(name));
         }
@@ -166,9 +171,11 @@ impl<'a> OldSourceRuns<'a> {
         run: &TestResults,
     ) -> Result<Vec<TreeEdit>> {
         let output = self_exited_output(run).collect::<Vec<_>>().join("\n");
-        let has_manifest = self.candidates().iter().any(|file| file.kind == FileKind::Manifest);
+        if !self.candidates().iter().any(|file| file.kind == FileKind::Manifest) {
+            return Ok(Vec::new());
+        }
         let mut edits = Vec::new();
-        for file in self.change.files.iter().filter(|_| has_manifest) {
+        for file in &self.change.files {
             if file.kind == FileKind::Source
                 && file.old.is_none()
                 && has_phrase(&output, file_name(&file.path))
@@ -190,11 +197,11 @@ fn self_exited_output(results: &TestResults) -> impl Iterator<Item = &str> {
 }
 
 fn reports_missing_code(line: &str) -> bool {
-    let signs = regex!(
+    let pattern = regex!(
         "(?i-u)undefined|undeclared|unresolved|uninitialized|unknown|no such|missing|\
          not (found|defined|declared|exist)|(cannot|can't|could not) (find|load|open|import)"
     );
-    signs.is_match(line)
+    pattern.is_match(line)
 }
 
 fn reports_an_error(line: &str) -> bool {

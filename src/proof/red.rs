@@ -1,169 +1,266 @@
-//! Red: a test counts only if it was seen to fail on the old source. One that is absent there, or
-//! that sat behind a crash, does not.
+//! Red: a change to source needs a test that passes with the change, and that was seen to fail
+//! without it. Start at [`Prover::check_red`]. `docs/red.md` has the same rules for users.
+//!
+//! The change's tests are laid over the source of [`Claim::red_base`](super::Claim::red_base), and
+//! run there. This file calls that tree the *old source*.
+//!
+//! | On the old source, the test                 | Is it red?             | Decided in          |
+//! |---------------------------------------------|------------------------|---------------------|
+//! | runs and fails                              | yes                    | `old_outcome.rs`    |
+//! | is in a file that does not load             | yes                    | `old_outcome.rs`    |
+//! | is in a file that stops the test command    | if the rest then runs  | `old_outcome.rs`    |
+//! | is hidden by another file's load error      | it is run without that | `old_source.rs`     |
+//! | makes the runner exit                       | if it does so alone    | `red_by_early_exit` |
+//! | never ends                                  | if it hangs alone      | `red_by_hang`       |
+//! | cannot exist, as its module or item is new  | yes                    | `final_outcome`     |
+//! | passes, but failed there earlier in the run | yes, with a caveat     | `final_outcome`     |
+//! | fails, but passed there earlier in the run  | no, it is flaky        | `final_outcome`     |
+//! | passes, is skipped, or has no result        | no                     |                     |
 
 use std::collections::HashSet;
 
-use super::mutation_probe::WeakRed;
-use super::old_outcome::{OldOutcome, RedKind, explain_no_red, how_it_failed};
-use super::old_source::OldSourceRuns;
+use super::old_outcome::{OldOutcome, OwnTest, RedKind, RedTest, explain_no_result, how_it_failed};
+use super::old_source::{OldSourceRuns, Round};
 use super::test_diff::TestDiff;
-use super::{Fault, NO_WAIVERS, Prover, RedStatus};
+use super::weak_red::WeakRed;
+use super::{Fault, NO_WAIVERS, Prover, RedStatus, Side};
 use crate::change::{Change, ChangedFile, FileKind};
 use crate::error::Result;
 use crate::runner::{SuiteErrorKind, TestCase};
-use crate::syntax::Syntax;
-use crate::testing::{
-    PastOutcome, TestOutcome, TestRequest, TestResults, Variant, files_of, is_exit_code_only,
-};
-use crate::text::tokens::words;
+use crate::testing::{PastOutcome, TestOutcome, TestRequest, TestResults, Variant, files_of};
 use crate::workspace::TreeId;
 
-/// Tests that failed on the old source, each with the way in which it did.
-type RedTests<'r> = Vec<(&'r TestCase, RedKind)>;
-
 /// The inputs that all the ways of looking for red share.
-struct RedSearch<'s, 'r> {
-    /// The change from the base, which includes the earlier steps.
-    whole: &'s Change,
-    /// The tree with the base's source and the test side of `whole`.
-    old_source: &'s TreeId,
-    diff: &'s TestDiff<'r>,
+pub(super) struct RedSearch<'s, 'r> {
+    /// The change from the claim's `red_base`, which includes the earlier steps.
+    pub whole_change: &'s Change,
+    /// The tree with the source of `red_base`, and the test side and manifests of `whole_change`.
+    pub old_source: &'s TreeId,
+    pub diff: &'s TestDiff<'r>,
+    /// The files to run for the change's own tests, or `None` for the whole suite.
+    pub own_files: Option<&'s [String]>,
 }
 
-/// The tests that are red, and the explanation for a new test that has no result on the old source.
-type RedFindings<'r> = (RedTests<'r>, Option<String>);
+/// The result of looking for red.
+#[derive(Default)]
+struct FoundRed<'r> {
+    red: Vec<RedTest<'r>>,
+    /// Why a new test neither passed nor failed on the old source, if there is such a test.
+    why_no_result: Option<String>,
+}
 
 impl Prover<'_, '_> {
-    /// Objects if red is needed and no test is red. If the red that was seen leaves open whether
-    /// the tests check anything, returns the reason, so that the mutation probe runs.
+    /// Records which tests are red, and objects if the change needs a red test and has none.
+    ///
+    /// If the tests may have failed only because code was missing, this returns a [`WeakRed`], so
+    /// that the mutation probe runs.
     pub(super) fn check_red(&mut self, diff: &TestDiff) -> Result<Option<WeakRed>> {
-        let is_needed = self.claim.expects_red || self.change.has_source();
-        if let Some(reason) = self.claim.waiver.filter(|_| self.context.config.tests.waivers) {
-            let has_source = self.change.has_source();
-            self.evidence().red_status =
-                Some(if has_source { RedStatus::Waived } else { RedStatus::NotNeeded });
-            self.evidence().waivers.extend(has_source.then(|| reason.to_owned()));
+        if let Some(reason) = self.claim.waiver
+            && self.context.config.tests.waivers
+        {
+            self.waive_red(reason);
             return Ok(None);
         }
-        let only_tests = self.change.files.iter().all(|file| file.kind.is_test_side());
-        if !is_needed && only_tests && self.claim.step_base == self.claim.red_base {
+        // A change of tests alone has no source to take away, unless an earlier step changed some.
+        let has_only_tests = self.change.files.iter().all(|file| file.kind.is_test_side());
+        let is_first_step = self.claim.step_base == self.claim.red_base;
+        if !self.needs_red() && has_only_tests && is_first_step {
             self.evidence().red_status = Some(RedStatus::NotNeeded);
             return Ok(None);
         }
-        let (mut red, why_unknown) = self.find_red(diff, is_needed)?;
-        red.iter().for_each(|(case, how)| tracing::debug!(?how, "{} is red", case.id));
-        self.evidence().red_green = red.iter().map(|(case, _)| case.id.clone()).collect();
-        self.evidence().red_status =
-            Some(if red.is_empty() { RedStatus::NotNeeded } else { RedStatus::RedGreen });
-        if red.is_empty() && is_needed && self.holds() {
-            let detail = match (self.claim.waiver, &why_unknown, diff.own.is_empty()) {
-                (Some(_), ..) => NO_WAIVERS,
-                (None, Some(why), _) => why,
-                (None, None, true) => "The change brings no test that ran, and cures none.",
-                (None, None, false) => "Its tests pass on the old source too.",
+
+        let FoundRed { red, why_no_result } = self.find_red(diff)?;
+        self.record_red(&red);
+        if red.is_empty() && self.needs_red() && self.holds() {
+            let detail = match &why_no_result {
+                _ if self.claim.waiver.is_some() => NO_WAIVERS,
+                Some(why) => why,
+                None if diff.own.is_empty() => {
+                    "The change brings no test that ran, and cures none."
+                }
+                None => "Its tests pass on the old source too.",
             };
             self.object(Fault::NeverRed, "", detail);
         }
-        // Skip mutation when the change only fixed a load error.
-        let mends_loading =
-            self.claim.before.load_errors().next().is_some() && !self.change.has_test_side();
-        if red.is_empty() || !self.change.has_source() || mends_loading {
-            return Ok(None);
+        Ok(self.weakness_of(&red, diff))
+    }
+
+    fn needs_red(&self) -> bool {
+        self.claim.expects_red || self.change.has_source()
+    }
+
+    /// Records a waiver of red. A change that has no source needs none, so it is not marked.
+    fn waive_red(&mut self, reason: &str) {
+        if self.change.has_source() {
+            self.evidence().red_status = Some(RedStatus::Waived);
+            self.evidence().waivers.push(reason.to_owned());
+        } else {
+            self.evidence().red_status = Some(RedStatus::NotNeeded);
         }
-        red.retain(|(_, how)| *how != RedKind::MissingCode);
-        if red.iter().any(|(_, how)| *how == RedKind::UnknownCause) && self.tests_may_use_new_code()
-        {
-            red.retain(|(_, how)| *how == RedKind::WrongResult);
+    }
+
+    fn record_red(&mut self, red: &[RedTest]) {
+        for test in red {
+            tracing::debug!(how = ?test.kind, "{} is red", test.case.id);
         }
-        Ok(self.weakness_of(red.iter().map(|(case, _)| diff.new_text(case)).collect()))
+        let status = if red.is_empty() { RedStatus::NotNeeded } else { RedStatus::RedGreen };
+        self.evidence().red_status = Some(status);
+        self.evidence().red_green = red.iter().map(|test| test.case.id.clone()).collect();
     }
 
     /// Looks for red in the change's own tests, then in the old tests, then with the old manifests.
-    fn find_red<'r>(&mut self, diff: &TestDiff<'r>, is_needed: bool) -> Result<RedFindings<'r>> {
-        // The old source gets the tests of the earlier steps too.
-        let whole = self.context.change(self.claim.red_base, self.claim.tree)?;
+    fn find_red<'r>(&mut self, diff: &TestDiff<'r>) -> Result<FoundRed<'r>> {
+        let claim = self.claim;
+        let whole_change = self.context.change(claim.red_base, claim.tree)?;
         let old_source =
-            self.context.new_tests_on(self.claim.red_base, &whole, self.claim.frozen_tree)?;
-        let search = &RedSearch { whole: &whole, old_source: &old_source, diff };
-        let (mut red, why_unknown) = self.red_own_tests(search)?;
-        if red.iter().all(|(_, how)| *how == RedKind::MissingCode) && is_needed && self.holds() {
-            red.extend(self.red_old_tests(search, red.is_empty())?);
+            self.context.new_tests_on(claim.red_base, &whole_change, claim.frozen_tree)?;
+        let own_files = self.files_around(&diff.own);
+        let search = &RedSearch {
+            whole_change: &whole_change,
+            old_source: &old_source,
+            diff,
+            own_files: own_files.as_deref(),
+        };
+
+        let mut found = self.red_in_own_tests(search)?;
+        if !self.needs_red() || !self.holds() {
+            return Ok(found);
         }
-        if red.is_empty() && is_needed && self.holds() {
-            red = self.red_by_old_manifests(search)?;
+        // Missing code is the weakest kind of red, and an old test may show a wrong result.
+        if found.red.iter().all(|test| test.kind == RedKind::MissingCode) {
+            let has_no_other_red = found.red.is_empty();
+            found.red.extend(self.red_in_old_tests(search, has_no_other_red)?);
         }
-        Ok((red, why_unknown))
+        if found.red.is_empty() {
+            found.red = self.red_by_old_manifests(search)?;
+        }
+        Ok(found)
     }
 
     /// Runs the new and edited tests on the old source, and returns those that are red.
-    fn red_own_tests<'r>(&mut self, search: &RedSearch<'_, 'r>) -> Result<RedFindings<'r>> {
-        let RedSearch { whole, old_source, diff } = *search;
-        let own: Vec<&TestCase> = diff.own_passing().collect();
+    fn red_in_own_tests<'r>(&mut self, search: &RedSearch<'_, 'r>) -> Result<FoundRed<'r>> {
+        let diff = search.diff;
         if diff.own.is_empty() {
-            return Ok((Vec::new(), None));
+            return Ok(FoundRed::default());
         }
-        let files = self.files_around(&diff.own);
-        let (files, before) = (files.as_deref(), self.claim.before);
-        let after = Some(diff.after);
-        let mut runs = OldSourceRuns { change: whole, before, files, after, rounds: Vec::new() };
-        let (suites, test_files) = (self.context.tests.suites, diff.files_of(&own));
-        let judge = |runs: &OldSourceRuns| -> Vec<OldOutcome> {
-            let tests = own.iter().zip(&test_files);
-            tests
-                .map(|(case, file)| runs.outcome_of(case, *file, is_exit_code_only(suites, case)))
-                .collect()
+        let mut tests = OwnTest::all_passing(diff, self.context.tests.suites);
+        let mut runs = OldSourceRuns {
+            change: search.whole_change,
+            before: self.claim.before,
+            files: search.own_files,
+            after: Some(diff.after),
+            rounds: Vec::new(),
         };
-        runs.run(self.context, old_source, |runs| !judge(runs).contains(&OldOutcome::Unknown))?;
-        let Some((first, last)) = runs.rounds.first().zip(runs.rounds.last()) else {
-            return Ok((Vec::new(), None));
+        runs.run_until(self.context, search.old_source, |runs| {
+            tests.iter().all(|test| runs.outcome_of(test) != OldOutcome::Unknown)
+        })?;
+        let (Some(first_round), Some(last_round)) = (runs.rounds.first(), runs.rounds.last())
+        else {
+            return Ok(FoundRed::default());
         };
-        self.object_to_new_skips(&first.results, diff.after);
-        let mut seen = judge(&runs);
-        let parsed = own.iter().zip(&test_files).filter(|(case, _)| diff.new_item(case).is_some());
-        let exited = parsed.filter(|(case, test_file)| runs.exited_in(case, **test_file));
-        let exited: Vec<&TestCase> = exited.map(|(case, _)| *case).collect();
-        let stop = (old_source, SuiteErrorKind::Unexplained);
-        let mut red = Vec::new();
-        if let Some(found) = self.isolate(stop, files, &exited, diff)? {
-            let exited: HashSet<_> = exited.iter().map(|case| case.key()).collect();
-            let tried = own.iter().zip(&mut seen).filter(|(case, _)| exited.contains(&case.key()));
-            tried.for_each(|(_, seen)| *seen = OldOutcome::NotRed);
-            red = found;
+        self.object_to_new_skips(&first_round.results, diff.after);
+        for test in &mut tests {
+            test.outcome = runs.outcome_of(test);
         }
-        let unknown = self.add_known_red(own.iter().copied().zip(seen), search, &mut red)?;
-        if last.results.timed_out() {
-            let stop = (&last.tree, SuiteErrorKind::TimedOut);
-            red.extend(self.isolate(stop, files, &unknown, diff)?.unwrap_or_default());
-        }
-        Ok((red, own.iter().find_map(|case| explain_no_red(case, &first.results))))
-    }
 
-    /// Adds the red ones among `tests` to `red`, taking the run's history into account. Returns the
-    /// tests whose outcome on the old source is still unknown.
-    fn add_known_red<'r>(
-        &mut self,
-        tests: impl Iterator<Item = (&'r TestCase, OldOutcome)>,
-        &RedSearch { old_source, diff, .. }: &RedSearch,
-        red: &mut RedTests<'r>,
-    ) -> Result<Vec<&'r TestCase>> {
-        let mut unknown = Vec::new();
-        for (case, seen) in tests {
-            let has_passed = self.context.tests.history.has_passed(case, old_source);
-            match seen {
-                // The test passed on this same tree in an earlier attempt, so it is flaky.
-                OldOutcome::Red(_) if has_passed => {}
-                OldOutcome::Red(how) => red.push((case, how)),
-                OldOutcome::NotRed if has_passed && self.was_red_earlier(case, old_source)? => {
-                    red.push((case, RedKind::WrongResult));
-                }
+        let mut red = self.red_by_early_exit(&mut tests, &runs, search)?;
+        let mut without_result = Vec::new();
+        for test in &tests {
+            match self.final_outcome(test, search)? {
+                OldOutcome::Red(kind) => red.push(RedTest { case: test.case, kind }),
                 OldOutcome::NotRed => {}
-                OldOutcome::Unknown if diff.is_in_new_source(case) => {
-                    red.push((case, RedKind::MissingCode));
-                }
-                OldOutcome::Unknown => unknown.push(case),
+                OldOutcome::Unknown => without_result.push(test.case),
             }
         }
-        Ok(unknown)
+        red.extend(self.red_by_hang(&without_result, last_round, search)?);
+
+        let why_no_result =
+            tests.iter().find_map(|test| explain_no_result(test.case, &first_round.results));
+        Ok(FoundRed { red, why_no_result })
+    }
+
+    /// The tests that are red because they make the runner exit in the middle of a test run.
+    ///
+    /// Such an exit leaves several tests without a result, so each suspect is run alone. That
+    /// replaces what `runs` showed about them, and so their `outcome` becomes `NotRed`.
+    fn red_by_early_exit<'r>(
+        &mut self,
+        tests: &mut [OwnTest<'_, 'r>],
+        runs: &OldSourceRuns,
+        search: &RedSearch,
+    ) -> Result<Vec<RedTest<'r>>> {
+        let suspects: Vec<&TestCase> = tests
+            .iter()
+            .filter(|test| search.diff.new_item(test.case).is_some() && runs.may_have_exited(test))
+            .map(|test| test.case)
+            .collect();
+        let exit = SuiteErrorKind::Unexplained;
+        let Some(red) = self.run_each_alone(&suspects, search.old_source, exit, search)? else {
+            return Ok(Vec::new());
+        };
+        let suspects: HashSet<_> = suspects.iter().map(|case| case.key()).collect();
+        for test in tests.iter_mut().filter(|test| suspects.contains(&test.case.key())) {
+            test.outcome = OldOutcome::NotRed;
+        }
+        Ok(red)
+    }
+
+    /// The tests that are red because they never end. Any test without a result may be the one
+    /// that hung, so each is run alone.
+    fn red_by_hang<'r>(
+        &mut self,
+        without_result: &[&'r TestCase],
+        last_round: &Round,
+        search: &RedSearch,
+    ) -> Result<Vec<RedTest<'r>>> {
+        if !last_round.results.timed_out() {
+            return Ok(Vec::new());
+        }
+        let hang = SuiteErrorKind::TimedOut;
+        Ok(self.run_each_alone(without_result, &last_round.tree, hang, search)?.unwrap_or_default())
+    }
+
+    /// Corrects a test's outcome on the old source by two things that one test run cannot show:
+    /// what the test did there earlier in the run, and whether it can exist there at all.
+    fn final_outcome(&mut self, test: &OwnTest, search: &RedSearch) -> Result<OldOutcome> {
+        let has_passed = self.context.tests.history.has_passed(test.case, search.old_source);
+        Ok(match test.outcome {
+            // The test passed on this same tree in an earlier attempt, so it is flaky.
+            OldOutcome::Red(_) if has_passed => OldOutcome::NotRed,
+            OldOutcome::NotRed if has_passed && self.was_red_earlier(test.case, search)? => {
+                self.record_earlier_red(test.case);
+                OldOutcome::Red(RedKind::WrongResult)
+            }
+            OldOutcome::Unknown if search.diff.is_in_new_source(test.case) => {
+                OldOutcome::Red(RedKind::MissingCode)
+            }
+            outcome => outcome,
+        })
+    }
+
+    /// Whether a test that passes on the old source now failed there earlier in this run, with the
+    /// same code and helpers. Running the change can leave state behind, as a migration does.
+    fn was_red_earlier(&self, case: &TestCase, search: &RedSearch) -> Result<bool> {
+        let mut seen_trees = HashSet::new();
+        for (tree, outcome) in self.context.tests.history.of(case) {
+            let is_first_run_on_tree = seen_trees.insert(tree);
+            if is_first_run_on_tree && outcome == PastOutcome::Failed {
+                let since = self.context.change(tree, search.old_source)?;
+                if since.files.iter().all(|file| only_adds_tests_or_dependencies(&since, file)) {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    fn record_earlier_red(&mut self, case: &TestCase) {
+        self.evidence().caveats.push(format!(
+            "{} failed on the old source before the change ran, and passes there now: it is \
+             flaky, or it uses state that outlives a test run, such as a database",
+            case.id
+        ));
+        self.red_earlier.push(case.id.clone());
     }
 
     /// Objects to a new test that fails on the old source and is skipped on the new.
@@ -177,43 +274,16 @@ impl Prover<'_, '_> {
         }
     }
 
-    /// Whether a test that passes on the old source now failed there earlier in this run, with the
-    /// same code and helpers. Running the change can leave state behind, as a migration does.
-    fn was_red_earlier(&mut self, case: &TestCase, old_source: &TreeId) -> Result<bool> {
-        let mut trees = HashSet::new();
-        let first_runs = self.context.tests.history.of(case).filter(|it| trees.insert(it.0));
-        let failed_on: Vec<TreeId> =
-            first_runs.filter(|it| it.1 == PastOutcome::Failed).map(|it| it.0.clone()).collect();
-        for tree in failed_on {
-            let since = self.context.change(&tree, old_source)?;
-            let only_adds = |file: &ChangedFile| {
-                let is_test_side = file.kind.is_test_side() || file.changes_tests();
-                (is_test_side || file.kind == FileKind::Manifest)
-                    && !(file.changes_source() || file.changes_runner() || since.alters_tests(file))
-            };
-            if since.files.iter().all(only_adds) {
-                self.evidence().caveats.push(format!(
-                    "{} failed on the old source before the change ran, and passes there now: it \
-                     is flaky, or it uses state that outlives a test run, such as a database",
-                    case.id
-                ));
-                self.red_earlier.push(case.id.clone());
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    /// The old tests that are red: failures that the change cures, and tests that its new data or
-    /// helpers make fail on the old source.
-    fn red_old_tests<'r>(
+    /// The old tests that are red: old failures that the change cures, and tests that the change's
+    /// new data or helpers make fail on the old source.
+    fn red_in_old_tests<'r>(
         &mut self,
-        &RedSearch { old_source, diff, .. }: &RedSearch<'_, 'r>,
+        search: &RedSearch<'_, 'r>,
         has_no_other_red: bool,
-    ) -> Result<RedTests<'r>> {
-        let cured = diff.matches.iter().filter(|pair| pair.old.is_failed());
-        let cured: Vec<&TestCase> =
-            cured.filter_map(|pair| pair.new).filter(|it| it.is_passed()).collect();
+    ) -> Result<Vec<RedTest<'r>>> {
+        let RedSearch { old_source, diff, .. } = *search;
+        let cured: Vec<&TestCase> = diff.cured().collect();
+        // New data or helpers may be used by a test in any file.
         let files = if self.needs_whole_suite || (self.change.has_test_side() && has_no_other_red) {
             None
         } else if cured.is_empty() {
@@ -222,94 +292,81 @@ impl Prover<'_, '_> {
             files_of(cured)
         };
         let request = TestRequest::new("the tests on the old source", old_source);
-        let mut red = self.red_in(request.files(files.as_deref()), diff.after)?;
-        let own: HashSet<_> = diff.own.iter().map(|case| case.key()).collect();
-        red.retain(|(case, _)| !own.contains(&case.key()) || has_no_other_red);
-        red.retain(|(case, _)| !self.context.tests.history.has_passed(case, old_source));
+        let mut red = self.run_for_red(request.files(files.as_deref()), diff.after)?;
+        if !has_no_other_red {
+            let own: HashSet<_> = diff.own.iter().map(|case| case.key()).collect();
+            red.retain(|test| !own.contains(&test.case.key()));
+        }
+        red.retain(|test| !self.context.tests.history.has_passed(test.case, old_source));
         self.confirm_red(red, old_source, diff.after)
     }
 
-    /// The tests that are red when the old source also has its old manifests. It normally gets the
-    /// new ones, which new tests may need, but that hides the red if a new dependency is the fix.
-    fn red_by_old_manifests<'r>(&mut self, search: &RedSearch<'_, 'r>) -> Result<RedTests<'r>> {
-        let RedSearch { whole, old_source, diff } = *search;
-        let tree = self.context.undo(old_source, whole.files_of_kind(FileKind::Manifest))?;
+    /// The tests that are red when the old source also has its old manifests. The old source
+    /// normally gets the new manifests, which new tests may need, but those hide the red if a new
+    /// dependency is the fix.
+    fn red_by_old_manifests<'r>(&mut self, search: &RedSearch<'_, 'r>) -> Result<Vec<RedTest<'r>>> {
+        let RedSearch { whole_change, old_source, diff, own_files } = *search;
+        let tree = self.context.undo(old_source, whole_change.files_of_kind(FileKind::Manifest))?;
         if tree == *old_source || diff.own.is_empty() {
             return Ok(Vec::new());
         }
-        let files = self.files_around(&diff.own);
         let request = TestRequest::new("the new tests with the old dependencies", &tree);
-        let mut red = self.red_in(request.files(files.as_deref()), diff.after)?;
-        // What is missing here may be a library that only the tests use.
-        red.retain(|(_, how)| *how != RedKind::MissingCode);
+        let mut red = self.run_for_red(request.files(own_files), diff.after)?;
+        // The missing code may be a library that only the tests use.
+        red.retain(|test| test.kind != RedKind::MissingCode);
         self.confirm_red(red, &tree, diff.after)
     }
 
-    /// The tests that fail in this run on the old source, and that pass in `after`.
-    fn red_in<'r>(&mut self, request: TestRequest, after: &'r TestResults) -> Result<RedTests<'r>> {
+    /// Makes one test run on the old source. Returns the tests that fail in it, pass in `after`,
+    /// and are not known to be flaky.
+    fn run_for_red<'r>(
+        &mut self,
+        request: TestRequest,
+        after: &'r TestResults,
+    ) -> Result<Vec<RedTest<'r>>> {
         let results = self.run(request.with_ids_of(after).on(Variant::OldSource))?;
-        let red = results.failed().filter_map(|failed| {
-            let case = after.get(failed).filter(|case| case.is_passed())?;
-            Some((case, how_it_failed(failed, self.is_exit_code_only(failed))))
-        });
-        Ok(red.filter(|(case, _)| !self.result.evidence.flaky.contains(&case.id)).collect())
+        let mut red = Vec::new();
+        for failed in results.failed() {
+            if let Some(case) = after.get(failed)
+                && case.is_passed()
+                && !self.result.evidence.flaky.contains(&case.id)
+            {
+                let kind = how_it_failed(failed, self.is_exit_code_only(failed));
+                red.push(RedTest { case, kind });
+            }
+        }
+        Ok(red)
     }
 
     /// Runs the tests once more on each side, and keeps those that again fail on the old source and
     /// pass on the new. The others are flaky, and prove nothing.
     fn confirm_red<'r>(
         &mut self,
-        mut red: RedTests<'r>,
+        mut red: Vec<RedTest<'r>>,
         old_source: &TreeId,
         after: &TestResults,
-    ) -> Result<RedTests<'r>> {
-        for (tree, must_fail) in [(old_source, true), (self.claim.tree, false)] {
+    ) -> Result<Vec<RedTest<'r>>> {
+        for (side, tree) in [(Side::Old, old_source), (Side::New, self.claim.tree)] {
             if red.is_empty() {
                 break;
             }
-            let files = files_of(red.iter().map(|it| it.0)).filter(|_| !self.needs_whole_suite);
+            let files = self.files_to_run(red.iter().map(|test| test.case));
             let request = TestRequest::new("the cured tests again", tree).files(files.as_deref());
             let again = self.run(request.with_ids_of(after).afresh())?;
-            let flaky = red.extract_if(.., |(case, _)| {
-                let outcome = again.outcome_of(case);
-                !if must_fail { outcome.is_failed() } else { outcome.is_passed() }
+            let flaky = red.extract_if(.., |test| match side {
+                Side::Old => !again.outcome_of(test.case).is_failed(),
+                Side::New => !again.outcome_of(test.case).is_passed(),
             });
-            self.result.evidence.flaky.extend(flaky.map(|(case, _)| case.id.clone()));
+            self.result.evidence.flaky.extend(flaky.map(|test| test.case.id.clone()));
         }
         Ok(red)
     }
+}
 
-    /// Whether the tests may use a file or a name that the old source lacks. If not, a failure of
-    /// unknown cause is not put down to missing code. It compares words, so it needs no grammar.
-    fn tests_may_use_new_code(&self) -> bool {
-        let change = self.change;
-        let old_texts = change.files.iter().filter_map(|it| it.old.as_ref()?.text.as_deref());
-        let old: HashSet<&str> = old_texts.flat_map(words).collect();
-        let source = change.changed_sources().flat_map(ChangedFile::added_text);
-        let mut new: HashSet<&str> = source.flat_map(|(_, line)| words(line)).collect();
-        new.retain(|word| !old.contains(word) && !word.starts_with(char::is_numeric));
-        let mut test_lines = change.changed_tests().flat_map(ChangedFile::added_text).peekable();
-        // Tests that the change does not edit are not read, so they may use any of the names.
-        let uses_a_name = match test_lines.peek() {
-            Some(_) => test_lines.any(|(_, line)| words(line).any(|word| new.contains(word))),
-            None => !new.is_empty(),
-        };
-        uses_a_name || change.changed_sources().any(|file| file.old.is_none())
-    }
-
-    /// The reason why the red is weak, if it is. `tests` has an entry for each test that failed on
-    /// a wrong result, with its text where that is known.
-    fn weakness_of(&self, tests: Vec<Option<&str>>) -> Option<WeakRed> {
-        if tests.is_empty() {
-            return Some(WeakRed::CodeWasMissing);
-        }
-        let sources = || self.change.changed_sources();
-        let old: HashSet<&str> =
-            sources().filter_map(ChangedFile::old_syntax).flat_map(|it| words(it.text())).collect();
-        let parsed = sources().filter_map(ChangedFile::new_syntax);
-        let defined = parsed.flat_map(Syntax::function_and_class_names);
-        let new: HashSet<&str> = defined.filter(|name| !old.contains(name)).collect();
-        let names_new_code = |text: &str| words(text).any(|word| new.contains(word));
-        tests.iter().all(|text| text.is_some_and(names_new_code)).then_some(WeakRed::NamesNewCode)
-    }
+/// Whether the edit of `file` leaves the source, the runner's settings and the existing tests as
+/// they were.
+fn only_adds_tests_or_dependencies(change: &Change, file: &ChangedFile) -> bool {
+    let is_test_side = file.kind.is_test_side() || file.changes_tests();
+    (is_test_side || file.kind == FileKind::Manifest)
+        && !(file.changes_source() || file.changes_runner() || change.alters_tests(file))
 }

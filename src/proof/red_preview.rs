@@ -12,18 +12,23 @@ use crate::runner::SuiteErrorKind;
 use crate::testing::TestResults;
 use crate::workspace::TreeId;
 
+/// A test that fails, or a file that does not load, as it should before the code is written. It has
+/// the form of an [`Objection`], since it becomes one if the coder leaves it failing.
+pub type FailingTest = Objection;
+
 /// What the new tests show on the old source, before any code has been written for them.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct RedPreview {
     /// The tests that fail and the files that do not load yet.
     #[serde(rename = "red")]
-    pub failing_tests: Vec<Objection>,
+    pub failing_tests: Vec<FailingTest>,
     /// The reasons why the tests go back to their writer.
     pub objections: Vec<Objection>,
 }
 
-/// Runs the tests of `tree` on the source of `red_base`. The result is only a forecast:
-/// [`super::prove`] looks for red again, in the tree that is delivered.
+/// Runs the tests of `tree` on the source of `red_base`. The arguments are as in a
+/// [`super::Claim`]. The result is only a forecast: [`super::prove`] looks for red again, in the
+/// tree that is delivered.
 pub fn preview_red(
     context: &mut ProofContext,
     red_base: &TreeId,
@@ -36,11 +41,11 @@ pub fn preview_red(
     if change.has_test_side() {
         let whole = context.change(red_base, tree)?;
         let old_source = context.new_tests_on(red_base, &whole, Some(tree))?;
-        let files = Some(change.test_files()).filter(|_| !edits_shared_test_side(&change));
+        let files = if edits_shared_test_side(&change) { None } else { Some(change.test_files()) };
         let files = files.as_deref();
         let mut runs =
             OldSourceRuns { change: &whole, before, files, after: None, rounds: Vec::new() };
-        runs.run(context, &old_source, |runs| {
+        runs.run_until(context, &old_source, |runs| {
             runs.rounds.iter().any(|it| it.results.suite_error().is_none())
         })?;
         if let Some(first) = runs.rounds.first() {
@@ -66,7 +71,7 @@ impl RedPreview {
     /// Counts new failures and load errors as red. A syntax error goes back to the writer instead.
     fn note_failures(&mut self, before: &TestResults, results: &TestResults) {
         for case in results.new_failures(before) {
-            self.failing_tests.push(Objection::new(Fault::Failing, &case.id, &case.message));
+            self.failing_tests.push(FailingTest::new(Fault::Failing, &case.id, &case.message));
         }
         for error in results.new_load_errors(before) {
             let list = if error.is_syntax { &mut self.objections } else { &mut self.failing_tests };
@@ -74,14 +79,19 @@ impl RedPreview {
         }
     }
 
-    /// Handles a run that did not get to its end. It may still turn out red: through a hang, a test
-    /// file that stops the command, or a manifest that names a file which only the new source has.
+    /// Handles a test run that did not get to its end. The tests may still turn out red: through a
+    /// hang, a test file that stops the command, or a manifest that names a file which only the new
+    /// source has.
     fn note_suite_error(&mut self, change: &Change, runs: &OldSourceRuns) {
         let Some(first) = runs.rounds.first() else { return };
         let Some(error) = first.results.suite_error() else { return };
         let is_explained = runs.rounds.last().is_some_and(|it| it.results.suite_error().is_none());
         for file in first.blockers.iter().filter(|file| is_explained && file.changes_test_side()) {
-            self.failing_tests.push(Objection::new(Fault::DoesNotLoad, &file.path, &error.message));
+            self.failing_tests.push(FailingTest::new(
+                Fault::DoesNotLoad,
+                &file.path,
+                &error.message,
+            ));
         }
         let may_be_red = match error.kind {
             SuiteErrorKind::TimedOut => true,
@@ -101,9 +111,10 @@ impl RedPreview {
             |file: &ChangedFile| results.cases().any(|it| it.file.as_ref() == Some(&file.path));
         for file in change.changed_tests().filter(|file| file.old.is_none() && !has_run(file)) {
             let is_unseen = module_folder(file).is_some() && results.load_errors().next().is_none();
-            let objection = Objection::new(Fault::DoesNotLoad, &file.path, "It is a new module.");
-            self.failing_tests
-                .extend((file.kind == FileKind::Source || is_unseen).then_some(objection));
+            if file.kind == FileKind::Source || is_unseen {
+                let detail = "It is a new module.";
+                self.failing_tests.push(FailingTest::new(Fault::DoesNotLoad, &file.path, detail));
+            }
         }
     }
 }

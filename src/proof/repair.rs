@@ -67,9 +67,9 @@ impl Prover<'_, '_> {
         Ok((with_new_settings, results))
     }
 
-    /// Objects to each test in the base's text that is not seen to pass, since no earlier run can
-    /// show which tests were dropped. An unedited test need not pass if the runner's settings are
-    /// unchanged.
+    /// Objects to each test in the base's text that is not seen to pass, since the broken base has
+    /// no results that could show which tests were dropped. An unedited test need not pass if the
+    /// runner's settings are unchanged.
     fn check_text_of_old_tests(&mut self, after: &TestResults) -> Result<()> {
         let has_new_settings = self.change.files.iter().any(ChangedFile::changes_runner);
         for path in self.known_test_files() {

@@ -16,7 +16,8 @@ pub struct ProofResult {
     pub evidence: Evidence,
 }
 
-/// The way in which a change met the demand for red. Of several steps, the greatest counts.
+/// Whether a change had a red test. A run reports the maximum over its steps, so one waived step
+/// makes the run `Waived`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RedStatus {
@@ -32,7 +33,7 @@ pub enum RedStatus {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Evidence {
-    /// How the demand for red was met, or `None` if the proof does not hold.
+    /// Whether the change had a red test, or `None` if the proof does not hold.
     #[serde(rename = "proof")]
     pub red_status: Option<RedStatus>,
     /// The reasons why red was waived.
@@ -65,7 +66,8 @@ pub struct Evidence {
     pub source_rules: Probe,
     /// The reasons why the proof is weaker than usual.
     pub caveats: Vec<String>,
-    /// Signs of gaming the tests that are too uncertain to object to. The reviewer is shown them.
+    /// Hints that the change games the tests, which are too uncertain to object to. The reviewer is
+    /// shown them.
     #[serde(rename = "signs")]
     pub suspicions: Vec<String>,
 }
@@ -73,7 +75,7 @@ pub struct Evidence {
 impl Evidence {
     /// Adds the evidence of a later step. If any step's red was waived, the whole counts as waived.
     pub fn extend(&mut self, later: Self) {
-        // A test that has been given up since proves nothing about what is delivered.
+        // A test that the later step retired proves nothing about what is delivered.
         let given_up: HashSet<&str> = later.retired.iter().map(|it| it.test.as_str()).collect();
         self.red_green.retain(|test| !given_up.contains(test.as_str()));
         self.red_status = self.red_status.max(later.red_status);
@@ -176,7 +178,7 @@ pub enum Fault {
     /// The dependencies cannot be installed.
     Setup,
     Build,
-    /// A step of the test script that only checks, such as a linter, fails.
+    /// A command of the test script that only checks, such as a linter, fails.
     #[serde(rename = "check")]
     ScriptCheck,
     /// A file, or the total of what the change adds, is past a limit.

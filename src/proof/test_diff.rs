@@ -36,7 +36,7 @@ pub(super) struct TestMatch<'a> {
 }
 
 impl<'a> TestDiff<'a> {
-    /// Compares `after` with the results on the start of the prover's claim.
+    /// Compares `after` with the results on the claim's `step_base`.
     pub fn between(prover: &Prover<'a, '_>, after: &'a TestResults) -> Self {
         let (change, before) = (prover.change, prover.claim.before);
         let old_tests = TestIndex::of(change, ChangedFile::old_tests);
@@ -113,6 +113,12 @@ impl<'a> TestDiff<'a> {
         self.own.iter().copied().filter(|case| case.is_passed())
     }
 
+    /// The old tests that failed before the change, and pass with it.
+    pub fn cured(&self) -> impl Iterator<Item = &'a TestCase> {
+        let old_failures = self.matches.iter().filter(|pair| pair.old.is_failed());
+        old_failures.filter_map(|pair| pair.new).filter(|case| case.is_passed())
+    }
+
     /// The file of each test: as the runner names it, or else as the changed files' text suggests.
     pub fn files_of<'c>(&'c self, cases: &[&'c TestCase]) -> Vec<Option<&'c str>> {
         let tests: Vec<&ChangedFile> = self.change.changed_tests().collect();
@@ -154,7 +160,7 @@ impl<'a> TestDiff<'a> {
         file.is_some_and(|file| self.change.alters_tests(file))
     }
 
-    /// Whether the new text still has a test of this one's name, in the same place.
+    /// Whether the new text still has a test with this case's name, in the same class or module.
     pub fn is_in_new_text(&self, case: &TestCase) -> bool {
         let scopes = self.old_item(case).zip(self.new_item(case));
         scopes.is_some_and(|((_, old), (_, new))| old.scope == new.scope)
@@ -206,13 +212,14 @@ pub(super) fn is_same_test(one: &TestItem, other: &TestItem) -> bool {
     one.scope == other.scope && one.name == other.name
 }
 
-/// The folder whose files this one can declare as its modules, in a language that needs that.
+/// The folder whose files `file` can declare as its modules, in a language where modules must be
+/// declared.
 pub(super) fn module_folder(file: &ChangedFile) -> Option<PathBuf> {
     languages::ALL.iter().find_map(|it| it.files.module_folder?(file.exact_path()))
 }
 
 /// Whether this version of a file seems to hold the test, because the test's id has the file's name
-/// or the text has the test's. It is for runners that name no files.
+/// or the file's text has the test's name. This is for runners that name no files.
 pub(super) fn seems_to_hold(
     file: &ChangedFile,
     version: &Option<Version>,
@@ -270,8 +277,8 @@ impl<'a> TestIndex<'a> {
         self.0.values().flatten().copied()
     }
 
-    /// The written test for a case. Of several with its name, it takes the one whose classes or
-    /// modules the id names, and of equals the last.
+    /// The test in the text that a reported case belongs to. If several have the case's name, this
+    /// takes the one whose classes or modules the case's id names, and the last one in a tie.
     fn find(&self, case: &TestCase) -> Option<TestLocation<'a>> {
         let same_name = self.0.get(case.name.as_str())?.iter();
         let in_file = same_name.filter(|(file, _)| case.may_be_in(&file.path));

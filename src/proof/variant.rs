@@ -1,7 +1,8 @@
 //! Builds the variants of a change: trees that mix its two sides, or that are wrong on purpose.
 //!
-//! Each is run by [`TestExecutor::run`](crate::testing::TestExecutor::run), whose request names the
-//! kind of [`Variant`]. One that the tests ought to notice goes through [`PassingTests::try_on`].
+//! Each variant is run by [`TestExecutor::run`](crate::testing::TestExecutor::run), whose request
+//! names the kind of [`Variant`]. A variant that the tests ought to notice goes through
+//! [`PassingTests::try_on`].
 
 use super::{ProofContext, Prover};
 use crate::change::{Change, ChangedFile, FileKind, Renames};
@@ -72,7 +73,7 @@ impl PassingTests<'_> {
 
 impl ProofContext<'_> {
     /// The tree with the test side of `change` and the source of `base`. If `ready_made` is exactly
-    /// that tree, as the one that the test writer left usually is, no new tree is built.
+    /// that tree, no new tree is built. The tree that the test writer left usually is.
     pub(super) fn new_tests_on(
         &self,
         base: &TreeId,

@@ -15,8 +15,8 @@ use crate::testing::{TestOutcome, TestRequest, TestResults, Variant, files_of};
 use crate::text;
 use crate::workspace::TreeId;
 
-/// The number of times that one test is moved into the other side's file. Each time costs a build,
-/// and further tests are reported as not checked.
+/// The most times that a single test is copied into the other side's version of its file. Each copy
+/// costs a build, so further tests are reported as not checked.
 const MOST_SPLICES: usize = 12;
 
 /// The outcome of one version of a test on the other side's source.
@@ -70,8 +70,8 @@ impl Prover<'_, '_> {
         Ok(())
     }
 
-    /// Runs the new versions of these tests on the source of the step's start, with the old names.
-    /// The base would not do, since an earlier step's tests all fail there.
+    /// Runs the new versions of these tests on the source of `step_base`, with the old names.
+    /// `red_base` would not do, since an earlier step's tests all fail there.
     fn on_old_source(
         &mut self,
         cases: &[&TestCase],

@@ -135,9 +135,8 @@ mod tests {
 
     #[test]
     fn notes_may_be_prose_but_a_verdict_may_not() {
-        assert!(
-            matches!(Question::FailureNotes.read("Look."), Ok(Answer::FailureNotes(it)) if it == "Look.")
-        );
+        let notes = Question::FailureNotes.read("Look.");
+        assert!(matches!(notes, Ok(Answer::FailureNotes(it)) if it == "Look."));
         for question in [Question::Triage, Question::Plan, Question::Ruling, Question::Review] {
             assert!(question.read("Looks good.").is_err(), "{question:?}");
         }

@@ -44,7 +44,8 @@ impl BrokenObjects {
                 ('{', _) => self.0.push(false),
                 ('}', _) => drop(self.0.pop()),
                 (_, Some(open)) if after_key.is_some_and(|it| it.trim_start().starts_with(':')) => {
-                    (*open, has_key) = (true, true);
+                    *open = true;
+                    has_key = true;
                 }
                 _ => {}
             }

@@ -1,4 +1,4 @@
-//! Matches the cases of two runs whose ids hold something that changes, such as a time.
+//! Matches the cases of two test runs whose ids hold something that changes, such as a time.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 
@@ -8,7 +8,7 @@ use crate::runner::TestCase;
 type CaseLabel = fn(&TestCase) -> Option<String>;
 
 /// The ways to match cases, in the order in which they are tried. Those marked `true` apply only
-/// where both runs have equally many cases with the label.
+/// where both test runs have equally many cases with the label.
 const MATCHING_RULES: [(CaseLabel, bool); 5] = [
     (|case| Some(case.name.clone()), true),
     (|case| Some(format!("{}\n{}", case.name, shape_of(&case.id))), false),
@@ -19,7 +19,7 @@ const MATCHING_RULES: [(CaseLabel, bool); 5] = [
 ];
 
 /// Pairs cases of the same group, as positions in `old` and in `new`. Both lists hold only cases
-/// that the other run lacks, in the order in which they ran.
+/// that the other test run lacks, in the order in which they ran.
 ///
 /// Two cases are the same test if their test function has the same name, or else if their ids
 /// differ only in words that hold a digit, or else if they have the same position among equally
@@ -51,7 +51,7 @@ pub fn pair_changing_ids(old: &[&TestCase], new: &[&TestCase]) -> Vec<(usize, us
     pairs
 }
 
-/// The words of the id, with one `#` for each run of words that hold a digit.
+/// The words of the id, with one `#` for each sequence of words that hold a digit.
 pub fn shape_of(id: &str) -> String {
     let words = id.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty());
     let mut shape: Vec<&str> =

@@ -1,5 +1,5 @@
 //! The executor through which all tests run. It remembers results by tree, and sets time limits
-//! from measured runs.
+//! from measured test runs.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -14,13 +14,13 @@ use crate::process::{self, Moment};
 use crate::runner::{SuiteError, SuiteErrorKind, TestReport};
 use crate::workspace::TreeId;
 
-/// The multiple of a measured run that, with a margin, makes a time limit.
+/// A time limit is this many times the measured duration, plus a margin.
 const FACTOR: u32 = 3;
 /// The margin of a limit for tests that were timed.
 const MARGIN: Duration = Duration::from_secs(10);
 /// The margin for tests that were never timed, whose limit comes from the old suite.
 const WIDE_MARGIN: Duration = Duration::from_secs(60);
-/// The longest suspension that can be ignored when timing a run, because the margin covers it.
+/// The longest suspension that can be ignored when timing a test run, because the margin covers it.
 const HARMLESS_SUSPENSION: Duration = Duration::from_secs(2);
 
 /// The executor of a project's suites on any tree. It lasts for one stage of a run.
@@ -34,7 +34,7 @@ pub struct TestExecutor<'a> {
     earlier_duration: Option<Duration>,
     /// The results that can answer later requests, each with its tree and its files.
     remembered: Vec<(TreeId, FileSelection, Rc<TestResults>)>,
-    /// How long each run took that got to its end.
+    /// The duration of each test run that got to its end.
     durations: Vec<(FileSelection, Duration)>,
 }
 
@@ -53,7 +53,7 @@ impl<'a> TestExecutor<'a> {
         Self { host, suites, history, timeout, earlier_duration, remembered, durations }
     }
 
-    /// Runs the requested tests, or answers from an earlier run of them on the same tree.
+    /// Runs the requested tests, or answers from an earlier test run of them on the same tree.
     pub fn run(&mut self, request: TestRequest) -> Result<Rc<TestResults>> {
         process::check_interrupt()?;
         let TestRequest { what, tree, variant, .. } = request;
@@ -149,7 +149,8 @@ impl<'a> TestExecutor<'a> {
     }
 
     /// Whether a time-out of these tests means that they took many times as long as they did
-    /// before. It does not if they were never timed, or if the configured time-out cut in earlier.
+    /// before. That cannot be told if they were never timed, or if the configured time-out is
+    /// shorter than that.
     pub fn can_tell_a_hang(&self, files: Option<&[String]>) -> bool {
         self.measured(&self.selection(files)).is_some_and(|took| FACTOR * took < self.timeout)
     }
@@ -172,10 +173,10 @@ fn covers(had: &FileSelection, wanted: &FileSelection) -> bool {
     }
 }
 
-/// Runs tests for a duration that a time limit can be set from.
+/// Runs tests, and measures their duration well enough to set a time limit from it.
 ///
-/// Tests go on while Karajan is suspended, so a run that spans a suspension seems quicker than it
-/// is, and the next would be taken for a hang. Such a run is made once more.
+/// Tests go on while Karajan is suspended, so a test run that spans a suspension seems quicker than
+/// it is, and the next one would be taken for a hang. Such a test run is repeated.
 fn measure<T>(mut run: impl FnMut() -> Result<(T, Duration)>) -> Result<(T, Duration)> {
     let mut is_last = false;
     loop {

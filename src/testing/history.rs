@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::runner::{TestCase, TestFailureKind, TestStatus};
 use crate::workspace::TreeId;
 
-/// The outcome of a test in an earlier run.
+/// The outcome of a test in an earlier test run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum PastOutcome {
     Passed,
@@ -41,8 +41,8 @@ struct PastRun {
 }
 
 impl TestHistory {
-    /// Reads the history in the file at `path`, to which later runs are then added. A line that a
-    /// crash cut short is left out, since its test run is made again anyway.
+    /// Reads the history in the file at `path`, to which later test runs are then added. A line
+    /// that a crash cut short is left out, since its test run is made again anyway.
     pub fn open(path: &Path) -> Self {
         let bytes = std::fs::read(path).unwrap_or_default();
         let lines = bytes.split(|&byte| byte == b'\n');
@@ -50,7 +50,7 @@ impl TestHistory {
         Self { path: Some(path.into()), runs }
     }
 
-    /// Adds the outcomes of one run on `tree`, in memory and in the file.
+    /// Adds the outcomes of one test run on `tree`, in memory and in the file.
     pub fn record<'c>(
         &mut self,
         tree: &TreeId,

@@ -1,27 +1,27 @@
-//! The outcome of one test in one run, including the ways in which it can have no result.
+//! The outcome of one test in one test run, including the ways in which it can have no result.
 
 use crate::runner::{LoadError, SuiteErrorKind, TestCase};
 
-/// The outcome of a test in a run. A test without a result has a variant of its own, so that no
-/// rule can take it for one that failed.
+/// The outcome of a test in a test run. A test without a result has a variant of its own, so that
+/// no rule can take it for one that failed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum TestOutcome<'a> {
     Passed,
-    /// The test failed. This holds the case as this run reported it.
+    /// The test failed. This holds the case as this test run reported it.
     Failed(&'a TestCase),
     Skipped,
     /// The test's own file did not import or compile.
     DidNotLoad(&'a LoadError),
-    /// The run has no result for the test, for this reason.
+    /// The test run has no result for the test, for this reason.
     NotRun(NotRun),
 }
 
-/// The reason why a run has no result for a test.
+/// The reason why a test run has no result for a test.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum NotRun {
     /// The runner did not get to the end.
     Stopped(SuiteErrorKind),
-    /// Another file did not load, which may have hidden this one.
+    /// Another file did not load, which may have hidden this test's file.
     BehindLoadError,
     /// The runner finished, and did not mention the test.
     Absent,

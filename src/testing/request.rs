@@ -10,7 +10,7 @@ use crate::workspace::TreeId;
 /// are remembered.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Variant {
-    /// A tree whose tests are expected to end: an attempt as it was handed in, or with the old
+    /// A tree whose tests are expected to end: an attempt's tree, or its source with the base's
     /// tests.
     Ordinary,
     /// The base, when it is measured. Its results become the baseline, and are not remembered here.
@@ -38,7 +38,7 @@ impl Variant {
 }
 
 /// A request to run tests on a tree. By default it is for the whole suite, within the configured
-/// time-out, and an earlier run that had the same tests answers it.
+/// time-out, and an earlier test run of the same tests answers it.
 #[derive(Clone, Copy)]
 pub struct TestRequest<'a> {
     pub(super) what: &'a str,
@@ -57,19 +57,16 @@ impl<'a> TestRequest<'a> {
     /// A request for all the tests of `tree`. `what` completes the phrase "running …" on the
     /// screen.
     pub fn new(what: &'a str, tree: &'a TreeId) -> Self {
-        let (files, reference, timeout, is_afresh, with_script_checks, is_alone) =
-            Default::default();
-        let variant = Variant::Ordinary;
         Self {
             what,
             tree,
-            variant,
-            files,
-            reference,
-            timeout,
-            is_afresh,
-            with_script_checks,
-            is_alone,
+            variant: Variant::Ordinary,
+            files: None,
+            reference: None,
+            timeout: Duration::ZERO,
+            is_afresh: false,
+            with_script_checks: false,
+            is_alone: false,
         }
     }
 
@@ -83,23 +80,24 @@ impl<'a> TestRequest<'a> {
         Self { files, ..self }
     }
 
-    /// Gives tests whose ids change from run to run the ids that they have in `reference`, which
-    /// must be a run of the same test code.
+    /// Gives tests whose ids change each time the ids that they have in `reference`, which must be
+    /// results of the same test code.
     pub fn with_ids_of(self, reference: &'a TestResults) -> Self {
         Self { reference: Some(reference), ..self }
     }
 
-    /// Makes the tests run even if an earlier run could answer the request.
+    /// Makes the tests run even if an earlier test run could answer the request.
     pub fn afresh(self) -> Self {
         Self { is_afresh: true, ..self }
     }
 
-    /// Makes the test script's other steps, such as a linter, run too.
+    /// Makes the test script's other commands, such as a linter, run too.
     pub fn with_script_checks(self) -> Self {
         Self { with_script_checks: true, ..self }
     }
 
-    /// Keeps other runs in the repository from testing meanwhile, whatever `tests.parallel` says.
+    /// Keeps Karajan's other runs in the repository from running their tests meanwhile, whatever
+    /// `tests.parallel` says.
     pub fn alone(self) -> Self {
         Self { is_alone: true, ..self }
     }

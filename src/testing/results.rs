@@ -31,11 +31,13 @@ pub struct SuiteRun {
     pub report: SuiteReport,
 }
 
-/// A [`TestReport`] in the form in which it is kept, with cases that it shares with other runs.
+/// A [`TestReport`] in the form in which it is kept, with cases that it shares with other test
+/// runs.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct SuiteReport {
     pub cases: Vec<SharedCase>,
     pub load_errors: Vec<LoadError>,
+    // The stored name is kept for compatibility.
     #[serde(rename = "trouble")]
     pub suite_error: Option<SuiteError>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -136,7 +138,7 @@ impl TestResults {
         (found.key() == case.key()).then_some(found)
     }
 
-    /// What this run says about a test that another run reported.
+    /// What these results say about a test that another test run reported.
     pub fn outcome_of(&self, case: &TestCase) -> TestOutcome<'_> {
         if let Some(own) = self.get(case) {
             return match own.status {
@@ -168,8 +170,8 @@ impl TestResults {
         })
     }
 
-    /// These results with the ids that `reference` has for the same tests, where an id changes
-    /// from run to run. Both must be runs of the same test code.
+    /// These results with the ids that `reference` has for the same tests, where an id changes each
+    /// time. Both must be results of the same test code.
     pub(super) fn with_ids_of(&self, reference: &Self) -> Self {
         let theirs: Vec<&TestCase> =
             reference.cases().filter(|it| self.get(it).is_none()).collect();

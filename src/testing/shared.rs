@@ -1,7 +1,7 @@
-//! Keeps one copy of each test's result, however many runs have it.
+//! Keeps one copy of each test's result, however many test runs have it.
 //!
-//! A verdict holds several runs of a suite at once, and nearly every test has the same result in
-//! all of them.
+//! A proof holds the results of several test runs at once, and nearly every test has the same
+//! result in all of them.
 
 use std::collections::HashSet;
 use std::ops::Deref;
@@ -21,7 +21,7 @@ fn pool() -> MutexGuard<'static, HashSet<Arc<TestCase>>> {
     POOL.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Frees the cases that no run has any more.
+/// Frees the cases that no test run has any more.
 pub(super) fn forget_unused() {
     pool().retain(|case| Arc::strong_count(case) > 1);
 }

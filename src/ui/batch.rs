@@ -132,7 +132,9 @@ mod tests {
     fn the_table_tells_a_waived_run_and_an_item_that_was_not_started() {
         let row = |state, proof, exit_code| {
             let mut row = ItemResult::default();
-            (row.status, row.red_status, row.exit_code) = (state, proof, exit_code);
+            row.status = state;
+            row.red_status = proof;
+            row.exit_code = exit_code;
             row
         };
         let waived = row(Some(RunStatus::Accepted), Some(RedStatus::Waived), Some(exit::ACCEPTED));

@@ -3,7 +3,7 @@
 use super::figures;
 use crate::checks::Analysis;
 use crate::pipeline::{
-    CallRecord, EditInspection, Event, RacerStanding, Resumption, Spending, kept_settings_notice,
+    CallRecord, Event, RacerStanding, Resumption, Screening, Spending, kept_settings_notice,
 };
 use crate::proof::{
     Fault, HeldOutFailure, Mark, Objection, ProofResult, RedPreview, RedStatus, Statement,
@@ -30,7 +30,7 @@ pub(super) fn describe_event(event: &Event) -> Option<EventLine> {
         Event::Baseline { passed, failures, .. } => {
             ("baseline", describe_baseline(*passed, failures))
         }
-        Event::EditInspected(inspection) => describe_inspection(inspection)?,
+        Event::Screened(screening) => describe_screening(screening)?,
         Event::RedPreviewed { preview, .. } => ("red", describe_red(preview)),
         Event::ProofFinished { proof, is_early: true, .. }
             if proof.objections.first().is_some_and(|it| it.fault.is_test_failure()) =>
@@ -65,8 +65,8 @@ fn describe_settings(resume: &Resumption) -> Option<Statement> {
 }
 
 /// The label and the statement for a screening, or `None` if it found nothing.
-fn describe_inspection(inspection: &EditInspection) -> Option<(&'static str, Statement)> {
-    let EditInspection { excluded, secrets, frozen_files, .. } = inspection;
+fn describe_screening(screening: &Screening) -> Option<(&'static str, Statement)> {
+    let Screening { excluded, secrets, frozen_files, .. } = screening;
     if excluded.is_empty() && secrets.is_empty() {
         let edited = Statement::new(Mark::Weak, "frozen files were edited").about(frozen_files);
         return (!frozen_files.is_empty()).then_some(("freeze", edited));

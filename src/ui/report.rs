@@ -72,7 +72,8 @@ impl RunReport {
             state.spending.by_role.iter().map(|(role, spending)| cost_row(role.name(), spending));
         let headings = ["Role", "Agent", "Calls", "Time", "Tokens", "Cost"].map(String::from);
         let mut total = cost_row("total", &state.spending.total);
-        (total[1], total[3]) = (String::new(), HumanDuration(state.spending.time).to_string());
+        total[1] = String::new();
+        total[3] = HumanDuration(state.spending.time).to_string();
         Ok(Self {
             title: state.start.title.clone(),
             verdict: Statement::new(mark, format!("{word}: {rest}")).into(),
@@ -139,7 +140,8 @@ fn timeline(run: &Run) -> Vec<TimelineEntry> {
     }
     let percent = |seconds: f64| (1000.0 * seconds / clock.max(0.001)).round() / 10.0;
     for bar in &mut bars {
-        (bar.start, bar.length) = (percent(bar.start), percent(bar.length));
+        bar.start = percent(bar.start);
+        bar.length = percent(bar.length);
     }
     bars
 }

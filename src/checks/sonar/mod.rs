@@ -42,7 +42,7 @@ pub(super) fn token(settings: &Sonar) -> Option<String> {
 }
 
 /// The project key to scan under. Without a branch it is a key of Karajan's own, since a scan under
-/// the project's would replace its main branch's results.
+/// the project's key would replace the results of the project's main branch.
 fn key(settings: &Sonar) -> String {
     match &settings.branch {
         Some(_) => settings.project_key.clone(),

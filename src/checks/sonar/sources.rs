@@ -1,7 +1,8 @@
 //! The copy of the tree in which the scanner runs.
 //!
 //! The scanner uploads whatever lies in its folder, and it reads no `.gitignore` while its use of
-//! git is off. A list of exclusions would replace the project's own, and the server's.
+//! git is off. So it is given a clean copy. Passing it exclusions instead would override those of
+//! the project and the server.
 
 use std::path::{Path, PathBuf};
 

@@ -17,9 +17,9 @@ pub struct ItemIdentity {
     /// The headings and parent items above it. It is `None` if the item is known only from a run of
     /// an earlier release.
     pub(super) context: Option<Vec<String>>,
-    /// The parts of `context` that told it from other items with the same words.
+    /// The parts of `context` that distinguished the item from other items with the same words.
     pub(super) qualifier: Vec<String>,
-    /// Whether the list had it when it was last read.
+    /// Whether the list had the item when the list was last read.
     pub(super) is_listed: bool,
 }
 
@@ -30,7 +30,8 @@ pub(super) struct ListedItem<'a> {
     pub words: String,
     /// Its words as an earlier release read them.
     pub old_words: String,
-    /// The headings that tell it from other items with the same words, if there are any.
+    /// The headings that distinguish the item from other items with the same words, if there are
+    /// any.
     pub qualifier: Vec<String>,
     /// The index of the item that this one repeats, with the same words under the same headings.
     pub repeats: Option<usize>,
@@ -96,7 +97,7 @@ fn open_first(listed: &[ListedItem]) -> Vec<usize> {
 pub(super) enum MatchKind {
     /// The same words under the same headings.
     Exact,
-    /// The same words under the heading that told it from others with those words.
+    /// The same words under the heading that distinguished the item from others with those words.
     Qualified,
     /// The words of a run of an earlier release, which stored no headings.
     EarlierRelease,
@@ -104,8 +105,8 @@ pub(super) enum MatchKind {
     Moved,
 }
 
-/// The index of the known item that a listed item is, and how it was recognised. It is `None` for
-/// a new item.
+/// The index of the known item that matches a listed item, and how it was recognised. It is `None`
+/// for a new item.
 pub(super) type ItemMatch = Option<(usize, MatchKind)>;
 
 /// Matches each listed item with a known one. No known item is matched twice, and of equally good

@@ -78,7 +78,7 @@ pub struct BatchItem {
 }
 
 impl BatchItem {
-    /// The verdict of the item's newest run, if that has one.
+    /// The verdict of the item's newest run, if that run has one.
     pub fn verdict(&self) -> Option<RunOutcome> {
         self.run.as_ref()?.verdict
     }

@@ -112,7 +112,8 @@ impl RunReceipt {
 
     pub(super) fn spending(&self) -> RunSpending {
         let mut spending = RunSpending::default();
-        (spending.total, spending.time) = (self.usage.clone(), self.time);
+        spending.total = self.usage.clone();
+        spending.time = self.time;
         spending
     }
 

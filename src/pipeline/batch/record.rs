@@ -28,7 +28,8 @@ pub(super) struct ListRecords(Vec<(String, ListRecord)>);
 pub(super) struct ListMatch {
     /// The list's name, and then its other names.
     pub names: Vec<String>,
-    /// The identity of each listed item. A repeated item has that of the item which it repeats.
+    /// The identity of each listed item. A repeated item has the identity of the item that it
+    /// repeats.
     pub identities: Vec<ItemIdentity>,
     /// The items that the list had once, and has no longer.
     former: Vec<ItemIdentity>,
@@ -168,8 +169,9 @@ fn identities(
         let then = known[at].clone();
         let left_alone = then.context.as_ref().and_then(|it| departures.get(it)) == Some(&1);
         match kind {
-            // It keeps its old place, so that an item which turns up there is the one that was run.
-            // If several left together, it is their heading that changed.
+            // An item that moved alone keeps its old headings, so that an item which appears under
+            // them later is taken for the one that was run. If several items moved together, their
+            // heading was renamed.
             MatchKind::Moved if left_alone && runs.contains_key(&*then.id) => {
                 ItemIdentity { is_listed: true, ..then }
             }

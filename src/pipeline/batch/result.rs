@@ -14,7 +14,7 @@ pub struct ItemResult {
     pub number: usize,
     pub(super) line: usize,
     pub title: String,
-    /// The state of the item's run, or `None` if it has no verdict and was not worked on.
+    /// The status of the item's run, or `None` if it has no verdict and was not worked on.
     #[serde(rename = "state", serialize_with = "or_not_started")]
     pub status: Option<RunStatus>,
     pub run: Option<String>,
@@ -56,14 +56,17 @@ impl ItemResult {
     }
 
     pub(super) fn note_run(&mut self, run: &Run) {
-        (self.run, self.status) = (Some(run.folder.id.clone()), Some(run.status()));
-        (self.red_status, self.usage) = (run.state.red_status(), run.state.spending.total.clone());
+        self.run = Some(run.folder.id.clone());
+        self.status = Some(run.status());
+        self.red_status = run.state.red_status();
+        self.usage = run.state.spending.total.clone();
         self.pull_request = run.state.published.as_ref().map(|(_, url)| url.clone());
     }
 
     pub(super) fn note_error(&mut self, error: Error) {
         self.exit_code = Some(error.exit_code());
-        (self.error, self.hint) = (Some(error.message), error.hint);
+        self.error = Some(error.message);
+        self.hint = error.hint;
     }
 }
 

@@ -31,7 +31,8 @@ impl BatchScheduler<'_> {
         let start = batch.starting_point(repository, base.as_deref())?;
         batch.count_spending(&self.options.tracker);
         process::listen_for_interrupts()?;
-        (self.options.start, self.options.batch) = (Some(start.clone()), Some(batch.name.clone()));
+        self.options.start = Some(start.clone());
+        self.options.batch = Some(batch.name.clone());
         if batch.has_items_to_start() {
             self.options.find_destination(repository)?;
         }

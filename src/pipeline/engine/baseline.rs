@@ -83,7 +83,7 @@ impl Engine<'_, '_> {
             return Ok(());
         }
         let BaseResults { measured, problems } = self.new_judge(sink).measure_base(base, None)?;
-        // With other dependencies than its own, a broken base may be the agent's doing.
+        // If the base ran with the change's dependencies, those may be what broke it.
         if !self.builder.has_own_dependencies(base) {
             return Ok(());
         }
@@ -127,25 +127,30 @@ impl Engine<'_, '_> {
         Ok(())
     }
 
-    /// The results on the tree that the current work started from. They are measured if they are
-    /// not stored: format 1 did not keep those of a revision, on which a follow-up may start.
+    /// The test results on [`State::step_base`]. They are measured if they are not stored, since
+    /// format 1 did not keep the results of a revision, on which a follow-up may start.
     pub(super) fn results_on_step_base(
         &mut self,
         state: &State,
         sink: &mut ProgressSink,
     ) -> Result<TreeResults> {
-        let start = state.step_base();
+        let step_base = state.step_base();
         self.recall_file_kinds(state)?;
-        if let Some(stored) = self.stored_results(start)? {
+        if let Some(stored) = self.stored_results(step_base)? {
             return Ok(stored);
         }
-        let BaseResults { measured, problems } = self.new_judge(sink).measure_base(start, None)?;
-        problems.first().map_or(Ok(()), |problem| Err(no_baseline_error(problem, None)))?;
-        self.save_results(start, &measured).map(|()| measured)
+        let BaseResults { measured, problems } =
+            self.new_judge(sink).measure_base(step_base, None)?;
+        if let Some(problem) = problems.first() {
+            return Err(no_baseline_error(problem, None));
+        }
+        self.save_results(step_base, &measured)?;
+        Ok(measured)
     }
 
-    /// The tree on which red is looked for. Nothing can be red on a broken base, so once a step has
-    /// repaired it, each step's own start takes its place.
+    /// The claim's `red_base`. It is [`State::red_base`], unless the tests cannot run there.
+    /// Nothing can be red on such a base, so after the repair each step's own `step_base` takes its
+    /// place.
     pub(super) fn effective_red_base<'s>(&self, state: &'s State) -> Result<&'s TreeId> {
         let is_broken = state.start.has_broken_base
             && self.stored_results(state.red_base())?.is_some_and(|it| it.is_broken);

@@ -9,8 +9,15 @@ use crate::pipeline::{RunEnding, RunOutcome, Stage, State};
 use crate::roles::Question;
 
 impl Engine<'_, '_> {
-    /// Leaves the workspace as the run's ending needs it, and returns that ending. A workspace that
-    /// has the only copy of a call's work is not touched.
+    /// Turns the engine's result into the run's ending, and leaves the workspace fit for that:
+    ///
+    /// - After a pause, the workspace is set to the run's tree, for the user to read and edit. In
+    ///   place, that is done only for `--pause-after`.
+    /// - After any other stop in place, the user gets their checkout back.
+    /// - After a failure or an interrupt, the files stay, and the ending records whether they are
+    ///   the run's tree.
+    ///
+    /// A workspace that has the only copy of a call's work is not touched.
     pub(super) fn close(&self, result: Result<RunEnding>) -> RunEnding {
         let (workspace, state) = (&self.builder.workspace, self.recorder.state());
         // In place the user needs the checkout back, so storing the files is tried once more.
@@ -29,20 +36,25 @@ impl Engine<'_, '_> {
         if ending.outcome == RunOutcome::Rejected {
             ending.hint = state.remedies_hint(&self.context.config);
         }
-        let is_for_reading = ending.outcome == RunOutcome::Paused
-            && (state.pause_due().is_some() || !state.start.location.in_place);
-        if is_for_reading {
-            let left = workspace.restore(&state.progress.tree);
-            ending.is_at_runs_tree = left.and_then(|()| workspace.detach_at(state.tip().0)).is_ok();
-        } else if state.start.location.in_place
-            && let Err(error) = self.hand_back(ending.outcome, &state)
-            && ending.outcome.is_final()
-        {
-            ending = RunEnding::of(&error);
-        } else if !(state.start.location.in_place || ending.outcome.is_final()) {
+        let is_in_place = state.start.location.in_place;
+        let is_left_for_user =
+            ending.outcome == RunOutcome::Paused && (state.pause_due().is_some() || !is_in_place);
+        if is_left_for_user {
+            let restored = workspace.restore(&state.progress.tree);
+            ending.is_at_runs_tree =
+                restored.and_then(|()| workspace.detach_at(state.tip().0)).is_ok();
+        } else if is_in_place {
+            // An ending that is an error already keeps its own reason.
+            if let Err(error) = self.hand_back(ending.outcome, &state)
+                && ending.outcome.is_final()
+            {
+                ending = RunEnding::of(&error);
+            }
+        } else if !ending.outcome.is_final() {
             ending.is_at_runs_tree = self.is_at_runs_tree(&state).unwrap_or(false);
         }
-        // What this cannot sort out stays in the backup, and the user is told of it.
+        // Any saved file that is not known to be the tests' output stays in the backup, and the
+        // user is told of it.
         let _ = workspace.tidy_backup();
         ending
     }
@@ -51,8 +63,8 @@ impl Engine<'_, '_> {
     /// that it finds for an edit of the user's.
     fn is_at_runs_tree(&self, state: &State) -> Result<bool> {
         let workspace = &self.builder.workspace;
-        // A snapshot would hold the tests' by-products before they are known, held-out tests, or
-        // whatever an agent that was cut short has left.
+        // No snapshot is taken if it could hold files that the tests wrote and that are not known
+        // yet, the held-out tests, or the edits of an agent that was cut short.
         if !state.has_baseline()
             || workspace.set_up_for().is_none()
             || *state.stage() == Stage::Ask(Question::HeldOutTests)

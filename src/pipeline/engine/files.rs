@@ -74,7 +74,7 @@ impl<'w> RunFiles<'w> {
         }
     }
 
-    /// Writes the diff from `base` to `tree`. If it `has_secret`, that is masked.
+    /// Writes the diff from `base` to `tree`. With `has_secret`, the secrets in it are masked.
     pub fn write_diff(&mut self, base: &TreeId, tree: &TreeId, has_secret: bool) -> Result<()> {
         if self.shown_diff.as_ref() == Some(tree) {
             return Ok(());
@@ -137,7 +137,8 @@ impl<'w> RunFiles<'w> {
         if self.recorder.racer.is_some() {
             return Ok(());
         }
-        // If a version of the user's is set aside, the engine's loop announces that.
+        // If the user has edited the artifact, their version is set aside, and the engine's loop
+        // announces that.
         let git = RunRepository { repository: &self.repository, state: &self.recorder.state() };
         git.write_artifact(self.recorder.folder, artifact, content.as_ref()).map(drop)
     }

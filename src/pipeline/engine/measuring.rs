@@ -6,10 +6,10 @@ use crate::checks::Analysis;
 use crate::config::Role;
 use crate::error::Result;
 use crate::judge::{Judge, MeasuredProof, TreeResults, leaked_secrets, run_checks};
-use crate::pipeline::{EditInspection, Event, State};
+use crate::pipeline::{Event, Screening, State};
 use crate::proof::{
-    Claim, Evidence, Fault, Objection, ProofResult, RedPreview, RedStatus, allow_suppressions,
-    preview_red,
+    Claim, Evidence, FailingTest, Fault, Objection, ProofResult, RedPreview, RedStatus,
+    allow_suppressions, preview_red,
 };
 use crate::runner::TestStatus;
 use crate::workspace::TreeId;
@@ -56,8 +56,9 @@ impl<'c> Engine<'c, '_> {
         Judge::new(&mut self.builder, &self.changes, sink, outcomes)
     }
 
-    /// Checks the role's edit for secrets, refused files and frozen files, before any test is run.
-    pub(super) fn inspect_edit(&mut self, role: Role, state: &State) -> Result<()> {
+    /// Screens the role's edit for secrets, excluded files and frozen files, before any test is
+    /// run.
+    pub(super) fn screen_edit(&mut self, role: Role, state: &State) -> Result<()> {
         let (base, tree) = (&state.start.base_tree, &state.progress.tree);
         self.recall_file_kinds(state)?;
         let edit = self.changes.between(&state.progress.work.frozen_tree, tree)?;
@@ -75,11 +76,12 @@ impl<'c> Engine<'c, '_> {
         }
         self.files.write_diff(base, tree, !secrets.is_empty())?;
         let excluded = self.builder.workspace.excluded_from(tree).iter().map(Into::into).collect();
-        let inspection = EditInspection { role, secrets, excluded, frozen_files, tree_if_refused };
-        self.recorder.record(Event::EditInspected(inspection))
+        let screening = Screening { role, secrets, excluded, frozen_files, tree_if_refused };
+        self.recorder.record(Event::Screened(screening))
     }
 
-    /// Installs the newest attempt's dependencies, which may change its tree, as in a lock file.
+    /// Installs the newest attempt's dependencies, which may change its tree, for example by
+    /// updating a lock file.
     fn install(&mut self, state: &State, sink: &mut ProgressSink) -> Result<InstalledTree> {
         let attempt = &state.progress.tree;
         let tree = match self.builder.install_and_update_locks(attempt, sink)? {
@@ -97,25 +99,26 @@ impl<'c> Engine<'c, '_> {
     /// Runs the new tests before there is any code, to see them fail.
     pub(super) fn run_red_preview(&mut self, state: &State, sink: &mut ProgressSink) -> Result<()> {
         let before = self.results_on_step_base(state, sink)?;
-        let (base, start) = (self.effective_red_base(state)?, state.step_base());
+        let red_base = self.effective_red_base(state)?;
         let (tree, setup_failure) = self.install(state, sink)?;
         let mut preview = match setup_failure {
             Some(objection) => {
                 RedPreview { failing_tests: Vec::new(), objections: vec![objection] }
             }
             None if before.is_broken => {
-                let red = Objection::new(Fault::Incomplete, "", "The base's tests cannot run yet.");
+                let red =
+                    FailingTest::new(Fault::Incomplete, "", "The base's tests cannot run yet.");
                 RedPreview { failing_tests: vec![red], objections: Vec::new() }
             }
             None => self.new_judge(sink).with_proof_context(&tree, &before, |context| {
-                preview_red(context, base, start, &before.results, &tree)
+                preview_red(context, red_base, state.step_base(), &before.results, &tree)
             })?,
         };
-        // The tests of earlier steps fail on the base too, and say nothing about this one.
+        // The tests of earlier steps fail on the base too, and say nothing about this step.
         preview
             .failing_tests
             .retain(|red| !state.progress.evidence.red_green.contains(&red.subject));
-        let has_source = self.changes.between(base, &tree)?.has_source();
+        let has_source = self.changes.between(red_base, &tree)?.has_source();
         self.recheck_baseline(&preview.objections, state, sink)?;
         self.recorder.record(Event::RedPreviewed { tree, preview, has_source })
     }
@@ -124,11 +127,11 @@ impl<'c> Engine<'c, '_> {
     pub(super) fn run_proof(&mut self, state: &State, sink: &mut ProgressSink) -> Result<()> {
         let before = self.results_on_step_base(state, sink)?;
         let (tree, setup_failure) = self.install(state, sink)?;
-        let MeasuredProof { proof, measured } = match setup_failure {
+        let MeasuredProof { proof, after } = match setup_failure {
             None => self.prove_work(state, &tree, before, sink)?,
             Some(objection) => {
                 let proof = ProofResult { objections: vec![objection], ..ProofResult::default() };
-                MeasuredProof { proof, measured: TreeResults::default() }
+                MeasuredProof { proof, after: TreeResults::default() }
             }
         };
         let base = &state.start.base_tree;
@@ -138,9 +141,9 @@ impl<'c> Engine<'c, '_> {
                 .is_empty();
         self.files.write_diff(base, &tree, has_secret)?;
         self.recheck_baseline(&proof.objections, state, sink)?;
-        self.files.write_test_results(&tree, &proof, &measured.results)?;
+        self.files.write_test_results(&tree, &proof, &after.results)?;
         if proof.objections.is_empty() {
-            self.save_results(&tree, &measured)?;
+            self.save_results(&tree, &after)?;
         }
         self.recorder.record(Event::ProofFinished {
             tree,
@@ -149,7 +152,7 @@ impl<'c> Engine<'c, '_> {
         })
     }
 
-    /// Judges `tree` as the result of the current step or revision.
+    /// Proves `tree` as the result of the current step or revision.
     fn prove_work(
         &mut self,
         state: &State,
@@ -157,9 +160,9 @@ impl<'c> Engine<'c, '_> {
         before: TreeResults,
         sink: &mut ProgressSink,
     ) -> Result<MeasuredProof> {
-        let (start, work) = (state.step_base(), &state.progress.work);
+        let (step_base, work) = (state.step_base(), &state.progress.work);
         let is_last = work.is_whole_change || state.step_number() as usize == state.step_count();
-        if tree == start && !state.expects_red() && !(is_last && tree == state.red_base()) {
+        if tree == step_base && !state.expects_red() && !(is_last && tree == state.red_base()) {
             // This step changed nothing. Another step does its work, and has a proof of its own.
             let evidence = Evidence {
                 red_status: Some(RedStatus::NotNeeded),
@@ -168,14 +171,14 @@ impl<'c> Engine<'c, '_> {
                 ..Evidence::default()
             };
             let proof = ProofResult { objections: Vec::new(), evidence };
-            return Ok(MeasuredProof { proof, measured: before });
+            return Ok(MeasuredProof { proof, after: before });
         }
         let claim = Claim {
             run_base: &state.start.base_tree,
             red_base: self.effective_red_base(state)?,
-            step_base: start,
+            step_base,
             before: &before.results,
-            frozen_tree: Some(&work.frozen_tree).filter(|frozen_tree| *frozen_tree != tree),
+            frozen_tree: (work.frozen_tree != *tree).then_some(&work.frozen_tree),
             tree,
             expects_red: state.expects_red(),
             waiver: work.waiver.as_deref(),
@@ -185,7 +188,8 @@ impl<'c> Engine<'c, '_> {
             tests_must_stand_alone: true,
         };
         let mut measured_proof = self.new_judge(sink).prove_claim(&claim, &before)?;
-        // Nothing is red on a broken base, but the steps after the repair have shown their own.
+        // Nothing is red on a broken base, but the steps after the repair have had red tests of
+        // their own.
         if before.is_broken && tree == state.tip().1 {
             measured_proof.proof.evidence.red_green.clone_from(&state.progress.evidence.red_green);
         }

@@ -31,8 +31,8 @@ use crate::roles::Question;
 use crate::store::RunFolder;
 use crate::workspace::TreeId;
 
-/// The executor of a run, or of one racer's lane. It holds the open workspace, and does one stage
-/// after another.
+/// The executor of a run, or of one racer. It holds the open workspace, and does one stage after
+/// another.
 struct Engine<'a, 'w> {
     context: &'a RunContext,
     recorder: Recorder<'w>,
@@ -40,15 +40,15 @@ struct Engine<'a, 'w> {
     files: RunFiles<'w>,
     builder: TreeBuilder<'a>,
     changes: ChangeStore,
-    /// Whether to pause at a usage limit instead of waiting. A racer may have to, though the run
-    /// waits.
+    /// Whether to pause at a usage limit instead of waiting. A racer may have this set even if the
+    /// run does not.
     no_wait: bool,
     /// The branch that the user's checkout goes back to after a run in place.
     original_branch: Option<String>,
 }
 
-/// Takes the run to its next ending and records that. `tree_at_last_stop` is the tree that the run
-/// had when it last stopped.
+/// Runs stages until the run is accepted, rejected, paused, interrupted or failed, and records
+/// which. `tree_at_last_stop` is the tree that the run had when it last stopped.
 pub(super) fn drive(
     context: &RunContext,
     recorder: &Recorder,
@@ -80,14 +80,16 @@ pub(super) fn drive(
 
 /// Completes the calls that an earlier process left with only a reply, including the racers'.
 ///
-/// `resume` does this first, so that their files are never taken for the user's edits. With
-/// `may_drop`, files that cannot be stored are given up instead of stopping the run again.
+/// `resume` does this first, so that the files of those calls are never taken for the user's edits.
+/// With `may_drop`, files that cannot be stored are given up instead of stopping the run again.
 pub(super) fn complete_calls(context: &RunContext, run: &Recorder, may_drop: bool) -> Result<()> {
     let _lock = InheritedLock::acquire(&run.folder.path(InheritedLock::FILE_NAME))?;
-    let racer_states = run.state().racer_states.into_keys().map(|racer| run.of_racer(racer));
-    for recorder in racer_states.chain([run.clone()]).filter(|it| !it.state().replies.is_empty()) {
+    let racers = run.state().racer_states.into_keys().map(|racer| run.of_racer(racer));
+    for recorder in racers.chain([run.clone()]).filter(|it| !it.state().replies.is_empty()) {
         match Engine::open(context, recorder.clone()).and_then(|it| it.caller().store_replies()) {
-            Err(it) if may_drop && !it.is_interrupt() => drop_replies(&recorder, &it.message)?,
+            Err(error) if may_drop && !error.is_interrupt() => {
+                drop_replies(&recorder, &error.message)?
+            }
             stored => stored?,
         }
     }
@@ -117,12 +119,14 @@ impl<'w> Engine<'_, 'w> {
                     continue;
                 }
             };
-            match ending.outcome {
-                _ if !state.start.location.in_place => {}
-                RunOutcome::Accepted => self.git(state).save_dropped_edits()?,
-                _ => self.rebuild_checkout(state)?,
+            if state.start.location.in_place {
+                match ending.outcome {
+                    RunOutcome::Accepted => self.git(state).save_dropped_edits()?,
+                    _ => self.rebuild_checkout(state)?,
+                }
             }
-            return self.move_branch(state).map(|()| ending);
+            self.move_branch(state)?;
+            return Ok(ending);
         }
     }
 
@@ -137,7 +141,7 @@ impl<'w> Engine<'_, 'w> {
             Stage::Baseline => self.take_baseline(state),
             Stage::Ask(_) if state.is_racing() => self.race(state),
             Stage::Ask(question) => self.caller().ask(&[*question], state),
-            Stage::InspectEdit(role) => self.inspect_edit(*role, state),
+            Stage::ScreenEdit(role) => self.screen_edit(*role, state),
             Stage::Arbitrate(_) => self.caller().ask(&[Question::Ruling], state),
             Stage::PreviewRed => self.as_tester(state, Self::run_red_preview),
             Stage::Prove => self.as_tester(state, Self::run_proof),

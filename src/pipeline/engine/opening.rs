@@ -18,7 +18,7 @@ impl<'a, 'w> Engine<'a, 'w> {
         Ok(engine)
     }
 
-    /// Opens the workspace of the recorder's run or lane, and creates it if there is none.
+    /// Opens the workspace of the recorder's run or racer, and creates it if there is none.
     pub(super) fn open(context: &'a RunContext, recorder: Recorder<'w>) -> Result<Self> {
         let (copy, state) = (&context.config.workspace.copy, recorder.state());
         let mut project = context.project.clone();
@@ -55,7 +55,8 @@ impl<'a, 'w> Engine<'a, 'w> {
         }
     }
 
-    /// Sets the workspace up anew, if new settings ask for that. Its files have been saved by now.
+    /// Sets the workspace up anew, if new settings ask for that. Any work of the user's in the old
+    /// workspace has been saved by now.
     pub(super) fn renew_workspace(&mut self, state: &State) -> Result<()> {
         if state.outdated == OutdatedSetup::Workspace && state.start.location.in_place {
             self.builder.forget_setup()?;

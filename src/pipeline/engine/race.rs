@@ -17,14 +17,17 @@ impl Engine<'_, '_> {
                 .any(|standing| standing.failure.is_none())
         };
         // Nobody waits for a usage limit while another racer may still win.
-        let mut stops = self.run_racers(1..=state.start.racers.len(), true);
+        let no_wait = true;
+        let mut stops = self.run_racers(1..=state.start.racers.len(), no_wait);
         if !has_winner() && !self.no_wait {
             let limited = stops.extract_if(.., |(_, error)| error.kind == ErrorKind::Paused);
             let limited: Vec<usize> = limited.map(|(racer, _)| racer).collect();
-            stops.extend(self.run_racers(limited.into_iter(), false));
+            stops.extend(self.run_racers(limited.into_iter(), self.no_wait));
         }
         process::check_interrupt()?;
-        if let Some((_, error)) = stops.first().filter(|_| !has_winner()) {
+        if let Some((_, error)) = stops.first()
+            && !has_winner()
+        {
             return Err(error.clone());
         }
         for (racer, error) in &stops {
@@ -48,8 +51,7 @@ impl Engine<'_, '_> {
         self.recorder.record(Event::Raced { standings })
     }
 
-    /// Runs these lanes side by side, and returns the racers that were stopped before they
-    /// finished.
+    /// Runs these racers side by side, and returns those that were stopped before they finished.
     fn run_racers(
         &self,
         racers: impl Iterator<Item = usize>,
@@ -60,7 +62,8 @@ impl Engine<'_, '_> {
         process::side_by_side(&racers, stop).into_iter().flatten().collect()
     }
 
-    /// Takes one racer's lane to a commit or a rejection, and records how it did.
+    /// Runs one racer's stages until it is ready to commit or is rejected, and records its
+    /// standing.
     fn run_racer(&self, racer: usize, no_wait: bool) -> Result<()> {
         let recorder = self.recorder.of_racer(racer);
         if recorder.state().standing.is_some() {

@@ -1,10 +1,12 @@
-//! Exceptions to the gates. This file has those that the author of a change declares, with flags or
-//! commit trailers. `remedies.rs` suggests the ones that would let a rejected change pass.
+//! Exceptions to the gates. There are three kinds: a waiver of red, the [`Retirement`] of an old
+//! test, and an [`Allowance`] for a source rule or for suppressions. This file reads those that the
+//! author of a change declares, with flags or commit trailers. `remedies.rs` suggests how to let a
+//! rejected change pass, and `state/exceptions.rs` has the requests that go to the arbiter.
 
 pub mod remedies;
 
 use crate::error::Result;
-use crate::proof::{Retirement, RuleException};
+use crate::proof::{Allowance, Retirement};
 use crate::workspace::Trailer;
 
 /// The flags `--refactor`, `--retire` and `--allow`, as they were typed.
@@ -21,7 +23,7 @@ pub struct DeclaredExceptions {
     /// Why no test has to fail first, if the change is declared a refactor.
     pub waiver: Option<String>,
     pub retired: Vec<Retirement>,
-    pub allowed: Vec<RuleException>,
+    pub allowed: Vec<Allowance>,
     /// Whether the commits have `Karajan-` trailers that do not count, since `verify.trailers` is
     /// off.
     pub has_ignored_trailers: bool,
@@ -34,13 +36,13 @@ impl ExceptionFlags {
 
     /// Fails if `--allow` names a rule that does not exist.
     pub fn check(&self) -> Result<()> {
-        self.allowed.iter().try_for_each(|name| RuleException::check_name(name, "--allow"))
+        self.allowed.iter().try_for_each(|name| Allowance::check_name(name, "--allow"))
     }
 
     /// The exceptions that these flags declare.
     pub fn declarations(&self) -> DeclaredExceptions {
         let retire = |test| Retirement::new(test, "declared with --retire");
-        let allow = |rule| RuleException::new(rule, "declared with --allow");
+        let allow = |rule| Allowance::new(rule, "declared with --allow");
         DeclaredExceptions {
             waiver: self.is_refactor.then(|| "declared a refactor with --refactor".into()),
             retired: self.retired.iter().map(retire).collect(),
@@ -51,7 +53,8 @@ impl ExceptionFlags {
 }
 
 impl DeclaredExceptions {
-    /// Adds the exception that a trailer declares, if any. Unless it `counts`, it is only noted.
+    /// Adds the exception that a trailer declares, if any. If trailers do not count, this only
+    /// notes that one was ignored.
     pub fn add(&mut self, Trailer { commit, key, value }: Trailer, counts: bool) -> Result<()> {
         let reason = format!("declared in commit {commit}");
         // Git itself compares the keys of trailers without regard to case.
@@ -65,8 +68,8 @@ impl DeclaredExceptions {
             }
             "karajan-retire" => self.retired.push(Retirement::new(value, reason)),
             "karajan-allow" => {
-                RuleException::check_name(&value, &format!("{key} in commit {commit}"))?;
-                self.allowed.push(RuleException::new(value, reason));
+                Allowance::check_name(&value, &format!("{key} in commit {commit}"))?;
+                self.allowed.push(Allowance::new(value, reason));
             }
             _ => {}
         }

@@ -14,7 +14,7 @@ use crate::text;
 
 const MOST_IN_A_HINT: usize = 20;
 
-/// One way to let a change pass. It has a flag, a key, or both.
+/// A suggestion for the user of one way to let a change pass. It has a flag, a key, or both.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Remedy {
     /// A flag with its value, quoted for a shell. It applies to this change alone.
@@ -34,7 +34,7 @@ impl Remedy {
         Self { flag: None, key: Some(key.into()), when: when.into() }
     }
 
-    /// The override that allows a broken source rule or a suppression.
+    /// The remedy that allows a broken source rule or a suppression.
     fn allowing(violation: &Violation) -> Self {
         let (key, when) = if violation.is_suppression() {
             ("quality.suppressions", "if the suppression is needed")
@@ -46,7 +46,7 @@ impl Remedy {
 }
 
 impl VerifyReport {
-    /// Adds the overrides for every objection and blocking finding.
+    /// Adds the remedies for every objection and blocking finding.
     pub fn with_remedies(mut self, declared: &DeclaredExceptions, config: &Config) -> Self {
         let mut all = remedies_for(&self.objections, Some(&self.analysis), config);
         if self.objections.iter().any(|it| it.fault == Fault::NoChange) {
@@ -61,7 +61,7 @@ impl VerifyReport {
 }
 
 impl State {
-    /// The hint for a rejected run: one line for each override of what the gates last objected to.
+    /// The hint for a rejected run: one line for each remedy for what the gates last objected to.
     pub fn remedies_hint(&self, config: &Config) -> Option<String> {
         let progress = &self.progress;
         let analysis = progress.assessment.analysis.as_ref().filter(|_| self.is_proved());
@@ -78,7 +78,7 @@ impl State {
     }
 }
 
-/// The overrides for the objections and then for the blocking findings, without repeats.
+/// The remedys for the objections and then for the blocking findings, without repeats.
 fn remedies_for(
     objections: &[Objection],
     analysis: Option<&Analysis>,
@@ -137,7 +137,7 @@ fn for_objection(objection: &Objection, config: &Config) -> Vec<Remedy> {
     }
 }
 
-/// The override for a blocking finding, if it has one. `threshold` is the key that says from which
+/// The remedy for a blocking finding, if it has one. `threshold` is the key that says from which
 /// severity the findings of its gate block.
 fn for_finding(finding: &Finding, threshold: &str) -> Option<Remedy> {
     match Violation::of_finding(finding) {
@@ -156,7 +156,7 @@ fn allow_secrets() -> Remedy {
 mod tests {
     use super::*;
 
-    /// The flag, or else the key, of each override for objections with these faults.
+    /// The flag, or else the key, of each remedy for objections with these faults.
     fn for_faults(faults: &[Fault], config: &str) -> Vec<String> {
         let objections: Vec<_> =
             faults.iter().map(|&it| Objection::new(it, "a test", "")).collect();

@@ -34,7 +34,7 @@ impl RunRepository<'_> {
         Ok(was_edited)
     }
 
-    /// The guard of the user's work in the run's workspace, or with a `racer` in that lane's.
+    /// A [`Rescuer`] for the run's workspace, or for that racer's.
     pub fn backup_guard(&self, racer: Option<usize>) -> Result<BackupGuard> {
         let state = self.state;
         let is_there = racer.is_some() && state.start.location.dir.exists();
@@ -55,14 +55,14 @@ impl RunRepository<'_> {
         })
     }
 
-    /// Saves the tree that was `found` in the workspace, unless it is the run's.
+    /// Saves the tree that was `found` in the workspace, unless it is the run's own tree.
     pub fn save_edits(&self, found: &TreeId, what: &str) -> Result<()> {
         let differences = self.repository.differences(&self.state.progress.tree, found)?;
         let paths: Vec<_> = differences.into_iter().map(|it| it.path).collect();
         if paths.is_empty() { Ok(()) } else { self.backup().keep_tree(found, what, &paths) }
     }
 
-    /// Calls `visit` with the rescuer and the state of each racer's lane.
+    /// Calls `visit` with the rescuer and the state of each racer.
     pub fn for_each_racer(&self, visit: impl Fn(BackupGuard, &State) -> Result<()>) -> Result<()> {
         (1..=self.state.start.racers.len()).try_for_each(|racer| {
             let state = &self.state.racer_state(racer);

@@ -86,7 +86,7 @@ impl RunRepository<'_> {
                 format!("keep them under another name, with `git branch -m {branch} NAME`"),
             )));
         }
-        // A run in place takes the checkout off the branch before it moves that.
+        // A run in place takes the checkout off the branch before it moves the branch.
         let is_ours =
             |path: &_| self.state.start.location.in_place && *path == self.repository.root;
         Ok(self.repository.checkout_of(&branch)?.filter(|path| !is_ours(path)).map(|path| {

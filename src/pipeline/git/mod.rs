@@ -1,8 +1,8 @@
 //! What a run writes to the user's repository.
 //!
-//! Start here, with its commits and the reference that keeps its attempts. `branch.rs` moves its
-//! branch, `backup.rs` sets aside work that may be the user's, and `secret_scan.rs` checks the
-//! commits that no gate has read.
+//! Start here, with the run's commits and the reference that keeps its attempts. `branch.rs` moves
+//! the run's branch, `backup.rs` sets aside work that may be the user's, and `secret_scan.rs`
+//! checks the commits that no gate has read.
 
 pub mod backup;
 pub mod branch;
@@ -79,7 +79,7 @@ impl RunRepository<'_> {
     }
 
     /// The commit's message. Only the task's title, which is the user's, may close an issue or
-    /// mention someone, so any such words of the planner's are disarmed.
+    /// mention someone, so words like "Closes #1" in the planner's text are made harmless.
     fn message(&self) -> String {
         let (step, start) = (self.state.commit_subject(), &self.state.start);
         let mut subject = text::headline(&step.title, 72);

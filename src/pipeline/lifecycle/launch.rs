@@ -87,6 +87,8 @@ pub struct PreparedRun {
 
 impl PreparedRun {
     /// Makes the pre-flight checks: of the checkout, the settings, the templates and the agents.
+    /// Uncommitted work is left out with a notice, unless `--include-uncommitted` makes it the
+    /// run's base. With `--in-place`, it is an error.
     pub fn check(project: Project, layers: Layers, options: RunOptions) -> Result<Self> {
         let (config, dir, repository) = (layers.config()?, project.dir(), &project.repository);
         let (start, uncommitted) =
@@ -97,7 +99,9 @@ impl PreparedRun {
         if options.in_place && has_uncommitted_work {
             return Err(unclean_checkout_error());
         }
-        options.in_place.then(|| repository.check_fit_for_run_in_place()).transpose()?;
+        if options.in_place {
+            repository.check_fit_for_run_in_place()?;
+        }
         check_room_for_branches(repository)?;
         check_allowed_rules(&config.tests)?;
         secrets::validate(&config.security)?;
@@ -135,7 +139,7 @@ impl PreparedRun {
         })
     }
 
-    /// Creates the run, and takes it to its first ending.
+    /// Creates the run, and runs it until it ends or stops.
     pub fn launch(self, watcher: &mut dyn Watcher) -> Result<StoppedRun> {
         let repository = self.context.project.repository.clone();
         let _checkout = self.options.in_place.then(|| repository.reserve_checkout()).transpose()?;
@@ -156,7 +160,9 @@ impl PreparedRun {
                     && state.backup_locations.is_empty() =>
             {
                 let backup = RunRepository { repository: &repository, state: &state }.backup();
-                (!backup.has_output()).then(|| backup.discard()).transpose()?;
+                if !backup.has_output() {
+                    backup.discard()?;
+                }
                 state.start.location.remove(&repository)?;
                 folder.remove(&lock)?;
                 Err(Error::usage(ending.reason, ending.hint.unwrap_or_default()))
@@ -178,7 +184,9 @@ impl PreparedRun {
         folder.write(Artifact::Task.file_name(), format!("{}\n", options.task.trim_end()))?;
         folder.write(CONFIG_FILE, self.layers.to_toml())?;
         folder.write(FLAGS_FILE, self.layers.flags_to_toml())?;
-        options.item.iter().try_for_each(|item| folder.write_json(ITEM_FILE, item))?;
+        if let Some(item) = &options.item {
+            folder.write_json(ITEM_FILE, item)?;
+        }
         if config.prompts.dir.is_some() {
             folder.write_json(PROMPTS_FILE, &self.context.templates)?;
         }

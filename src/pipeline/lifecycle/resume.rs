@@ -30,8 +30,8 @@ pub struct ResumeOptions {
     pub tracker: UsageTracker,
 }
 
-/// Takes a stopped run to its next ending. `current` is the configuration as it is now, and
-/// [`SettingsComparison`] decides how much of it applies.
+/// Continues a stopped run until it ends or stops again. `current` is the configuration as it is
+/// now, and [`SettingsComparison`] decides how much of it applies.
 pub fn resume(
     project: Project,
     folder: RunFolder,
@@ -72,7 +72,9 @@ pub fn resume(
     adopt_edits(&context, &recorder, options.given.from)?;
     let tree_at_last_stop = recorder.state().progress.tree;
     recorder.record(Event::Resumed(resume.clone()))?;
-    resume.new_settings.iter().try_for_each(|change| settings.store_current(&folder, change))?;
+    if let Some(change) = &resume.new_settings {
+        settings.store_current(&folder, change)?;
+    }
     recorder.notify(context.notices(recorder.state().start.location.in_place))?;
     if let Some(location) = run.originals_location.filter(|it| !it.in_place) {
         let worktree = location.root(&repository).display().to_string();
@@ -115,7 +117,9 @@ fn prepare(
     options: &ResumeOptions,
     settings: &SettingsComparison,
 ) -> Result<(RunContext, Resumption)> {
-    options.given.from.map(|role| state.check_rewind(role)).transpose()?;
+    if let Some(role) = options.given.from {
+        state.check_rewind(role)?;
+    }
     let mut resume = with_edited_artifacts(options.given.clone(), folder, state)?;
     if options.takes_new_settings {
         resume.new_settings = settings.change()?;
@@ -162,7 +166,8 @@ fn adopt_edits(context: &RunContext, recorder: &Recorder, from: Option<Role>) ->
     if differences.is_empty() {
         return Ok(());
     }
-    // Only the user's edits are approved, and not an agent's that still waits for its ruling.
+    // Only the user's edits enter the frozen tree, and not an agent's edit that still waits for its
+    // ruling.
     let edits: Vec<_> = differences.into_iter().map(|it| (it.path, it.new)).collect();
     let frozen_tree = if progress.work.frozen_tree == TreeId::default() {
         tree.clone()
@@ -194,7 +199,9 @@ fn check_repository(repository: &Repository, state: &State) -> Result<()> {
     if is_users_again && !repository.uncommitted_work()?.is_empty() {
         return Err(unclean_checkout_error());
     }
-    location.in_place.then(|| repository.check_fit_for_run_in_place()).transpose()?;
+    if location.in_place {
+        repository.check_fit_for_run_in_place()?;
+    }
     RunRepository { repository, state }.check_branch_is_ours()
 }
 

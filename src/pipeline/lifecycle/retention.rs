@@ -152,8 +152,8 @@ fn reason_to_keep(run: &Run, repository: &Repository) -> Result<Option<&'static 
     })
 }
 
-/// Removes one run. Its saved work is deleted too, unless removing its workspaces has just added to
-/// that. Either outcome is noted in `result`.
+/// Removes one run. Its backup is deleted too, unless removing the workspaces has just added to the
+/// backup. Either outcome is noted in `result`.
 fn remove(
     folder: &RunFolder,
     run: Option<Run>,
@@ -208,7 +208,8 @@ impl CleanupResult {
         }
         for location in &remains.locations {
             let mut state = State::default();
-            (state.start.run, state.start.location) = (run.clone(), location.clone());
+            state.start.run = run.clone();
+            state.start.location = location.clone();
             state.start.base = repository.head()?;
             state.start.base_tree = repository.tree_of(&state.start.base)?;
             state.progress.tree = state.start.base_tree.clone();

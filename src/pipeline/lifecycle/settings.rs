@@ -12,7 +12,8 @@ use crate::store::RunFolder;
 use crate::workspace::Project;
 use crate::{agents, checks, secrets, text};
 
-/// The one key under `[limits]` that a run keeps.
+/// The one key under `[limits]` whose value a run keeps from its start. The others are read anew on
+/// each `resume`.
 const ITERATIONS: &str = "limits.max_iterations";
 
 /// The settings that a run has kept, the user's current ones, and how they differ.
@@ -83,13 +84,13 @@ impl SettingsComparison {
     /// What taking the current settings means for the run, or `None` if nothing has changed.
     pub fn change(&self) -> Result<Option<NewSettings>> {
         let config = self.current.config()?;
-        let is_a_gates = |key: &String| {
+        let affects_a_gate = |key: &String| {
             let sections = ["tests.", "workspace.", "quality.", "security."];
             sections.iter().any(|it| key.starts_with(it)) && key != "tests.parallel"
         };
         Ok((!self.changed.is_empty()).then(|| NewSettings {
             keys: self.changed.clone(),
-            voids_proof: self.changed.iter().any(is_a_gates),
+            voids_proof: self.changed.iter().any(affects_a_gate),
             voids_workspace: self.has_changed(&["workspace."]),
             max_iterations: config.limits.max_iterations.get(),
             allows_waivers: config.tests.waivers,

@@ -9,7 +9,10 @@ impl State {
     /// Folds one entry of the journal into the state.
     pub fn apply(&mut self, entry: &JournalEntry) {
         self.spending.apply(entry);
-        if let Some(racer) = entry.racer.filter(|_| !matches!(entry.event, Event::Notice { .. })) {
+        // A notice belongs to the run, whichever racer gave it.
+        if let Some(racer) = entry.racer
+            && !matches!(entry.event, Event::Notice { .. })
+        {
             return self.apply_to_racer(racer, entry);
         }
         self.note_who_is_running(&entry.event);
@@ -17,7 +20,8 @@ impl State {
             Event::Started(start) => {
                 self.progress.tree = start.base_tree.clone();
                 self.own_commits.push(start.base.clone());
-                (self.started_at, self.pause_after) = (entry.at, start.pause_after);
+                self.started_at = entry.at;
+                self.pause_after = start.pause_after;
                 self.start = start;
             }
             // One `resume` can ask for several things, and advances the stage after each.
@@ -46,7 +50,7 @@ impl State {
         match event {
             Event::Called(call) => self.after_call(call),
             Event::Baseline { commands, failures, .. } => self.after_baseline(commands, failures),
-            Event::EditInspected(inspection) => self.after_inspection(inspection),
+            Event::Screened(screening) => self.after_screening(screening),
             Event::RedPreviewed { tree, preview, has_source } => {
                 self.after_red_preview(tree, preview, has_source)
             }
@@ -93,7 +97,8 @@ impl State {
     }
 
     fn after_baseline(&mut self, commands: Vec<String>, failures: Vec<String>) -> Trigger {
-        (self.test_commands, self.old_failures) = (commands, failures);
+        self.test_commands = commands;
+        self.old_failures = failures;
         if self.start.blocks_old_failures && !self.old_failures.is_empty() {
             return Trigger::BaselineBlocked;
         }

@@ -6,11 +6,11 @@ use super::{State, Trigger};
 use crate::config::Role;
 use crate::error::{Error, Result};
 use crate::pipeline::ExceptionFlags;
-use crate::proof::{RuleException, Violation};
+use crate::proof::{Allowance, Violation};
 use crate::roles::{ArbiterRequest, Complaint, Ruling};
 
-/// One thing that a gate objects to: the rule that it breaks if an exception can be made for that,
-/// and the objection in words.
+/// One thing that a gate objects to: the violation, if it is one that the arbiter could allow, and
+/// the objection in words.
 type GateObjection = (Option<Violation>, String);
 
 /// The record of the exceptions that a change needs, so that the arbiter is asked only once for
@@ -29,7 +29,7 @@ impl State {
     /// The trigger that asks the arbiter, if the coder asked for an exception or repeats a
     /// violation that it was told of.
     ///
-    /// `objections` has all that a gate objects to. If any of them is no violation, the change
+    /// `objections` has all that a gate objects to. If any of them is not a violation, the change
     /// would go back whatever the ruling, so the arbiter is not called.
     pub(super) fn request_exception(&mut self, objections: Vec<GateObjection>) -> Option<Trigger> {
         let ExceptionRequests { coders_reason, told, refused } = &mut self.progress.exceptions;
@@ -53,7 +53,7 @@ impl State {
         let is_suppression = rules.iter().any(Violation::is_suppression);
         if ruling.granted {
             let reason = format!("granted by the arbiter: {}", ruling.reason);
-            let allow = |Violation { rule, file }| RuleException {
+            let allow = |Violation { rule, file }| Allowance {
                 rule,
                 file: Some(file),
                 reason: reason.clone(),

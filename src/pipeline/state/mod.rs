@@ -54,7 +54,7 @@ pub struct State {
     pub replies: Vec<ReplyRecord>,
     /// When the last call ended.
     pub replied_at: Timestamp,
-    /// What new settings have made outdated.
+    /// The part of the run's preparation that new settings have made outdated.
     pub outdated: OutdatedSetup,
     /// The role to pause after, until that pause has happened.
     pub pause_after: Option<Role>,
@@ -71,9 +71,10 @@ pub struct State {
     pub before_coder: Option<RunProgress>,
     /// Every commit that the branch has been given.
     pub own_commits: Vec<CommitId>,
-    /// The lane of each racer, by its number: a copy of this state that the racer's events advance.
+    /// The state of each racer, by its number: a copy of this state that the racer's events
+    /// advance.
     pub racer_states: BTreeMap<usize, State>,
-    /// The racer's result, if this is a lane and the racer has finished.
+    /// The racer's result, if this is a racer's state and the racer has finished.
     pub standing: Option<RacerStanding>,
     pub spending: RunSpending,
     /// The warnings that the run has given.
@@ -107,7 +108,8 @@ impl State {
         self.progress.commits.last().map_or(base, |commit| (&commit.id, &commit.tree))
     }
 
-    /// The tree on which red is measured: the base, or for a follow-up the accepted tree.
+    /// The tree on whose source a test must be red: the base, or for a follow-up the accepted tree.
+    /// [`crate::proof::Claim`] compares the three bases.
     pub fn red_base(&self) -> &TreeId {
         self.progress.follow_up.as_ref().map_or(&self.start.base_tree, |it| &it.base)
     }
@@ -118,7 +120,8 @@ impl State {
         self.progress.retired.get(earlier..).unwrap_or_default()
     }
 
-    /// The tree that the current step or revision is proved against.
+    /// The tree that the current work began on: the last commit for a step, and [`Self::red_base`]
+    /// for a revision.
     pub fn step_base(&self) -> &TreeId {
         if self.progress.work.is_whole_change { self.red_base() } else { self.tip().1 }
     }
@@ -132,7 +135,8 @@ impl State {
         self.progress.steps_done >= self.step_count()
     }
 
-    /// The number of the current step, counting from 1. Once all are done, it is the last one's.
+    /// The number of the current step, counting from 1. Once all steps are done, it is the last
+    /// step's number.
     pub fn step_number(&self) -> u32 {
         u32::try_from((self.progress.steps_done + 1).min(self.step_count())).unwrap_or(u32::MAX)
     }
@@ -179,10 +183,14 @@ impl State {
         !work.is_whole_change && !work.attempts.contains_key(&Role::Coder)
     }
 
-    /// How the change is proved, or `None` while any of it is unproved.
+    /// Whether the change had a red test, or `None` while any part of the change is unproved.
     pub fn red_status(&self) -> Option<RedStatus> {
         let is_proved = self.are_steps_done() && *self.tip().1 == self.progress.tree;
-        self.progress.evidence.red_status.filter(|_| is_proved && !self.progress.has_outdated_proof)
+        if is_proved && !self.progress.has_outdated_proof {
+            self.progress.evidence.red_status
+        } else {
+            None
+        }
     }
 
     /// Whether all steps are committed, and the proof holds for the newest tree.
@@ -203,7 +211,7 @@ impl State {
         self.replies.iter().any(|reply| reply.header.role.edits_files())
     }
 
-    /// Whether a call has ended without its files being stored, in the run or in any of its lanes.
+    /// Whether a call has ended without its files being stored, in the run or in any of its racers.
     pub fn has_pending_replies(&self) -> bool {
         self.racer_states.values().chain([self]).any(|it| !it.replies.is_empty())
     }

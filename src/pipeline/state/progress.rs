@@ -1,4 +1,4 @@
-//! What has been built and judged so far. Going back to a role sets this back.
+//! What has been built and judged so far. `resume --from ROLE` rolls this back.
 
 use std::collections::BTreeMap;
 
@@ -6,11 +6,11 @@ use super::exceptions::ExceptionRequests;
 use crate::checks::Analysis;
 use crate::config::{AgentName, Role};
 use crate::pipeline::RacerStanding;
-use crate::proof::{Evidence, MutationReport, Objection, RedStatus, Retirement, RuleException};
+use crate::proof::{Allowance, Evidence, MutationReport, Objection, RedStatus, Retirement};
 use crate::roles::{ArbiterRequest, Complaint, Review, Ruling, Step};
 use crate::workspace::{CommitId, TreeId};
 
-/// What has been built and judged so far. It is the part of the state that `resume --from` sets
+/// What has been built and judged so far. It is the part of the state that `resume --from` rolls
 /// back.
 #[derive(Debug, Clone, Default)]
 pub struct RunProgress {
@@ -27,7 +27,7 @@ pub struct RunProgress {
     /// The old tests that were removed or weakened on purpose.
     pub retired: Vec<Retirement>,
     /// The rules that the user or the arbiter has allowed the change to break.
-    pub allowed: Vec<RuleException>,
+    pub allowed: Vec<Allowance>,
     pub exceptions: ExceptionRequests,
     pub rulings: Vec<(ArbiterRequest, Ruling)>,
     /// The files of the held-out tests that have become ordinary tests.
@@ -78,10 +78,15 @@ pub struct StepCommit {
 /// The work in progress: one step, or a revision of the whole change.
 #[derive(Debug, Clone, Default)]
 pub struct CurrentWork {
+    /// Whether the work is on the whole change, which the glossary calls a *revision*. That is so
+    /// after an analyser or a review objected, for the final proof of several steps, and for a
+    /// follow-up.
     pub is_whole_change: bool,
-    /// The tree that frozen files are compared with. It has the last edit of them that was allowed.
+    /// The tree that frozen files are compared with. It includes every edit of a frozen file that
+    /// was allowed.
     pub frozen_tree: TreeId,
-    /// The tree without the edit or the held-out test that the arbiter is ruling on.
+    /// The tree to go on from if the arbiter refuses an edit of frozen files, or drops a held-out
+    /// test. It lacks that edit or that test.
     pub tree_if_refused: TreeId,
     /// Whether the test writer has a part in this work.
     pub has_writer: bool,
@@ -123,7 +128,8 @@ pub enum HeldOutState {
     Unwritten,
     /// They are in the run's folder, hidden from the coder.
     Hidden,
-    /// They have been added to this tree, which passed, and the arbiter may yet drop some.
+    /// They have been added to the tree that passed the visible tests, which this variant holds.
+    /// The arbiter may yet drop some.
     Revealed(TreeId),
     /// They have become ordinary tests.
     Released,
@@ -153,7 +159,7 @@ impl RunProgress {
     pub fn granted_rulings(&self) -> impl Iterator<Item = &(ArbiterRequest, Ruling)> {
         self.rulings.iter().filter(|(_, ruling)| ruling.granted)
     }
-    /// The evidence for what has been committed since the tree on which red is measured.
+    /// The evidence for what has been committed since [`super::State::red_base`].
     pub(super) fn own_evidence(&self) -> &Evidence {
         self.follow_up.as_ref().map_or(&self.evidence, |follow_up| &follow_up.evidence)
     }
@@ -167,7 +173,8 @@ impl RunProgress {
             if own.red_status == Some(RedStatus::Waived)
                 && new.red_status == Some(RedStatus::RedGreen)
             {
-                (new.red_status, new.waivers) = (Some(RedStatus::Waived), own.waivers.clone());
+                new.red_status = Some(RedStatus::Waived);
+                new.waivers = own.waivers.clone();
             }
             *own = new;
         } else {

@@ -1,4 +1,5 @@
-//! The rules of a race. Each racer has a lane: a copy of the run that follows the usual rules.
+//! The rules of a race. Each racer has its own copy of the run's state, which follows the usual
+//! rules.
 
 use super::{RunSpending, Stage, State, Trigger};
 use crate::config::Role;
@@ -14,8 +15,8 @@ impl State {
             && self.is_before_coder()
     }
 
-    /// The state of a racer's lane. Before its first event, it is the run's, with that racer as the
-    /// only coder.
+    /// A racer's state. Before the racer's first event, it is a copy of the run's state with that
+    /// racer as the only coder.
     pub fn racer_state(&self, racer: usize) -> Self {
         if let Some(racer_state) = self.racer_states.get(&racer) {
             return racer_state.clone();
@@ -37,7 +38,7 @@ impl State {
         self.racer_states.insert(racer, racer_state);
     }
 
-    /// Takes over the progress of the first lane, which is the winner's if there is one.
+    /// Takes over the progress of the racer that ranks first, which is the winner if there is one.
     pub(super) fn after_race(&mut self, standings: Vec<RacerStanding>) -> Trigger {
         let Some(first) = standings.first() else { return Trigger::Nothing };
         let racer_state = self.racer_state(first.number);
@@ -51,7 +52,8 @@ impl State {
         trigger
     }
 
-    /// The roles that are working in the run and its lanes, each with its racer and its process id.
+    /// The roles that are working for the run and its racers, each with its racer and its process
+    /// id.
     pub fn at_work(&self) -> impl Iterator<Item = (Option<usize>, Role, Option<u32>)> {
         let racer_states =
             self.racer_states.iter().map(|(racer, racer_state)| (Some(*racer), racer_state));

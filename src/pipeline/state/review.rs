@@ -22,7 +22,9 @@ impl State {
             progress.commits.push(StepCommit { id, tree: progress.tree.clone(), step });
         }
         progress.keep_evidence();
-        progress.steps_done += usize::from(!progress.work.is_whole_change);
+        if !progress.work.is_whole_change {
+            progress.steps_done += 1;
+        }
         progress.assessment = Assessment::default();
         if self.are_steps_done() && self.progress.has_outdated_proof {
             // Only a revision that was proved from the run's base renews the proof of every commit.
@@ -43,10 +45,12 @@ impl State {
     /// How many commits stay below the next one. A revision takes the place of the last.
     pub fn commits_kept(&self) -> usize {
         let RunProgress { work, must_squash, commits, .. } = &self.progress;
-        match (work.is_whole_change, must_squash) {
-            (false, _) => commits.len(),
-            (true, false) => commits.len().saturating_sub(1),
-            (true, true) => 0,
+        if !work.is_whole_change {
+            commits.len()
+        } else if *must_squash {
+            0
+        } else {
+            commits.len().saturating_sub(1)
         }
     }
 

@@ -16,7 +16,7 @@ pub enum OutdatedSetup {
 }
 
 impl State {
-    /// Applies new settings to the run and its lanes.
+    /// Applies new settings to the run and its racers.
     pub(super) fn take_settings(&mut self, new: &NewSettings) {
         self.start.max_iterations = new.max_iterations;
         self.start.allows_waivers = new.allows_waivers;
@@ -24,7 +24,8 @@ impl State {
         for racer_state in self.racer_states.values_mut() {
             racer_state.take_settings(new);
             // The run itself measures the base, and proves the winner's tree once more.
-            (racer_state.outdated, racer_state.standing) = (OutdatedSetup::Nothing, None);
+            racer_state.outdated = OutdatedSetup::Nothing;
+            racer_state.standing = None;
         }
         // A longer time-out may be all that the last attempt needs.
         if self.retry_if_rejected() && !new.voids_proof && !self.progress.work.objections.is_empty()

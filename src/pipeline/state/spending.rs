@@ -77,7 +77,8 @@ impl RunSpending {
             Event::Called(call) => self.replied.remove(&(*racer, call.header.role)),
             _ => false,
         };
-        // A reply may be completed by a later process, before that says that it has resumed.
+        // A reply may be completed by a later process, before that process records that it has
+        // resumed.
         let follows_stop = is_counted || matches!(event, Event::Resumed(_));
         let since = self.working_since.filter(|_| !follows_stop);
         self.time += since.map(|since| entry.time_since(since)).unwrap_or_default();

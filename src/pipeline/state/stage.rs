@@ -11,13 +11,15 @@ pub enum Stage {
     Baseline,
     /// Call the agent of the question's role.
     Ask(Question),
-    /// Check this role's edit for secrets, refused files and frozen files.
-    InspectEdit(Role),
+    /// Screen this role's edit, before any test is run: look for secrets, for files that are too
+    /// large or are build products, and for edits of frozen files.
+    ScreenEdit(Role),
     /// Call the arbiter.
     Arbitrate(ArbiterRequest),
-    /// See the new tests fail, before there is any code.
+    /// See the new tests fail, before a coder is paid to make them pass. This is only a preview,
+    /// which `verify` never runs: `Prove` decides whether a test is red.
     PreviewRed,
-    /// Run the whole proof on the newest attempt.
+    /// Run the whole proof on the newest attempt, which includes both green and red.
     Prove,
     /// Run the tests that the examiner wrote, and that the coder has not seen.
     RunHeldOutTests,
@@ -49,12 +51,14 @@ impl Stage {
     /// The role whose turn this stage is part of, or `None` for the baseline and the verdicts.
     pub fn role(&self) -> Option<Role> {
         Some(match self {
+            // The reviewer writes the notes, but in the middle of the tests' turn, long before its
+            // own.
             Self::Ask(Question::FailureNotes)
             | Self::Prove
             | Self::RunHeldOutTests
             | Self::Commit => Role::TestRun,
             Self::Ask(question) => question.role(),
-            Self::InspectEdit(role) => *role,
+            Self::ScreenEdit(role) => *role,
             Self::Arbitrate(request) => request.requester(),
             Self::PreviewRed => Role::TestWriter,
             Self::Analyse | Self::Mutate => Role::Quality,

@@ -33,10 +33,11 @@ impl State {
             Role::TestRun => self.progress.tree != self.start.base_tree,
             Role::Quality | Role::Reviewer | Role::Security => self.are_steps_done(),
         };
-        is_reached.then_some(()).ok_or_else(|| {
-            let problem = format!("run {} has not come as far as the {role}", self.start.run);
-            Error::usage(problem, "resume without --from, or from an earlier role")
-        })
+        if is_reached {
+            return Ok(());
+        }
+        let problem = format!("run {} has not come as far as the {role}", self.start.run);
+        Err(Error::usage(problem, "resume without --from, or from an earlier role"))
     }
 
     /// Whether the run has got past its baseline.
@@ -80,7 +81,9 @@ impl State {
             self.take_note(note);
         }
         self.take_flags(&resume.flags);
-        resume.new_settings.iter().for_each(|new| self.take_settings(new));
+        if let Some(new) = &resume.new_settings {
+            self.take_settings(new);
+        }
     }
 
     /// Gives the roles other agents. A new coder ends a race, and a rejected run gets fresh
@@ -127,8 +130,10 @@ impl State {
         }
         self.work_on_whole_change();
         let assessment = &mut self.progress.assessment;
-        let has_passed =
-            assessment.analysis.as_ref().is_some_and(|it| !it.findings().any(|it| it.blocking));
+        let has_passed = assessment
+            .analysis
+            .as_ref()
+            .is_some_and(|analysis| !analysis.findings().any(|finding| finding.blocking));
         assessment.audit = None;
         if role != Role::Security {
             assessment.review = None;
@@ -167,7 +172,8 @@ impl State {
     fn grant_more_iterations(&mut self) {
         let progress = &mut self.progress;
         progress.work.attempts.values_mut().for_each(|count| *count = 0);
-        (progress.failed_analyses, progress.failed_reviews) = (0, 0);
+        progress.failed_analyses = 0;
+        progress.failed_reviews = 0;
         progress.last_failure = None;
         progress.stuck.clear();
     }
@@ -218,7 +224,8 @@ impl State {
         let is_before_any_code =
             work.last_editor != Some(Role::Coder) && self.progress.steps_done == 0;
         if is_before_any_code && let Some(progress) = &mut self.before_coder {
-            (progress.tree, progress.work.frozen_tree) = (tree.clone(), tree);
+            progress.tree = tree.clone();
+            progress.work.frozen_tree = tree;
         }
         Trigger::UserEdited { was_proved }
     }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{CurrentWork, RunProgress, Stage, State, Trigger};
 use crate::config::Role;
-use crate::pipeline::EditInspection;
+use crate::pipeline::Screening;
 use crate::proof::{Fault, Objection, ProofResult, RedPreview, Retirement};
 use crate::roles::{ArbiterRequest, Complaint, Ruling, StepKind};
 use crate::text;
@@ -47,14 +47,16 @@ impl State {
         work.complaints.remove(&role);
         work.has_writer |= role == Role::TestWriter;
         work.coder_is_due &= role != Role::Coder;
-        (work.last_editor, work.explanation, work.request) = (Some(role), Some(summary), request);
+        work.last_editor = Some(role);
+        work.explanation = Some(summary);
+        work.request = request;
         work.failure_notes = None;
         work.objections.clear();
         Trigger::Edited(role)
     }
 
-    pub(super) fn after_inspection(&mut self, inspection: EditInspection) -> Trigger {
-        let EditInspection { role, secrets, excluded, frozen_files, tree_if_refused } = inspection;
+    pub(super) fn after_screening(&mut self, screening: Screening) -> Trigger {
+        let Screening { role, secrets, excluded, frozen_files, tree_if_refused } = screening;
         let objections = [secrets, excluded].concat();
         if !objections.is_empty() {
             self.send_objections_to(role, objections)
@@ -138,26 +140,28 @@ impl State {
     pub(super) fn after_red_preview(
         &mut self,
         tree: TreeId,
-        red: RedPreview,
+        preview: RedPreview,
         has_source: bool,
     ) -> Trigger {
         self.progress.tree = tree.clone();
         let work = &mut self.progress.work;
         work.frozen_tree = tree;
-        if !red.objections.is_empty() {
-            return self.send_objections_to(Role::TestWriter, red.objections);
+        if !preview.objections.is_empty() {
+            return self.send_objections_to(Role::TestWriter, preview.objections);
         }
         work.objections.clear();
-        work.failing_tests = red.failing_tests.iter().map(Complaint::from).collect();
+        work.failing_tests = preview.failing_tests.iter().map(Complaint::from).collect();
         work.may_have_code = has_source && !work.failing_tests.is_empty();
         Trigger::TestsReady
     }
 
-    /// Keeps the first step's tests for `--from coder`. This is done again after a dispute, or
-    /// going back would bring a wrong test with it.
+    /// Keeps the first step's tests for `--from coder`. This is done again after a dispute, since
+    /// `--from coder` would otherwise restore the disputed test.
     pub(super) fn keep_progress_before_coder(&mut self) {
         if self.progress.steps_done == 0 {
-            self.before_coder.insert(self.progress.clone()).work.attempts.remove(&Role::Coder);
+            let mut progress = self.progress.clone();
+            progress.work.attempts.remove(&Role::Coder);
+            self.before_coder = Some(progress);
         }
     }
 
@@ -170,7 +174,8 @@ impl State {
             self.progress.work.evidence = evidence;
             return Trigger::CodePassed;
         }
-        // The code was not there after all, and nobody is at fault for that.
+        // The proof ran before the coder's turn, in case the code existed already. It does not, and
+        // that costs nobody an attempt.
         if self.is_before_coder() && objections.iter().all(|it| it.fault.is_test_failure()) {
             self.progress.work.failing_tests = objections.iter().map(Complaint::from).collect();
             return Trigger::SentTo(Role::Coder);
@@ -206,13 +211,15 @@ impl State {
         self.progress.work.attempts.get(&role).is_none_or(|&made| made < self.start.max_iterations)
     }
 
-    /// Records the complaints, and gives the next turn to the first role that has to answer one,
-    /// unless it has no attempt left or repeats itself.
+    /// Records the complaints, and gives the next turn to the test writer if any complaint is for
+    /// it, and otherwise to the coder. The run gives up instead if that role has no attempt left or
+    /// repeats itself.
     pub(super) fn send_back(&mut self, feedback: Vec<AddressedComplaint>) -> Trigger {
-        let role = feedback.iter().map(|(role, _)| *role).min().unwrap_or(Role::Coder);
+        let is_for = |role| feedback.iter().any(|(addressee, _)| *addressee == role);
+        let role = if is_for(Role::TestWriter) { Role::TestWriter } else { Role::Coder };
         let subjects: Vec<String> = feedback.iter().map(|(_, it)| it.what.clone()).collect();
         let RunProgress { work, tree, last_failure, .. } = &mut self.progress;
-        work.coder_is_due = feedback.iter().any(|(role, _)| *role == Role::Coder);
+        work.coder_is_due = is_for(Role::Coder);
         for (role, complaint) in feedback {
             work.complaints.entry(role).or_default().push(complaint);
         }

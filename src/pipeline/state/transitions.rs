@@ -4,13 +4,18 @@
 //! file can change the stage. If all goes well, a run takes this path:
 //!
 //! ```text
-//! Baseline → Triage → (Research → Design → Plan)             on the feature and refactor routes
-//!   for each step:
-//!     (Tests → Screen → Red → [Exam])                        if the step changes behaviour
-//!     Code → Screen → Green → [HeldOutTests] → Commit
-//! (Green → Commit)                                           the whole change, after several steps
-//! Analyse → [Mutate] → Review → Accept                       [ ] only with --thorough
+//! Baseline → Triage → (Research → Design → Plan)         on the feature and refactor routes
+//! for each step:
+//!     (Tests → ScreenEdit → PreviewRed → [HeldOutTests]) if the step changes behaviour
+//!     Code → ScreenEdit → Prove → [RunHeldOutTests] → Commit
+//! (Prove → Commit)                                       the whole change, after several steps
+//! Analyse → [Mutate] → Review → Accept                   [ ] only with --thorough
 //! ```
+//!
+//! If an analyser or a review objects, `review.rs` makes the whole change the current work, and
+//! sends it to the coder, or to the test writer for a finding in a test file. The run then goes
+//! through `ScreenEdit`, `Prove`, `Commit`, `Analyse` and `Review` again, for up to
+//! `max_iterations` rounds. The new commit replaces the last one.
 
 use super::{Assessment, HeldOutState, Stage, State};
 use crate::config::Role;
@@ -40,9 +45,9 @@ pub(super) enum Trigger {
     Planned,
     /// The test writer or the coder has had a turn.
     Edited(Role),
-    /// That edit adds no secret, and any request that came with it has been ruled on.
+    /// The role's edit adds no secret, and any request that came with it has been ruled on.
     EditAccepted(Role),
-    /// The tests were seen to fail, or they need not be, or the held-out tests were written.
+    /// The new tests are red, or red is waived, or the held-out tests were written.
     TestsReady,
     /// Tests fail on the coder's attempt, and the coder has another attempt left.
     CodeFailedTests,
@@ -109,7 +114,7 @@ impl State {
             RouteChosen | Planned => turn_of(self.begin_step()),
 
             // One step, from red to green.
-            Edited(role) => Stage::InspectEdit(role),
+            Edited(role) => Stage::ScreenEdit(role),
             EditAccepted(Role::Coder) => Stage::Prove,
             EditAccepted(_) if !work.is_whole_change && work.waiver.is_none() => Stage::PreviewRed,
             EditAccepted(_) | TestsReady => self.stage_after_tests(),
@@ -144,9 +149,9 @@ impl State {
 
             // What the user does between two processes.
             Retried => now.retry().unwrap_or(&now).clone(),
-            // An edit that has not been screened yet, such as a blocked coder's, still has to be.
+            // An edit that has not been screened yet, such as a blocked coder's, is screened first.
             ProofVoided if !self.is_proved() => {
-                work.last_editor.map_or(Stage::Prove, Stage::InspectEdit)
+                work.last_editor.map_or(Stage::Prove, Stage::ScreenEdit)
             }
             ProofVoided | PlanShortened => self.prove_whole_change(),
             UserEdited { was_proved } => self.stage_after_users_edit(now, was_proved),
@@ -187,12 +192,13 @@ impl State {
                 Prove
             }
             Arbitrate(Drop { .. }) => RunHeldOutTests,
-            Arbitrate(Edit { role, .. }) => InspectEdit(role),
+            Arbitrate(Edit { role, .. }) => ScreenEdit(role),
             _ => now,
         }
     }
 
-    /// Whether the run came to its stage by a gate's verdict, which new settings make void.
+    /// Whether a gate's result led to the current stage, so that new settings invalidate the stage
+    /// too.
     pub(super) fn is_stage_based_on_gate_result(&self) -> bool {
         use Stage::*;
         let (work, assessment) = (&self.progress.work, &self.progress.assessment);
@@ -211,7 +217,7 @@ impl State {
             Commit | Analyse | Mutate | Review | Accept => true,
             Baseline
             | Ask(_)
-            | InspectEdit(_)
+            | ScreenEdit(_)
             | Arbitrate(_)
             | PreviewRed
             | Prove
@@ -220,9 +226,16 @@ impl State {
     }
 }
 
-/// The stage at which a role's turn begins. The roles after the coder all begin at the analysers.
+/// The stage at which a role's turn begins.
 fn turn_of(role: Role) -> Stage {
-    Question::first_for(role).filter(|_| role <= Role::Coder).map_or(Stage::Analyse, Stage::Ask)
+    use Role::*;
+    match role {
+        Triage | Researcher | Architect | Planner | TestWriter | Examiner | Coder => {
+            Question::first_for(role).map_or(Stage::Analyse, Stage::Ask)
+        }
+        // These roles judge a finished change, and that begins with the analysers.
+        Arbiter | TestRun | Quality | Reviewer | Security => Stage::Analyse,
+    }
 }
 
 fn reject(reason: &str, retry: Stage) -> Stage {

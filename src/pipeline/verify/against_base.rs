@@ -1,4 +1,4 @@
-//! Judges a change against its base for `verify`.
+//! Proves a change against its base for `verify`.
 //!
 //! Unlike a run, `verify` has the change from the start. So it can do without a broken suite that
 //! the change does not touch, and can accept a change that repairs one.
@@ -11,29 +11,54 @@ use crate::languages::Suite;
 use crate::pipeline::exceptions::DeclaredExceptions;
 use crate::proof::{Claim, Fault, ProofResult, SuiteProblem, SuiteProblemKind};
 use crate::runner::{SuiteErrorKind, TestStatus};
-use crate::testing::is_exit_code_only;
+use crate::testing::{TestResults, is_exit_code_only};
 use crate::text;
 use crate::workspace::TreeId;
 
 const ON_THE_BASE: &str = "`verify` reads karajan.toml from the base, so commit it there";
 
-/// The verdict of the proof, or an error if there is nothing to compare the change with.
-pub fn prove_against_base(
-    judge: &mut Judge,
-    changes: &ChangeStore,
-    config: &Config,
-    [base, tree]: [&TreeId; 2],
-    declared: &DeclaredExceptions,
-) -> Result<ProofResult> {
-    let mut is_confirmed = false;
-    let mut baseline = judge.measure_base(base, None)?;
-    loop {
+/// The change that `verify` was asked about, with what its author has declared.
+pub struct ChangeToVerify<'a> {
+    pub base: &'a TreeId,
+    pub tree: &'a TreeId,
+    pub declared: &'a DeclaredExceptions,
+    pub changes: &'a ChangeStore,
+    pub config: &'a Config,
+}
+
+impl ChangeToVerify<'_> {
+    /// Runs the tests on the base, and proves the change against their results. Fails if there is
+    /// nothing to compare the change with.
+    pub fn prove(&self, judge: &mut Judge) -> Result<ProofResult> {
+        let baseline = judge.measure_base(self.base, None)?;
+        let (proof, repaired) = self.prove_against(baseline, judge)?;
+        let Some(problem) = repaired else { return Ok(proof) };
+        if problem.kind == SuiteProblemKind::Stopped(SuiteErrorKind::TimedOut) {
+            return Ok(proof);
+        }
+        // Red is waived for a repair. A base that crashed by chance must not earn the change that
+        // waiver, so the base is measured again.
+        let baseline = judge.measure_base(self.base, None)?;
+        if baseline.problems.iter().any(|again| again.suite == problem.suite) {
+            return Ok(proof);
+        }
+        let (proof, _) = self.prove_against(baseline, judge)?;
+        Ok(proof)
+    }
+
+    /// Proves the change against one measurement of the base. If the base's tests cannot run and
+    /// the change repairs that, the base's problem is returned too.
+    fn prove_against(
+        &self,
+        baseline: BaseResults,
+        judge: &mut Judge,
+    ) -> Result<(ProofResult, Option<SuiteProblem>)> {
+        let Self { base, tree, declared, changes, config } = *self;
         let change = changes.between(base, tree)?;
         let (before, problem) = usable_part(baseline, &change, config);
-        let error = problem.as_ref().map(|problem| no_baseline_error(problem, Some(ON_THE_BASE)));
-        let may_repair = change.files.iter().any(|file| !file.path.ends_with(".md"));
-        if !may_repair && let Some(error) = error {
-            return Err(error);
+        let has_only_docs = change.files.iter().all(|file| file.path.ends_with(".md"));
+        if has_only_docs && let Some(problem) = &problem {
+            return Err(no_baseline_error(problem, Some(ON_THE_BASE)));
         }
         let claim = Claim {
             run_base: base,
@@ -49,25 +74,19 @@ pub fn prove_against_base(
             is_repair: before.is_broken,
             tests_must_stand_alone: false,
         };
-        let measured_proof = judge.prove_claim(&claim, &before)?;
-        check_something_ran(&before, &measured_proof, &change)?;
-        let Some((problem, error)) = problem.zip(error) else { return Ok(measured_proof.proof) };
-        if is_still_broken(&measured_proof) {
-            return Err(error);
+        let MeasuredProof { proof, after } = judge.prove_claim(&claim, &before)?;
+        check_something_ran(&before, &after, &change)?;
+        if let Some(problem) = &problem
+            && is_still_broken(&proof, &after.results)
+        {
+            return Err(no_baseline_error(problem, Some(ON_THE_BASE)));
         }
-        if is_confirmed || problem.kind == SuiteProblemKind::Stopped(SuiteErrorKind::TimedOut) {
-            return Ok(measured_proof.proof);
-        }
-        // Measure the base again, since one that crashed by chance must not earn the change a
-        // waiver.
-        (baseline, is_confirmed) = (judge.measure_base(base, None)?, true);
-        if baseline.problems.iter().any(|again| again.suite == problem.suite) {
-            return Ok(measured_proof.proof);
-        }
+        Ok((proof, problem))
     }
 }
 
-/// The part of the baseline that the change can be judged against, and the first defect in it.
+/// The part of the baseline that the change can be judged against, and the first problem that
+/// remains in it.
 ///
 /// A broken suite is left out if the settings do not name it, the change does not touch it, and
 /// tests pass in another suite.
@@ -77,23 +96,25 @@ fn usable_part(
     config: &Config,
 ) -> (TreeResults, Option<SuiteProblem>) {
     let BaseResults { measured: mut before, mut problems } = baseline;
-    let mut sound = before.clone();
+    let mut without_broken = before.clone();
     let is_named = config.tests.command.is_some() || !config.tests.suites.is_empty();
     let untouched = |problem: &SuiteProblem| {
         problem.suite.clone().filter(|it| !is_named && !touches(change, it))
     };
-    let mut rest = Vec::new();
+    let mut remaining = Vec::new();
     for problem in &problems {
         match untouched(problem) {
             Some(suite) => {
                 let why = text::excerpt(&problem.message, 300).replace('\n', ": ");
-                sound.mark_unchecked(&suite, format!("it cannot be run before any change: {why}"));
+                without_broken
+                    .mark_unchecked(&suite, format!("it cannot be run before any change: {why}"));
             }
-            None => rest.push(problem.clone()),
+            None => remaining.push(problem.clone()),
         }
     }
-    if sound.results.with(TestStatus::Passed).next().is_some() {
-        (before, problems) = (sound, rest);
+    if without_broken.results.with(TestStatus::Passed).next().is_some() {
+        before = without_broken;
+        problems = remaining;
     }
     before.is_broken = !problems.is_empty();
     (before, problems.into_iter().next())
@@ -113,21 +134,17 @@ fn is_code(file: &ChangedFile) -> bool {
 }
 
 /// Whether the tests cannot be run with the change either.
-fn is_still_broken(MeasuredProof { proof, measured }: &MeasuredProof) -> bool {
-    if measured.results.runs().is_empty() {
+fn is_still_broken(proof: &ProofResult, results: &TestResults) -> bool {
+    if results.runs().is_empty() {
         let mut faults = proof.objections.iter().map(|it| it.fault);
         return faults.any(|fault| matches!(fault, Fault::Incomplete | Fault::Build));
     }
-    !SuiteProblem::find_all(&measured.results).is_empty()
+    !SuiteProblem::find_all(results).is_empty()
 }
 
 /// Fails unless some suite that ran can tell anything about the change.
-fn check_something_ran(
-    before: &TreeResults,
-    measured_proof: &MeasuredProof,
-    change: &Change,
-) -> Result<()> {
-    let TreeResults { suites, unchecked, results, .. } = &measured_proof.measured;
+fn check_something_ran(before: &TreeResults, after: &TreeResults, change: &Change) -> Result<()> {
+    let TreeResults { suites, unchecked, results, .. } = after;
     let code = || change.files.iter().filter(|file| is_code(file));
     let is_tested = |suite: &Suite| code().any(|file| suite.covers(&file.path));
     if change.has_source() && !suites.iter().any(is_tested) {

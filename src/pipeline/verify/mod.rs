@@ -1,7 +1,13 @@
 //! `verify`: the same gates as a run's, with no agent, for a change that anyone made.
 //!
-//! Start with [`verify`], which reads the base's settings and makes a workspace. `against_base.rs`
-//! runs the proof.
+//! Start with [`verify`]. This is its way to the rules of the proof:
+//!
+//! 1. [`verify`] finds the base, reads its settings, and makes a workspace.
+//! 2. [`prove_and_analyse`] has the change proved, and then runs the analysers.
+//! 3. [`ChangeToVerify::prove`] runs the base's tests, and states the change as a `Claim`.
+//! 4. [`Judge::prove_claim`] installs, builds and scans for secrets. From here on, a run takes the
+//!    same way.
+//! 5. [`crate::proof::prove`] applies the rules. The one for red is `proof/red.rs`.
 
 mod against_base;
 
@@ -9,7 +15,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use self::against_base::prove_against_base;
+use self::against_base::ChangeToVerify;
 use super::exceptions::DeclaredExceptions;
 use super::recorder::redacted;
 use super::{ExceptionFlags, Remedy};
@@ -53,7 +59,7 @@ impl VerifyOptions {
     }
 }
 
-/// The verdict of `verify`, as `--json` prints it.
+/// The result of `verify`, with its verdict and all the reasons, as `--json` prints it.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct VerifyReport {
     pub accepted: bool,
@@ -129,37 +135,40 @@ pub fn open_log(path: &Path, config: &Config) -> Result<Log> {
     Ok(Log::open(path, config.limits.max_artifact_size.as_u64())?.masked(secrets::mask_output))
 }
 
-/// Runs the proof and then the analysers, and fills in `result`.
+/// Runs the proof and then the analysers, and fills in `report`.
 fn prove_and_analyse(
     mut builder: TreeBuilder,
     base: &TreeId,
-    mut result: VerifyReport,
+    mut report: VerifyReport,
     declared: &DeclaredExceptions,
     sink: &mut ProgressSink,
 ) -> Result<VerifyReport> {
-    result.log = sink.log.path().to_owned();
+    report.log = sink.log.path().to_owned();
     let changes = ChangeStore::new(&builder.workspace.project, builder.config)?;
     builder.set_up(base, sink)?;
     let config = builder.config;
     let mut judge = Judge::new(&mut builder, &changes, sink, None);
-    let ProofResult { objections, evidence } =
-        prove_against_base(&mut judge, &changes, config, [base, &result.tree], declared)?;
-    (result.red_status, result.objections, result.evidence) =
-        (evidence.red_status, objections, evidence);
-    let change = changes.between(base, &result.tree)?;
+    let to_verify =
+        ChangeToVerify { base, tree: &report.tree, declared, changes: &changes, config };
+    let ProofResult { objections, evidence } = to_verify.prove(&mut judge)?;
+    report.red_status = evidence.red_status;
+    report.objections = objections;
+    report.evidence = evidence;
+
+    let change = changes.between(base, &report.tree)?;
     let settings =
         change.files.iter().filter(|file| file.changes_runner() || file.changes_linter());
-    result.settings_changed = settings.map(|file| file.path.clone()).collect();
+    report.settings_changed = settings.map(|file| file.path.clone()).collect();
     // A secret is a finding of the security scans too, where scripts look for it.
-    if result.objections.iter().all(|objection| objection.fault == Fault::Secret) {
+    if report.objections.iter().all(|objection| objection.fault == Fault::Secret) {
         (sink.on_activity)("running the analysers");
         let logs = [sink.log.reopen()?, sink.log.reopen()?];
-        result.analysis = run_checks(&builder, &changes, [base, &result.tree], logs, &|_| {})?;
-        result.evidence.note_allowed(allow_suppressions(&mut result.analysis, &declared.allowed));
-        let is_blocked = result.analysis.findings().any(|finding| finding.blocking);
-        result.accepted = result.objections.is_empty() && !is_blocked;
+        report.analysis = run_checks(&builder, &changes, [base, &report.tree], logs, &|_| {})?;
+        report.evidence.note_allowed(allow_suppressions(&mut report.analysis, &declared.allowed));
+        let is_blocked = report.analysis.findings().any(|finding| finding.blocking);
+        report.accepted = report.objections.is_empty() && !is_blocked;
     }
-    Ok(result)
+    Ok(report)
 }
 
 /// The merge base of `HEAD` and `name`, which defaults to the default branch. If there is no

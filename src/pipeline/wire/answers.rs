@@ -94,8 +94,10 @@ mirror! {
 
     /// The category of a failed call.
     enum StoredFailureKind = agents::FailureKind {
-        UsageLimit, NoCredit, #[serde(rename = "passing")] Transient, Login, ContextTooLong,
-        Timeout, Crash, UnusableReply, Sandbox,
+        UsageLimit, NoCredit,
+        // The stored name is kept for compatibility. It means "temporary", not a passing test.
+        #[serde(rename = "passing")] Transient,
+        Login, ContextTooLong, Timeout, Crash, UnusableReply, Sandbox,
     }
 
     /// The tokens and the cost of one call.

@@ -33,10 +33,13 @@ mirror! {
         Replied(reply: StoredReply),
         Called(call: StoredCall),
         Baseline { commands: Vec<String>, passed: usize, failures: Vec<String> },
-        #[serde(rename = "screened")]
-        EditInspected(inspection: StoredEditInspection),
+        Screened(screening: StoredScreening),
         #[serde(rename = "red")]
-        RedPreviewed { tree: TreeId, #[serde(flatten)] preview: StoredRedPreview, has_source: bool },
+        RedPreviewed {
+            tree: TreeId,
+            #[serde(flatten)] preview: StoredRedPreview,
+            has_source: bool
+        },
         #[serde(rename = "green")]
         ProofFinished { tree: TreeId, #[serde(flatten)] proof: StoredProofResult, is_early: bool },
         #[serde(rename = "examined")]
@@ -185,7 +188,7 @@ mirror! {
     }
 
     /// The fields of the `screened` event.
-    struct StoredEditInspection = event::EditInspection {
+    struct StoredScreening = event::Screening {
         role: Role,
         secrets: Vec<StoredObjection>,
         #[serde(rename = "refused", default, skip_serializing_if = "Vec::is_empty")]

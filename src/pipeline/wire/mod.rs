@@ -3,7 +3,8 @@
 //!
 //! Stored runs must keep opening, and `--json` prints the same lines, so a field here may be added,
 //! with a default, and never changed. When a type in memory changes, its conversion stops compiling
-//! instead of the format changing. `docs/journal.md` describes the events.
+//! instead of the format changing. A `#[serde(rename)]` here is a stored name, kept for
+//! compatibility after the name in memory changed. `docs/journal.md` describes the events.
 
 mod answers;
 mod events;

@@ -33,7 +33,8 @@ pub fn discover(project: &SuiteContext) -> Vec<Suite> {
         .partition(|candidate| candidate.has_manifest && candidate.evidence > Source);
     let make = make_test(project);
     let has_real_suite = make.is_some() || firm.iter().any(|it| it.suite.dir == project.dir);
-    // Stray scripts beside a real project, or beside a Makefile that tests, are not a suite.
+    // Loose scripts with no manifest beside a real project, or beside a Makefile that tests, are
+    // not a suite.
     let is_stray =
         |it: &SuiteCandidate| !it.has_manifest && it.evidence == Source && has_real_suite;
     let tentative: Vec<_> = tentative.into_iter().filter(|one| !is_stray(one)).collect();
@@ -78,7 +79,8 @@ fn candidates(project: &SuiteContext, files: &[String]) -> Vec<SuiteCandidate> {
             let proposal = language.runners.iter().find_map(|runner| (runner.propose)(&folder));
             let Some((command, evidence)) = proposal else { continue };
             let suite = suite_for(&folder.context, &command);
-            // A workspace's script often only calls each member's, whose results may say more.
+            // The test script of a package workspace often only calls the scripts of its members,
+            // whose own suites may give a result for each test.
             let is_vague = evidence == Workspace && !suite.is_per_test();
             let evidence = if is_vague && own_projects.len() > 1 { Source } else { evidence };
             let has_manifest = own_projects.contains(dir);

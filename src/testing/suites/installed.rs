@@ -23,13 +23,14 @@ pub fn check_installed(suite: &Suite, checkout: &SuiteContext) -> Result<()> {
 }
 
 /// The program that the suite starts, or `None` where only running the command can tell. For
-/// example, an earlier step of the command may install it.
+/// example, an earlier part of the command may install it.
 fn first_program(suite: &Suite, context: &SuiteContext) -> Option<String> {
     let words = match TestScript::parse(&suite.command, context).parts().into_iter().next() {
         Some(part) => (!part.plan.prepares()).then_some(part.invocation.launcher)?,
         None => shell::words(&suite.command)?,
     };
-    // Nor can it be told after a new PATH, or from a word that the shell expands or runs itself.
+    // The program is also unknown if the command sets PATH, or begins with a word that the shell
+    // expands or runs itself.
     let word = words.iter().find(|word| !word.is_assignment() || word.text.starts_with("PATH="))?;
     let is_plain = !word.text.contains(['$', '~', '*', '=']) && !SHELL_WORDS.contains(&&*word.text);
     is_plain.then(|| word.text.clone())

@@ -1,7 +1,7 @@
 //! Finds a project's test suites, and runs one of them in a checkout.
 //!
-//! Start at [`detect_suites`] and [`run_suite`]. `script/` splits a test command into its steps.
-//! `junit` and `exit_code` read the commands that start no known runner.
+//! Start at [`detect_suites`] and [`run_suite`]. `script/` splits a test command into its shell
+//! commands. `junit` and `exit_code` read the commands that start no known runner.
 
 mod detect;
 mod discovery;

@@ -59,7 +59,8 @@ fn run_parts(suite: &Suite, request: &mut SuiteRequest) -> Result<TestReport> {
         // The selected files are named from the suite's folder, so they are no use after a `cd`.
         job.selection.take_if(|_| part.invocation.has_moved);
         let mut report = (part.runner.run)(&mut job, part.invocation)?;
-        // What a test file fails to import is a load error, so only the runner's needs are left.
+        // A dependency that a test file lacks shows as a load error. With no load error, the
+        // missing dependency is the runner's own.
         let is_empty = report.cases.is_empty() && report.load_errors.is_empty();
         let has_failed = job.ending != Ending::Exited(0);
         if is_empty && has_failed && job.shows(ErrorPatternKind::MissingDependency) {

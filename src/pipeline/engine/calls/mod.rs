@@ -62,8 +62,12 @@ impl AgentCaller<'_, '_> {
         // In place the edits may be the user's, so the snapshot has saved them.
         let has_edited =
             workspace.snapshot()? != state.progress.tree && !workspace.location.in_place;
-        let notice = || format!("the {roles} changed files while only reading; they were put back");
-        self.recorder.notify(has_edited.then(notice))
+        if has_edited {
+            let notice =
+                format!("the {roles} changed files while only reading; they were put back");
+            self.recorder.notify([notice])?;
+        }
+        Ok(())
     }
 
     /// Calls the role's agents until one gives a usable answer.

@@ -1,4 +1,5 @@
-//! The second half of a call: once its reply is in the journal, the files that it left are stored.
+//! The second half of a call: once its reply is in the journal, the files that the agent wrote are
+//! stored.
 //!
 //! Storing files can take long and can fail, so it comes after the `replied` event. A process that
 //! finds that event without its `called` stores the files, and does not call the agent again.

@@ -4,13 +4,13 @@ use super::*;
 
 fn frozen_edit() -> ScriptedRun {
     let run =
-        run("simple_fix").until(InspectEdit(Role::Coder)).screened(json!({"frozen": ["tests/a"]}));
+        run("simple_fix").until(ScreenEdit(Role::Coder)).screened(json!({"frozen": ["tests/a"]}));
     run.asks_arbiter("the coder's edit of tests/a")
 }
 
 fn dispute(run: ScriptedRun) -> ScriptedRun {
     let run = run.until(CODE).code(json!({"dispute": {"test": "test_a", "reason": "Wrong."}}));
-    run.assert_at(InspectEdit(Role::Coder)).succeed().asks_arbiter("the coder's dispute of test_a")
+    run.assert_at(ScreenEdit(Role::Coder)).succeed().asks_arbiter("the coder's dispute of test_a")
 }
 
 fn untestable(run: ScriptedRun) -> ScriptedRun {

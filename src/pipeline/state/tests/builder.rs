@@ -206,7 +206,7 @@ impl ScriptedRun {
             Stage::Ask(Question::FailureNotes) => {
                 self.answer(Role::Reviewer, json!({"advice": "Look."}))
             }
-            Stage::InspectEdit(_) => self.screened(json!({})),
+            Stage::ScreenEdit(_) => self.screened(json!({})),
             Stage::Arbitrate(_) => self.ruling(true),
             Stage::PreviewRed => self.red(json!({})),
             Stage::Prove => self.green(&[]),
@@ -255,7 +255,7 @@ impl ScriptedRun {
         while *self.stage() != Stage::Accept {
             names.push(match self.stage() {
                 Stage::Ask(question) => format!("{question:?}"),
-                Stage::InspectEdit(_) => "InspectEdit".into(),
+                Stage::ScreenEdit(_) => "ScreenEdit".into(),
                 stage => format!("{stage:?}"),
             });
             self = self.succeed();
@@ -266,7 +266,7 @@ impl ScriptedRun {
 
 /// Reading and asserting.
 impl ScriptedRun {
-    /// The state of the run, or of the lane that is being written.
+    /// The state of the run, or of the racer whose events are being written.
     fn own(&self) -> State {
         self.racer.map_or_else(|| self.state.clone(), |racer| self.state.racer_state(racer))
     }

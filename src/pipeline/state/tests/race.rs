@@ -1,4 +1,4 @@
-//! Racing coders, each in a lane of its own.
+//! Racing coders, each with a state of its own.
 
 use serde_json::Value;
 
@@ -25,7 +25,7 @@ fn coders(state: &State) -> Vec<String> {
 }
 
 #[test]
-fn a_lane_has_one_coder_and_moves_by_itself() {
+fn a_racers_state_has_one_coder_and_moves_by_itself() {
     let run = racing().as_racer(2, |racer_state| racer_state.until(Commit));
     assert!(run.is_racing() && !run.racer_state(1).is_racing());
     assert_eq!((run.racer_state(1).stage(), run.racer_state(2).stage()), (&CODE, &Commit));
@@ -53,7 +53,7 @@ fn a_race_without_a_winner_rejects_the_run() {
 }
 
 #[test]
-fn a_note_reaches_every_lane_and_a_new_coder_ends_the_race() {
+fn a_note_reaches_every_racer_and_a_new_coder_ends_the_race() {
     let run = racing().as_racer(1, ScriptedRun::succeed);
     assert_eq!(run.clone().resumed(json!({"note": "Mind."})).racer_states[&1].guidance, ["Mind."]);
     let run = run.resumed(json!({"casting": {"coder": ["c"]}})).assert_at(CODE);

@@ -38,9 +38,9 @@ fn each_fault_goes_to_the_role_that_can_mend_it() {
 fn the_coder_is_called_after_the_test_writer_only_if_it_has_a_complaint_too() {
     let at_proof = run("simple_fix").until(Prove);
     let path = at_proof.clone().green(&[objection("flaky")]).path();
-    assert!(path.starts_with("Tests InspectEdit PreviewRed Prove"), "{path}");
+    assert!(path.starts_with("Tests ScreenEdit PreviewRed Prove"), "{path}");
     let path = at_proof.green(&[objection("flaky"), objection("failing")]).path();
-    assert!(path.starts_with("Tests InspectEdit PreviewRed Code"), "{path}");
+    assert!(path.starts_with("Tests ScreenEdit PreviewRed Code"), "{path}");
 }
 
 #[test]
@@ -61,9 +61,9 @@ fn the_test_writers_attempts_run_out() {
 
 #[test]
 fn an_edit_with_a_secret_or_a_refused_file_goes_back_to_its_author() {
-    let tests = run("simple_fix").until(InspectEdit(Role::TestWriter));
+    let tests = run("simple_fix").until(ScreenEdit(Role::TestWriter));
     tests.screened(json!({"secrets": [objection("secret")], "frozen": ["code"]})).assert_at(TESTS);
-    let code = run("simple_fix").until(InspectEdit(Role::Coder));
+    let code = run("simple_fix").until(ScreenEdit(Role::Coder));
     code.screened(json!({"refused": [objection("too_large")]})).assert_at(CODE);
 }
 

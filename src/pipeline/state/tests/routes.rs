@@ -2,8 +2,8 @@
 
 use super::*;
 
-const STEP: &str = "Tests InspectEdit PreviewRed Code InspectEdit Prove Commit";
-const STEP_WITHOUT_TESTS: &str = "Code InspectEdit Prove Commit";
+const STEP: &str = "Tests ScreenEdit PreviewRed Code ScreenEdit Prove Commit";
+const STEP_WITHOUT_TESTS: &str = "Code ScreenEdit Prove Commit";
 
 #[test]
 fn triage_is_asked_only_if_the_user_names_no_route() {

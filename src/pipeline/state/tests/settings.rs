@@ -24,9 +24,9 @@ fn the_base_is_measured_again_and_the_run_goes_on_where_it_was() {
 fn a_stage_that_a_verdict_led_to_is_taken_back() {
     for (paused_at, next) in [
         (PreviewRed, PreviewRed),
-        (CODE, InspectEdit(Role::TestWriter)),
+        (CODE, ScreenEdit(Role::TestWriter)),
         (Prove, Prove),
-        (Commit, InspectEdit(Role::Coder)),
+        (Commit, ScreenEdit(Role::Coder)),
         (Review, Prove),
     ] {
         run("simple_fix").until(paused_at).resumed(new_settings(json!({}))).assert_at(next);
@@ -59,7 +59,7 @@ fn a_follow_up_is_proved_from_the_base_as_well() {
 #[test]
 fn a_new_limit_has_a_rejected_attempt_judged_again() {
     let limit = new_settings(json!({"voids_proof": false, "max_iterations": 5}));
-    let run = run("simple_fix").rejected().resumed(limit).assert_at(InspectEdit(Role::Coder));
+    let run = run("simple_fix").rejected().resumed(limit).assert_at(ScreenEdit(Role::Coder));
     assert_eq!((run.start.max_iterations, run.outdated), (5, OutdatedSetup::Nothing));
 }
 

@@ -60,7 +60,7 @@ fn from_security_keeps_the_review() {
 #[test]
 fn from_tester_screens_a_blocked_coders_edit_first() {
     let blocked = run("chore").until(CODE).code(json!({"blocked": "No access."}));
-    blocked.resumed(json!({"from": "tester"})).assert_at(InspectEdit(Role::Coder));
+    blocked.resumed(json!({"from": "tester"})).assert_at(ScreenEdit(Role::Coder));
 }
 
 #[test]
@@ -78,7 +78,7 @@ fn a_note_on_an_accepted_run_is_proved_from_the_accepted_tree() {
     assert_eq!(*follow_up.red_base(), accepted.progress.tree);
     assert_eq!(
         follow_up.clone().path(),
-        "Tests InspectEdit Code InspectEdit Prove Commit Analyse Review"
+        "Tests ScreenEdit Code ScreenEdit Prove Commit Analyse Review"
     );
     assert_eq!(follow_up.accepted().red_base().to_string(), "base");
     run("chore").accepted().resumed(json!({"note": "More."})).assert_at(CODE);
@@ -87,7 +87,7 @@ fn a_note_on_an_accepted_run_is_proved_from_the_accepted_tree() {
 #[test]
 fn flags_have_a_rejected_attempt_judged_again_without_a_call() {
     let flags = json!({"flags": {"is_refactor": true, "retired": ["test_b"], "allowed": []}});
-    let run = run("simple_fix").rejected().resumed(flags).assert_at(InspectEdit(Role::Coder));
+    let run = run("simple_fix").rejected().resumed(flags).assert_at(ScreenEdit(Role::Coder));
     assert_eq!(run.retirements()[0].test, "test_b");
     assert_eq!(run.until(Accept).red_status(), Some(RedStatus::Waived));
 }
@@ -118,8 +118,8 @@ fn the_users_edit_is_judged_by_every_gate_that_had_judged_the_tree() {
     }
     run("simple_fix").fails_proof(objection("failing")).edited().assert_at(Prove);
     let frozen =
-        run("chore").until(InspectEdit(Role::Coder)).screened(json!({"frozen": ["tests/a"]}));
-    frozen.edited().assert_at(InspectEdit(Role::Coder));
+        run("chore").until(ScreenEdit(Role::Coder)).screened(json!({"frozen": ["tests/a"]}));
+    frozen.edited().assert_at(ScreenEdit(Role::Coder));
 }
 
 #[test]

@@ -1,8 +1,10 @@
-//! Reads a test command as a list of steps, with the package scripts that it calls written out.
+//! Reads a test command as a list of shell commands, with the package scripts that it calls written
+//! out.
 //!
 //! For example, `lint && tsc && jest` is a check, a build and a runner, and only the runner's
-//! failures are failures of tests. This file parses a command, `role` says what each step is for,
-//! and `plan` decides which steps run.
+//! failures are failures of tests. This file parses a command, `role` says what each command is
+//! for, and `plan` decides which commands run. The output and the manual call these commands the
+//! script's *steps*.
 
 mod plan;
 mod role;
@@ -19,7 +21,8 @@ use role::CommandRole;
 /// a circle.
 const MOST_EXPANSIONS: usize = 64;
 
-/// A test command as a flat list of steps, with the package scripts that it calls written out.
+/// A test command as a flat list of shell commands, with the package scripts that it calls written
+/// out.
 pub struct TestScript {
     commands: Vec<ScriptCommand>,
 }
@@ -51,7 +54,7 @@ struct CommandScope {
     has_moved: bool,
 }
 
-/// The parser of a test command, with the steps that it has found so far.
+/// The parser of a test command, with the shell commands that it has found so far.
 struct ScriptParser<'a> {
     context: &'a SuiteContext,
     commands: Vec<ScriptCommand>,
@@ -59,7 +62,7 @@ struct ScriptParser<'a> {
 }
 
 impl ScriptParser<'_> {
-    /// Adds the steps of one line of shell text.
+    /// Adds the commands of one line of shell text.
     fn read(&mut self, line: &str, outer: CommandScope) {
         let commands = shell::commands(line);
         let mut lists = commands.split_inclusive(|command| !command.is_chained).peekable();
@@ -79,8 +82,8 @@ impl ScriptParser<'_> {
         }
     }
 
-    /// Mends the steps from `start` on, which came from a chain that does not decide the exit code.
-    /// In `a && b; c`, a failure of `a` must still keep `b` from running.
+    /// Corrects the commands from `start` on, which came from a chain that does not decide the exit
+    /// code. In `a && b; c`, a failure of `a` must still keep `b` from running.
     fn keep_order(&mut self, start: usize, list: &[shell::ShellCommand], scope: CommandScope) {
         let added = self.commands.get_mut(start..).unwrap_or_default();
         if added.iter().any(|command| matches!(command.role, CommandRole::Runner(..))) {
@@ -91,7 +94,7 @@ impl ScriptParser<'_> {
         self.push(&texts.join(" && "), CommandRole::Unknown, scope);
     }
 
-    /// Adds one command as a step, or as the steps of the package scripts that it calls.
+    /// Adds one command, or the commands of the package scripts that it calls.
     fn add(&mut self, text: &str, scope: CommandScope) {
         let words = shell::words(text);
         let can_expand = !scope.has_moved && self.expansions < MOST_EXPANSIONS;

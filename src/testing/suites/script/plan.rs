@@ -1,10 +1,11 @@
-//! Decides which steps of a script run, and what the failure of each one means.
+//! Decides which commands of a script run, and what the failure of each one means.
 
 use super::{CommandRole::*, ScriptCommand, TestScript};
 use crate::languages;
 use crate::runner::{Invocation, ScriptAction, ScriptPlan, TermKind::*, TestRunner};
 
-/// One run of a known runner, with the steps around it. A script may start runners several times.
+/// One run of a known runner, with the commands around it. A script may start runners several
+/// times.
 pub struct ScriptPart {
     pub runner: &'static TestRunner,
     pub invocation: Invocation,
@@ -35,7 +36,7 @@ impl TestScript {
         runs.iter().enumerate().map(part).collect()
     }
 
-    /// The runs that become parts, each with the index of its step.
+    /// The runs that become parts, each with the index of its command.
     fn distinct_runs(&self) -> Vec<(usize, &'static TestRunner, &Invocation)> {
         let runs =
             self.commands.iter().enumerate().filter_map(|(index, command)| match &command.role {
@@ -78,9 +79,10 @@ impl TestScript {
         self.around(first, last).filter(|_| self.commands.get(last).is_some_and(is_test))
     }
 
-    /// The plan around the tests from step `first` to step `last`, and the last one's command.
+    /// The plan around the tests from command `first` to command `last`, and the last one's
+    /// command.
     ///
-    /// Returns `None` if the script is better run as it stands, because it has no other step or
+    /// Returns `None` if the script is better run as it stands, because it has no other command or
     /// decides its own exit code.
     fn around(&self, first: usize, last: usize) -> Option<(ScriptPlan, &str)> {
         let commands = self.commands.iter().enumerate().map(|(place, command)| {
@@ -114,8 +116,8 @@ impl ScriptCommand {
         matches!(self.role, Runner(..) | Tool(Tests))
     }
 
-    /// How the step is run, or `None` if it is not. A step after the runner cannot build anything
-    /// that the tests use, so it can only be a check.
+    /// How the command is run, or `None` if it is left out. A command after the runner cannot build
+    /// anything that the tests use, so it can only be a check.
     fn action(&self, is_after_runner: bool) -> Option<ScriptAction> {
         match self.role {
             Enter => Some(ScriptAction::Enter),

@@ -47,7 +47,7 @@ impl CommandRole {
     }
 }
 
-/// The kind of step under which the languages list the command's program, if they do.
+/// The kind of tool under which the languages list the command's program, if they do.
 fn kind_of_tool(words: &[ShellWord], context: &SuiteContext) -> Option<TermKind> {
     let (program, args) = words.split_first()?;
     let name = tool_name(program);

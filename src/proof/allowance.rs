@@ -1,4 +1,5 @@
-//! Exceptions to the source rules and to the ban on suppressions. The verdict lists each one.
+//! Allowances: exceptions to the source rules and to the ban on suppressions. The evidence lists
+//! each one that was used. The other two kinds of exception are a waiver of red and a `Retirement`.
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
@@ -11,7 +12,8 @@ use crate::error::{Error, Result};
 use crate::syntax::RULES;
 use crate::text;
 
-/// The name under which comments that silence a check are allowed. It is also their check's name.
+/// The name by which suppressions are allowed, as in `--allow suppressions`. The check that finds
+/// them has the same name.
 const SUPPRESSIONS: &str = "suppressions";
 
 /// A source rule that is broken in a file, or a suppression that is added to one.
@@ -24,7 +26,7 @@ pub struct Violation {
 
 /// Permission to break one rule, given by the user or by the arbiter.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct RuleException {
+pub struct Allowance {
     /// A source rule's name, or `suppressions`.
     pub rule: String,
     /// The only file that the permission covers, or `None` for the whole change.
@@ -44,11 +46,11 @@ impl Violation {
     }
 
     /// The entry for [`super::Evidence::allowed`], if one of `allowed` covers this violation.
-    pub(super) fn allowed_by(&self, allowed: &[RuleException]) -> Option<String> {
-        let covers = |it: &&RuleException| {
+    pub(super) fn allowed_by(&self, allowed: &[Allowance]) -> Option<String> {
+        let covers = |it: &&Allowance| {
             it.rule == self.rule && it.file.as_ref().is_none_or(|file| *file == self.file)
         };
-        allowed.iter().find(covers).map(|exception| format!("{self}: {}", exception.reason))
+        allowed.iter().find(covers).map(|allowance| format!("{self}: {}", allowance.reason))
     }
 }
 
@@ -58,7 +60,7 @@ impl Display for Violation {
     }
 }
 
-impl RuleException {
+impl Allowance {
     /// An allowance for the whole change.
     pub fn new(rule: impl Into<String>, reason: impl Into<String>) -> Self {
         Self { rule: rule.into(), file: None, reason: reason.into() }
@@ -88,7 +90,7 @@ fn check_name(name: &str, known: &[&str], origin: &str) -> Result<()> {
 
 /// Keeps the allowed suppressions from blocking, and returns their entries for
 /// [`super::Evidence::allowed`].
-pub fn allow_suppressions(analysis: &mut Analysis, allowed: &[RuleException]) -> Vec<String> {
+pub fn allow_suppressions(analysis: &mut Analysis, allowed: &[Allowance]) -> Vec<String> {
     let mut entries = BTreeSet::new();
     for check in analysis.quality.iter_mut().filter(|check| check.name == SUPPRESSIONS) {
         for finding in &mut check.findings {
@@ -111,9 +113,8 @@ mod tests {
     fn an_allowance_covers_its_rule_in_its_file_or_in_all() {
         let violation = Violation { rule: SUPPRESSIONS.into(), file: "a.py".into() };
         let entry = |rule: &str, file: Option<&str>| {
-            let exception =
-                RuleException { file: file.map(Into::into), ..RuleException::new(rule, "why") };
-            violation.allowed_by(&[exception])
+            let allowance = Allowance { file: file.map(Into::into), ..Allowance::new(rule, "why") };
+            violation.allowed_by(&[allowance])
         };
         assert_eq!(entry(SUPPRESSIONS, None).unwrap(), "`suppressions` in a.py: why");
         assert!(entry(SUPPRESSIONS, Some("a.py")).is_some());
@@ -122,7 +123,7 @@ mod tests {
 
     #[test]
     fn a_misspelt_rule_is_refused_with_the_nearest_name() {
-        let error = RuleException::check_name("supressions", "--allow").unwrap_err();
+        let error = Allowance::check_name("supressions", "--allow").unwrap_err();
         assert_eq!(error.message, "--allow: there is no rule `supressions`");
         assert_eq!(error.hint.unwrap(), "did you mean `suppressions`?");
     }
