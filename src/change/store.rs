@@ -44,8 +44,8 @@ impl ChangeCache {
         let (mut files, mut lines) = (0, 0);
         let fits = |it: &&CachedChange| {
             for file in &it.change.files {
-                files = files + 1;
-                lines = lines + file.added_lines.len();
+                files += 1;
+                lines += file.added_lines.len();
                 let unseen = file.versions().filter(|it| seen.insert(Arc::as_ptr(&it.blob)));
                 unseen.for_each(|it| memory.add(it));
             }

@@ -72,7 +72,7 @@ impl ScriptedRun {
     }
 
     /// The events that `play` writes are this racer's.
-    pub fn as_racer(self, racer: usize, play: impl FnOnce(Self) -> Self) -> Self {
+    pub fn for_racer(self, racer: usize, play: impl FnOnce(Self) -> Self) -> Self {
         Self { racer: None, ..play(Self { racer: Some(racer), ..self }) }
     }
 

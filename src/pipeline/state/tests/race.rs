@@ -26,7 +26,7 @@ fn coders(state: &State) -> Vec<String> {
 
 #[test]
 fn a_racers_state_has_one_coder_and_moves_by_itself() {
-    let run = racing().as_racer(2, |racer_state| racer_state.until(Commit));
+    let run = racing().for_racer(2, |racer_state| racer_state.until(Commit));
     assert!(run.is_racing() && !run.racer_state(1).is_racing());
     assert_eq!((run.racer_state(1).stage(), run.racer_state(2).stage()), (&CODE, &Commit));
     assert_eq!(coders(&run.racer_state(2)), ["b"]);
@@ -36,8 +36,8 @@ fn a_racers_state_has_one_coder_and_moves_by_itself() {
 #[test]
 fn the_winners_tree_is_proved_again_and_revisions_go_to_the_winner() {
     let run = racing()
-        .as_racer(1, ScriptedRun::rejected)
-        .as_racer(2, |racer_state| racer_state.until(Commit));
+        .for_racer(1, ScriptedRun::rejected)
+        .for_racer(2, |racer_state| racer_state.until(Commit));
     let winning_tree = run.racer_state(2).progress.tree;
     let run = raced(run, [2, 1]).assert_at(Prove);
     assert!(run.progress.tree == winning_tree && run.racer_states.is_empty());
@@ -48,13 +48,13 @@ fn the_winners_tree_is_proved_again_and_revisions_go_to_the_winner() {
 
 #[test]
 fn a_race_without_a_winner_rejects_the_run() {
-    let run = racing().as_racer(1, ScriptedRun::rejected).as_racer(2, ScriptedRun::rejected);
+    let run = racing().for_racer(1, ScriptedRun::rejected).for_racer(2, ScriptedRun::rejected);
     raced(run, [1, 2]).assert_rejected("no racer passed the gates", CODE);
 }
 
 #[test]
 fn a_note_reaches_every_racer_and_a_new_coder_ends_the_race() {
-    let run = racing().as_racer(1, ScriptedRun::succeed);
+    let run = racing().for_racer(1, ScriptedRun::succeed);
     assert_eq!(run.clone().resumed(json!({"note": "Mind."})).racer_states[&1].guidance, ["Mind."]);
     let run = run.resumed(json!({"casting": {"coder": ["c"]}})).assert_at(CODE);
     assert!(!run.is_racing() && run.racer_states.is_empty());
@@ -62,7 +62,7 @@ fn a_note_reaches_every_racer_and_a_new_coder_ends_the_race() {
 
 #[test]
 fn a_racers_process_is_at_work_and_its_notices_are_the_runs() {
-    let run = racing().as_racer(2, |racer_state| {
+    let run = racing().for_racer(2, |racer_state| {
         let racer_state = racer_state.event(json!({"event": "spawned", "role": "coder", "pid": 9}));
         let notice = json!({"event": "notice", "message": "Mind."});
         racer_state.event(notice.clone()).event(notice)
