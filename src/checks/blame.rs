@@ -52,15 +52,10 @@ pub(super) fn to_result(
 }
 
 /// Splits the diagnostics into those that the change brought in and those that the base had.
-fn split(
-    check: &Check,
-    diagnostics: Vec<Diagnostic>,
-    base: CheckOutcome,
-    change: &Change,
-) -> NewAndOld {
-    let Ok(base) = base else { return novelty::by_added_lines(diagnostics, change) };
+fn split(check: &Check, found: Vec<Diagnostic>, base: CheckOutcome, change: &Change) -> NewAndOld {
+    let Ok(base) = base else { return novelty::by_added_lines(found, change) };
     if check.subject() == Subject::Secrets {
-        return novelty::compare(EXACT_MATCH, diagnostics, base, change);
+        return novelty::compare(EXACT_MATCH, found, base, change);
     }
     // Where the tool could not look on the base, only the added lines can decide.
     let is_all_unseen = base.iter().any(|it| it.gap == Some(Gap::Whole));
@@ -70,7 +65,7 @@ fn split(
         let old_path = |file: &ChangedFile| file.old_path().map(String::from);
         is_all_unseen || unseen.contains(&it.changed_file(change).map_or(it.file.clone(), old_path))
     };
-    let NewAndOld { new, mut old } = novelty::compare(ANY_MATCH, diagnostics, base, change);
+    let NewAndOld { new, mut old } = novelty::compare(ANY_MATCH, found, base, change);
     let (unsure, mut new): (Vec<_>, Vec<_>) = new.into_iter().partition(was_unseen);
     let unsure = novelty::by_added_lines(unsure, change);
     new.extend(unsure.new);

@@ -10,8 +10,7 @@ use super::{AnalysisRequest, Check, CheckMethod, Folder, Output, exit_code, sari
 use crate::config::{CheckFormat, Role};
 use crate::error::{Error, Result};
 use crate::process::{Command, Ending, Environment, Flow, SandboxDenial, Stream};
-use crate::secrets;
-use crate::text;
+use crate::{secrets, text};
 
 /// The most bytes that a program may print on one stream before it is stopped.
 const LARGEST_REPORT: usize = 256 << 20;

@@ -70,9 +70,8 @@ impl<'a> Folder<'a> {
         let path = self.path.join(name);
         let on_disk = std::fs::read_dir(self.root.join(&path)).into_iter().flatten().flatten();
         let old = self.old_files_under(&path).filter(|file| file.parent() == Some(&path));
-        let names = on_disk
-            .map(|entry| entry.file_name())
-            .chain(old.filter_map(Path::file_name).map(Into::into));
+        let old_names = old.filter_map(Path::file_name).map(Into::into);
+        let names = on_disk.map(|entry| entry.file_name()).chain(old_names);
         names.filter_map(|name| name.into_string().ok()).collect()
     }
 

@@ -99,9 +99,8 @@ fn after_moves(mut base: Vec<Diagnostic>, change: &Change) -> Vec<Diagnostic> {
     let moves = change.files.iter().filter_map(|it| Some((it.moved_from.as_deref()?, &*it.path)));
     let moves: HashMap<&str, &str> = moves.collect();
     for diagnostic in &mut base {
-        if let Some((&from, &to)) =
-            diagnostic.file.as_deref().and_then(|it| moves.get_key_value(it))
-        {
+        let moved = diagnostic.file.as_deref().and_then(|it| moves.get_key_value(it));
+        if let Some((&from, &to)) = moved {
             diagnostic.message = diagnostic.message.replace(from, to);
             diagnostic.file = Some(to.into());
         }

@@ -202,9 +202,6 @@ fn failure(check: &Check, reason: &str) -> Error {
 
 /// Does `work` for all items side by side. Once all have ended, returns their results or the first
 /// error.
-fn try_each<T: Sync, R: Send>(
-    items: &[T],
-    work: impl Fn(&T) -> Result<R> + Sync,
-) -> Result<Vec<R>> {
-    process::side_by_side(items, work).into_iter().collect()
+fn try_each<T: Sync, R: Send>(list: &[T], work: impl Fn(&T) -> Result<R> + Sync) -> Result<Vec<R>> {
+    process::side_by_side(list, work).into_iter().collect()
 }

@@ -28,10 +28,8 @@ impl SecretScan {
     pub fn of(change: &Change, settings: &Security) -> Self {
         let mut files = Vec::from_iter(&change.files);
         files.sort_by_key(|file| &file.path);
-        Self::from_secrets(
-            files.iter().map(|file| (&*file.path, change.added_secrets(file))),
-            settings,
-        )
+        let added = files.iter().map(|file| (&*file.path, change.added_secrets(file)));
+        Self::from_secrets(added, settings)
     }
 
     /// Scans a commit's message.

@@ -64,16 +64,12 @@ fn without_inner_comments(annotation: &str) -> Cow<'_, [u8]> {
 
 /// Reports the suppressions that the change adds. One blocks only if it may silence one of the
 /// `checks`, since Karajan does not enforce other tools.
-pub(super) fn check(
-    change: &Change,
-    checks: &[Check],
-    policy: Suppressions,
-) -> Result<CheckResult> {
+pub(super) fn check(change: &Change, checks: &[Check], mode: Suppressions) -> Result<CheckResult> {
     let finding = |diagnostic: Diagnostic| {
         // A project's own command can be any tool.
         let is_silenced =
             |it: &Check| it.name == diagnostic.rule || matches!(it.method, CheckMethod::Command(_));
-        let blocking = policy == Suppressions::Block && checks.iter().any(is_silenced);
+        let blocking = mode == Suppressions::Block && checks.iter().any(is_silenced);
         let severity = if blocking { Severity::Major } else { Severity::Minor };
         Diagnostic { severity, ..diagnostic }.into_finding(CHECK, blocking)
     };

@@ -19,8 +19,7 @@ pub fn describe(prepared: &PreparedRun, output: Verbosity) -> Result<()> {
     let setup = &config.workspace.setup;
     let suites = suites_in_checkout(project, config)?;
     let checks = checks::planned(&project.dir(), &project.environment(), config)?;
-    let agents =
-        context.agents.iter().map(|(name, agent)| (name.to_string(), agent.command_line()));
+    let agents = context.agents.iter().map(|(name, it)| (name.to_string(), it.command_line()));
     let agents = BTreeMap::from_iter(agents);
     let destination = options.pull_request.as_ref().and_then(|it| it.destination.as_ref());
     let aim = destination.map(|it| format!("{}/{}", it.remote, it.branch));

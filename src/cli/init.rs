@@ -38,9 +38,8 @@ pub fn init(output: Verbosity) -> Result<()> {
     let value = json!({"path": path, "carried_over": carried, "left_behind": left});
     let mut page = Page::default();
     page.marked(Mark::Good, format!("Wrote {path}"));
-    for (mark, what, keys) in
-        [(Mark::Good, "Carried over from", carried), (Mark::Weak, "Left behind in", left)]
-    {
+    let lists = [(Mark::Good, "Carried over from", carried), (Mark::Weak, "Left behind in", left)];
+    for (mark, what, keys) in lists {
         if !keys.is_empty() {
             page.marked(mark, format!("{what} {IMPORTED_FILE}: {}", keys.join(", ")));
         }
@@ -52,13 +51,8 @@ pub fn init(output: Verbosity) -> Result<()> {
 }
 
 /// The text of the new file. `project` is the project's path within the repository.
-fn compose(
-    config: &Config,
-    assignments: &RoleAssignments,
-    suites: &[Suite],
-    project: &str,
-) -> String {
-    let role = |role: Role, example: &str| match assignments.of(role).first() {
+fn compose(config: &Config, roles: &RoleAssignments, suites: &[Suite], project: &str) -> String {
+    let role = |role: Role, example: &str| match roles.of(role).first() {
         Some(agent) => format!("{role} = {}", quoted(&agent.to_string())),
         None => format!("# {role} = \"{example}\""),
     };

@@ -53,11 +53,7 @@ pub fn logs(args: &LogsArgs, output: Verbosity) -> Result<()> {
         }
         std::thread::sleep(POLL);
     }
-    match args.role.filter(|_| reader.has_read_nothing()) {
-        Some(role) => Err(Error::usage(
-            format!("run {} has no log of the {role}", reader.folder.id),
-            "leave --role out to see the logs that it has",
-        )),
-        None => Ok(()),
-    }
+    let Some(role) = args.role.filter(|_| reader.has_read_nothing()) else { return Ok(()) };
+    let problem = format!("run {} has no log of the {role}", reader.folder.id);
+    Err(Error::usage(problem, "leave --role out to see the logs that it has"))
 }

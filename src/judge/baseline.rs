@@ -111,11 +111,9 @@ fn progress_of(results: &TestResults) -> (usize, Vec<String>, usize) {
 /// command.
 pub fn no_baseline_error(problem: &SuiteProblem, extra_hint: Option<&str>) -> Error {
     let suite = problem.suite.as_ref().map(|suite| format!("`{}`: ", suite.typed_from("")));
-    let message = format!(
-        "the tests cannot be run before any change: {}{}",
-        suite.unwrap_or_default(),
-        problem.message
-    );
+    let suite = suite.unwrap_or_default();
+    let message =
+        format!("the tests cannot be run before any change: {}{}", suite, problem.message);
     let keys = match problem.kind {
         SuiteProblemKind::Stopped(SuiteErrorKind::TimedOut) => {
             return Error::failed(message)

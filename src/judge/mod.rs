@@ -61,9 +61,8 @@ impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
     /// sequence. `before` has the suites and the results of the claim's `step_base`.
     pub fn prove_claim(&mut self, claim: &Claim, before: &TreeResults) -> Result<MeasuredProof> {
         let edited = self.changes.between(claim.step_base, claim.tree)?;
-        self.builder
-            .workspace
-            .force_fresh_checkout_of(edited.files.iter().map(ChangedFile::exact_path))?;
+        let paths = edited.files.iter().map(ChangedFile::exact_path);
+        self.builder.workspace.force_fresh_checkout_of(paths)?;
         let mut objections = match self.builder.prepare(claim.tree, self.sink)? {
             Readiness::InstallFailed(output) => vec![Objection::new(Fault::Setup, "", output)],
             Readiness::BuildFailed(output) => vec![Objection::new(Fault::Build, "", output)],

@@ -15,7 +15,6 @@ use crate::config::{AgentName, Config, Layers};
 use crate::error::{Error, Result};
 use crate::judge::{BaseResults, Judge, TreeResults, no_baseline_error};
 use crate::languages::{SANDBOX_RULES, Suite};
-use crate::runner::TestStatus;
 use crate::sandbox::Sandbox;
 use crate::workspace::{Project, TemporaryLocation, Workspace};
 use crate::{checks, process, text};
@@ -129,7 +128,7 @@ fn check_tests(
 }
 
 fn describe_baseline(baseline: &TreeResults) -> DoctorCheck {
-    let passed = text::count(baseline.results.with(TestStatus::Passed).count(), "test");
+    let passed = text::count(baseline.results.passed().count(), "test");
     let mut item =
         DoctorCheck::new("Project", "baseline", format!("{passed} passed in a workspace"));
     let failures = baseline.results.failures();

@@ -330,14 +330,8 @@ impl RunEnding {
             ErrorKind::Interrupted(_) => RunOutcome::Interrupted,
             ErrorKind::Usage | ErrorKind::Failed | ErrorKind::Conflict => RunOutcome::Failed,
         };
-        let Error { message, hint, .. } = error.clone();
-        Self {
-            outcome,
-            exit_code: error.exit_code(),
-            reason: message,
-            hint,
-            is_at_runs_tree: false,
-        }
+        let Error { message: reason, hint, .. } = error.clone();
+        Self { outcome, exit_code: error.exit_code(), reason, hint, is_at_runs_tree: false }
     }
 }
 

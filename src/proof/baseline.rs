@@ -50,8 +50,7 @@ fn diagnose(report: &SuiteReport, is_per_test: bool) -> Option<(SuiteProblemKind
     let loaded: BTreeSet<_> = report.cases.iter().map(|case| (&case.file, &case.group)).collect();
     let any_passed = report.cases.iter().any(|case| case.is_passed());
     let failed = report.cases.iter().map(|case| &**case).filter(|case| case.is_failed());
-    let (errors, assertions): (Vec<&TestCase>, Vec<&TestCase>) =
-        failed.partition(|case| is_error(case));
+    let (errors, assertions): (Vec<&TestCase>, Vec<_>) = failed.partition(|case| is_error(case));
     // Where the report names no files, a group may be the whole suite, and cannot be counted.
     let can_count = loaded.iter().all(|(file, _)| file.is_some());
     if let Some(error) = &first_load_error
@@ -67,10 +66,8 @@ fn diagnose(report: &SuiteReport, is_per_test: bool) -> Option<(SuiteProblemKind
     }
     let first_error = errors.first().map(|case| format!("{}: {}", case.id, case.cause()));
     let error = first_load_error.or(first_error)?;
-    Some((
-        SuiteProblemKind::OnlyErrors,
-        format!("no test passes, and the tests end in errors\n{error}"),
-    ))
+    let message = format!("no test passes, and the tests end in errors\n{error}");
+    Some((SuiteProblemKind::OnlyErrors, message))
 }
 
 /// Whether a test ended in an error. A failed assertion or an unimplemented stub does not count as

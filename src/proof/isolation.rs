@@ -103,10 +103,7 @@ impl Prover<'_, '_> {
         };
         let tree = self.without_tests(old_source, is_suspect)?;
         // A single test cannot be cut out of a file that has no grammar, so the whole file goes.
-        let whole_files = suspects
-            .iter()
-            .filter(|suspect| suspect.item.is_none())
-            .filter_map(|suspect| suspect.file);
+        let whole_files = suspects.iter().filter(|it| it.item.is_none()).filter_map(|it| it.file);
         self.context.undo(&tree, whole_files.filter(|file| file.new_syntax().is_none()))
     }
 }

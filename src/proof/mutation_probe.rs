@@ -43,7 +43,7 @@ impl<'a> Prover<'a, '_> {
         let (mut survivors, mut tried) = (Vec::new(), 0);
         for ranked in mutants.iter().take(MOST_TRIES) {
             tried += 1;
-            let edit = mutant_edit(self.context, ranked.file, &ranked.mutant)?;
+            let edit = mutant_edit(self.context.repository, ranked.file, &ranked.mutant)?;
             match passing.try_on(self.context, &[edit])? {
                 VariantOutcome::Caught => {
                     self.evidence().mutation = Probe::Pass;

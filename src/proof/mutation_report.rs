@@ -44,7 +44,7 @@ pub fn test_mutants(
             report.untried += 1;
             continue;
         }
-        let edits = [mutant_edit(context, file, &mutant)?];
+        let edits = [mutant_edit(context.repository, file, &mutant)?];
         let is_selective = context.tests.is_selective(Some(&own_tests));
         let mut try_on = |files| {
             // The tests first run on the right source, to show which pass and how long they take.

@@ -97,11 +97,8 @@ impl OldSourceRuns<'_> {
     /// The outcome of a test whose file was blamed for stopping a round. The test is red only if
     /// the blame was right, which shows in that the tests get to their end without the blockers.
     fn outcome_in_blocker(&self) -> OldOutcome {
-        if self.ends_cleanly() {
-            OldOutcome::Red(RedKind::MissingCode)
-        } else {
-            OldOutcome::Unknown
-        }
+        let red = OldOutcome::Red(RedKind::MissingCode);
+        if self.ends_cleanly() { red } else { OldOutcome::Unknown }
     }
 
     /// Whether this test may have made the runner exit in the first round: a known runner exited by

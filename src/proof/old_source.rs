@@ -130,8 +130,7 @@ impl<'a> OldSourceRuns<'a> {
             output.lines().filter(|line| is_wanted(line)).collect::<Vec<_>>().join("\n")
         };
         let files_where = |is_named: &dyn Fn(&ChangedFile) -> bool| {
-            let named: Vec<&ChangedFile> =
-                files.iter().copied().filter(|file| is_named(file)).collect();
+            let named: Vec<_> = files.iter().copied().filter(|file| is_named(file)).collect();
             (!named.is_empty()).then_some(named)
         };
         let (errors, missing) = (lines_where(reports_an_error), lines_where(reports_missing_code));
@@ -190,10 +189,8 @@ impl<'a> OldSourceRuns<'a> {
 
 /// The output of the suites that exited early by themselves. A signal or a time-out blames no file.
 fn self_exited_output(results: &TestResults) -> impl Iterator<Item = &str> {
-    let suite_errors = results.suite_errors();
-    suite_errors
-        .filter(|it| matches!(it.kind, SuiteErrorKind::Unexplained | SuiteErrorKind::BuildFailed))
-        .map(|error| error.output.as_str())
+    let kinds = [SuiteErrorKind::Unexplained, SuiteErrorKind::BuildFailed];
+    results.suite_errors().filter(move |it| kinds.contains(&it.kind)).map(|it| it.output.as_str())
 }
 
 fn reports_missing_code(line: &str) -> bool {

@@ -111,16 +111,11 @@ impl Prover<'_, '_> {
     /// Looks for red in the change's own tests, then in the old tests, then with the old manifests.
     fn find_red<'r>(&mut self, diff: &TestDiff<'r>) -> Result<FoundRed<'r>> {
         let claim = self.claim;
-        let whole_change = self.context.change(claim.red_base, claim.tree)?;
+        let whole_change = &self.context.change(claim.red_base, claim.tree)?;
         let old_source =
-            self.context.new_tests_on(claim.red_base, &whole_change, claim.frozen_tree)?;
+            &self.context.new_tests_on(claim.red_base, whole_change, claim.frozen_tree)?;
         let own_files = self.files_around(&diff.own);
-        let search = &RedSearch {
-            whole_change: &whole_change,
-            old_source: &old_source,
-            diff,
-            own_files: own_files.as_deref(),
-        };
+        let search = &RedSearch { whole_change, old_source, diff, own_files: own_files.as_deref() };
 
         let mut found = self.red_in_own_tests(search)?;
         if !self.needs_red() || !self.holds() {
@@ -189,11 +184,9 @@ impl Prover<'_, '_> {
         runs: &OldSourceRuns,
         search: &RedSearch,
     ) -> Result<Vec<RedTest<'r>>> {
-        let suspects: Vec<&TestCase> = tests
-            .iter()
-            .filter(|test| search.diff.new_item(test.case).is_some() && runs.may_have_exited(test))
-            .map(|test| test.case)
-            .collect();
+        let is_suspect =
+            |it: &&OwnTest| search.diff.new_item(it.case).is_some() && runs.may_have_exited(it);
+        let suspects: Vec<&TestCase> = tests.iter().filter(is_suspect).map(|it| it.case).collect();
         let exit = SuiteErrorKind::Unexplained;
         let Some(red) = self.run_each_alone(&suspects, search.old_source, exit, search)? else {
             return Ok(Vec::new());

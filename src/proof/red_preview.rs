@@ -87,11 +87,8 @@ impl RedPreview {
         let Some(error) = first.results.suite_error() else { return };
         let is_explained = runs.rounds.last().is_some_and(|it| it.results.suite_error().is_none());
         for file in first.blockers.iter().filter(|file| is_explained && file.changes_test_side()) {
-            self.failing_tests.push(FailingTest::new(
-                Fault::DoesNotLoad,
-                &file.path,
-                &error.message,
-            ));
+            let unloaded = FailingTest::new(Fault::DoesNotLoad, &file.path, &error.message);
+            self.failing_tests.push(unloaded);
         }
         let may_be_red = match error.kind {
             SuiteErrorKind::TimedOut => true,

@@ -101,10 +101,7 @@ fn distinctive_words(code: &str) -> HashSet<String> {
 
 /// The new tests that together have most of the words of `old` and at least as many cases, or
 /// `None` if there are no such tests.
-fn successors<'t, 'l>(
-    old: &WrittenTest,
-    new: &'t [WrittenTest<'l>],
-) -> Option<Vec<&'t WrittenTest<'l>>> {
+fn successors<'l>(old: &WrittenTest, new: &'l [WrittenTest]) -> Option<Vec<&'l WrittenTest<'l>>> {
     let is_alike = |test: &&WrittenTest| {
         let shared = test.words.intersection(&old.words).count();
         2 * shared >= test.words.len().min(old.words.len()) && test.item.asserts >= old.item.asserts

@@ -27,7 +27,7 @@ impl Prover<'_, '_> {
         }
         // If no source changed, the old tests cannot be run, and only their text can be checked.
         let (step_base, before) = if self.change.has_source() {
-            self.old_tests_on_new_source(after)?
+            self.run_tests_of_base(after)?
         } else {
             self.check_text_of_old_tests(after)?;
             (self.claim.tree.clone(), Rc::clone(after))
@@ -46,10 +46,7 @@ impl Prover<'_, '_> {
 
     /// Runs the base's tests on the new source, and returns that tree and its results. The runner
     /// gets its old settings, unless those are what the change repairs.
-    fn old_tests_on_new_source(
-        &mut self,
-        after: &TestResults,
-    ) -> Result<(TreeId, Rc<TestResults>)> {
+    fn run_tests_of_base(&mut self, after: &TestResults) -> Result<(TreeId, Rc<TestResults>)> {
         let what = "the base's tests on the new source";
         let edits =
             self.change.old_test_edits(self.context.repository, |it| !it.changes_runner())?;

@@ -220,12 +220,8 @@ pub(super) fn module_folder(file: &ChangedFile) -> Option<PathBuf> {
 
 /// Whether this version of a file seems to hold the test, because the test's id has the file's name
 /// or the file's text has the test's name. This is for runners that name no files.
-pub(super) fn seems_to_hold(
-    file: &ChangedFile,
-    version: &Option<Version>,
-    case: &TestCase,
-) -> bool {
-    let Some(version) = version else { return false };
+pub(super) fn seems_to_hold(file: &ChangedFile, side: &Option<Version>, case: &TestCase) -> bool {
+    let Some(version) = side else { return false };
     let stem = file.exact_path().file_stem().unwrap_or_default().to_string_lossy();
     let is_named_in = |text: &str| has_phrase(text, &case.name);
     (file.kind == FileKind::Test || file.changes_tests())

@@ -9,10 +9,9 @@ use crate::change::{Change, ChangedFile, FileKind, Renames};
 use crate::error::Result;
 use crate::languages;
 use crate::runner::TestCase;
-use crate::syntax::Mutant;
-use crate::syntax::{Syntax, TestItem};
+use crate::syntax::{Mutant, Syntax, TestItem};
 use crate::testing::{TestRequest, TestResults, Variant};
-use crate::workspace::{TreeEdit, TreeId};
+use crate::workspace::{Repository, TreeEdit, TreeId};
 
 /// What the tests showed on source that was made wrong on purpose.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -39,13 +38,9 @@ pub(super) struct PassingTests<'a> {
 }
 
 /// The edit that puts a mutant of `file` into a tree.
-pub fn mutant_edit(
-    context: &ProofContext,
-    file: &ChangedFile,
-    mutant: &Mutant,
-) -> Result<TreeEdit> {
+pub fn mutant_edit(git: &Repository, file: &ChangedFile, mutant: &Mutant) -> Result<TreeEdit> {
     tracing::debug!("the next mutant is at {}:{}: {}", file.path, mutant.line, mutant.description);
-    file.rewrite(context.repository, &mutant.text)
+    file.rewrite(git, &mutant.text)
 }
 
 impl PassingTests<'_> {

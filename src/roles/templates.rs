@@ -52,10 +52,8 @@ impl Templates {
                 templates.0.insert(name, text::decode_exactly(&bytes, path.display())?);
             } else if name.ends_with(".md") && name != "README.md" {
                 let names: Vec<_> = BUILT_IN.iter().map(|(name, _)| *name).collect();
-                return Err(Error::usage(
-                    format!("{} is not a prompt that Karajan uses", path.display()),
-                    format!("the prompts are {}", names.join(", ")),
-                ));
+                let problem = format!("{} is not a prompt that Karajan uses", path.display());
+                return Err(Error::usage(problem, format!("the prompts are {}", names.join(", "))));
             }
         }
         for question in Question::ALL {

@@ -86,15 +86,12 @@ impl<'a> TestExecutor<'a> {
 
     /// Prepares the tree, and runs each suite that has one of the files.
     fn execute(&mut self, request: TestRequest, files: &FileSelection) -> Result<TestResults> {
+        use SuiteErrorKind::{BuildFailed, NotInstalled};
         let mut results = TestResults::default();
         let suite_error = match self.host.prepare(request.what, request.tree)? {
             Readiness::Ready => None,
-            Readiness::InstallFailed(text) => {
-                Some(SuiteError::new(SuiteErrorKind::NotInstalled, text))
-            }
-            Readiness::BuildFailed(text) => {
-                Some(SuiteError::new(SuiteErrorKind::BuildFailed, text))
-            }
+            Readiness::InstallFailed(text) => Some(SuiteError::new(NotInstalled, text)),
+            Readiness::BuildFailed(text) => Some(SuiteError::new(BuildFailed, text)),
         };
         if suite_error.is_some() {
             results.add(None, TestReport { suite_error, ..TestReport::default() });

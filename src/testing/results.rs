@@ -151,9 +151,8 @@ impl TestResults {
         let mut reports = self.runs.iter().filter(could_have).map(|it| &it.report);
         let mut errors = reports.clone().flat_map(|report| &report.load_errors);
         let has_errors = errors.clone().next().is_some();
-        if let Some(error) =
-            case.file.as_ref().and_then(|file| errors.find(|it| is_about(it, file)))
-        {
+        let of_its_file = case.file.as_ref().and_then(|file| errors.find(|it| is_about(it, file)));
+        if let Some(error) = of_its_file {
             return TestOutcome::DidNotLoad(error);
         }
         TestOutcome::NotRun(match reports.find_map(|report| report.suite_error.as_ref()) {
@@ -173,8 +172,7 @@ impl TestResults {
     /// These results with the ids that `reference` has for the same tests, where an id changes each
     /// time. Both must be results of the same test code.
     pub(super) fn with_ids_of(&self, reference: &Self) -> Self {
-        let theirs: Vec<&TestCase> =
-            reference.cases().filter(|it| self.get(it).is_none()).collect();
+        let theirs: Vec<_> = reference.cases().filter(|it| self.get(it).is_none()).collect();
         let ours: Vec<&TestCase> = self.cases().filter(|it| reference.get(it).is_none()).collect();
         let pairs = pair_changing_ids(&theirs, &ours).into_iter();
         let models: HashMap<*const TestCase, &TestCase> = pairs

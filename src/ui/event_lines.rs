@@ -135,13 +135,11 @@ fn describe_held_out_tests(files: &[String], failure: Option<&HeldOutFailure>) -
 }
 
 fn describe_review(review: &Review) -> Statement {
+    let objects = Statement::new(Mark::Bad, "asks for changes");
     match review.blocks() {
         false => Statement::new(Mark::Good, "approves"),
-        true if review.findings.is_empty() => {
-            Statement::new(Mark::Bad, "asks for changes").about([&review.summary])
-        }
-        true => Statement::new(Mark::Bad, "asks for changes")
-            .about(review.findings.iter().filter(|it| it.blocks())),
+        true if review.findings.is_empty() => objects.about([&review.summary]),
+        true => objects.about(review.findings.iter().filter(|it| it.blocks())),
     }
 }
 

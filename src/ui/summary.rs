@@ -22,12 +22,8 @@ pub fn run_summary(run: &Run) -> Page {
     page.marked_each(Mark::Note, state.ending.iter().flat_map(|ending| &ending.hint));
     let total = &state.spending.total;
     let calls = text::count(total.calls as usize, "agent call");
-    page.aside(format!(
-        "{calls}, {}, {}",
-        HumanDuration(state.spending.time),
-        figures::spending(total)
-    ))
-    .line("");
+    let time = HumanDuration(state.spending.time);
+    page.aside(format!("{calls}, {}, {}", time, figures::spending(total))).line("");
     for (command, purpose) in next_commands(run) {
         page.suggestion(command, purpose);
     }

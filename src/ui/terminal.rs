@@ -46,12 +46,8 @@ impl Page {
     }
 
     /// Adds one marked line for each text.
-    pub fn marked_each(
-        &mut self,
-        mark: Mark,
-        texts: impl IntoIterator<Item: Display>,
-    ) -> &mut Self {
-        texts.into_iter().fold(self, |page, text| page.marked(mark, text))
+    pub fn marked_each(&mut self, mark: Mark, list: impl IntoIterator<Item: Display>) -> &mut Self {
+        list.into_iter().fold(self, |page, text| page.marked(mark, text))
     }
 
     /// Adds a marked line with the statement's items below it.

@@ -79,9 +79,8 @@ impl VetMessage {
 fn compile_error(line: &str) -> Option<Diagnostic> {
     let (file, number, message) = split_place(line.strip_prefix("vet: ").unwrap_or(line))?;
     // A module that cannot be fetched is reported at its import, but is no fault of the code.
-    let is_about_fetching = ["module lookup disabled", "dial tcp", "Get \"", "reading http"]
-        .iter()
-        .any(|words| message.contains(words));
+    let signs = ["module lookup disabled", "dial tcp", "Get \"", "reading http"];
+    let is_about_fetching = signs.iter().any(|words| message.contains(words));
     let diagnostic =
         Diagnostic::new("compile-error", Severity::Blocker, message).with_gap(Gap::Whole);
     (file.ends_with(".go") && !is_about_fetching).then(|| diagnostic.at(file, Some(number)))

@@ -12,14 +12,10 @@ use crate::process::Command;
 
 const NODE_MODULES: &str = "node_modules";
 
-/// Copies the tree into `scratch`, and returns a command that runs `script` there. The script may
+/// Copies the tree into `temp`, and returns a command that runs `script` there. The script may
 /// run the tests for their coverage first, so the workspace's dependencies stay within its reach.
-pub(super) fn shell_in_copy(
-    context: &CheckContext,
-    script: &str,
-    scratch: &Path,
-) -> Result<Command> {
-    let root = link_node_modules(context, scratch)?.join("tree");
+pub(super) fn shell_in_copy(context: &CheckContext, script: &str, temp: &Path) -> Result<Command> {
+    let root = link_node_modules(context, temp)?.join("tree");
     context.request.workspace.export(&root)?;
     let dir: PathBuf = root.join(context.folder.path).components().collect();
     fs_err::create_dir_all(&dir)?;

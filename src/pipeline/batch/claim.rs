@@ -31,9 +31,7 @@ impl BatchClaim {
         let Some(other) = others.iter().find(clashes) else { return store.claim(self, guard) };
         let name = other.names.first().filter(|&it| Some(it) != self.names.first());
         let name = name.map(|it| format!(", under the name {it}")).unwrap_or_default();
-        Err(Error::usage(
-            format!("another batch is at work on this list{name}"),
-            "start this one when it has ended; `karajan list` shows its runs",
-        ))
+        let hint = "start this one when it has ended; `karajan list` shows its runs";
+        Err(Error::usage(format!("another batch is at work on this list{name}"), hint))
     }
 }

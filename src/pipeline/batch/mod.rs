@@ -164,10 +164,9 @@ fn read(file: &Path) -> Result<Checklist> {
     let list = Checklist::parse(&text::decode_exactly(&bytes, &name)?)
         .map_err(|problem| refuse(format!("{name}: {problem}")))?;
     if let Some(item) = list.items.iter().find(|it| it.is_open && it.text.len() > LARGEST_TASK) {
-        return Err(Error::usage(
-            format!("{name}:{}: the item is larger than 1 MB", item.line),
-            "commit the long material, and name its file in the item",
-        ));
+        let problem = format!("{name}:{}: the item is larger than 1 MB", item.line);
+        let hint = "commit the long material, and name its file in the item";
+        return Err(Error::usage(problem, hint));
     }
     if list.items.is_empty() {
         let lines = by_line(file, &list, Vec::new()).into_iter().map(|it| format!("\n! {it}"));

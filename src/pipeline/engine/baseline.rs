@@ -12,7 +12,6 @@ use crate::pipeline::state::OutdatedSetup;
 use crate::pipeline::{Event, State};
 use crate::proof::{Fault, Objection};
 use crate::roles::Route;
-use crate::runner::TestStatus;
 use crate::store::{RunFolder, remove_entry};
 use crate::workspace::TreeId;
 
@@ -26,11 +25,7 @@ pub const IF_TO_BE_REPAIRED: &str = "if the task is to repair the tests, pass --
 
 impl Engine<'_, '_> {
     /// Runs the tests on the base, before any agent is called.
-    pub(super) fn measure_baseline(
-        &mut self,
-        state: &State,
-        sink: &mut ProgressSink,
-    ) -> Result<()> {
+    pub fn measure_baseline(&mut self, state: &State, sink: &mut ProgressSink) -> Result<()> {
         let base = &state.start.base_tree;
         // A cached baseline will not do if a failing test ends the run. Nor will it in place, where
         // the files that the tests write must be seen, or they would count as the user's.
@@ -58,7 +53,7 @@ impl Engine<'_, '_> {
         let project = &self.context.project.prefix;
         self.recorder.record(Event::Baseline {
             commands: measured.suites.iter().map(|suite| suite.typed_from(project)).collect(),
-            passed: measured.results.with(TestStatus::Passed).count(),
+            passed: measured.results.passed().count(),
             failures: measured.results.failures(),
         })
     }
@@ -72,12 +67,8 @@ impl Engine<'_, '_> {
         state: &State,
         sink: &mut ProgressSink,
     ) -> Result<()> {
-        let may_be_the_machine = |it: &Objection| {
-            matches!(
-                it.fault,
-                Fault::Incomplete | Fault::DoesNotLoad | Fault::Build | Fault::ScriptCheck
-            )
-        };
+        let faults = [Fault::Incomplete, Fault::DoesNotLoad, Fault::Build, Fault::ScriptCheck];
+        let may_be_the_machine = |it: &Objection| faults.contains(&it.fault);
         let base = &state.start.base_tree;
         if !objections.iter().any(may_be_the_machine) || !self.results_of(base)?.is_recalled {
             return Ok(());

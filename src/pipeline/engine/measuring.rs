@@ -11,7 +11,6 @@ use crate::proof::{
     Claim, Evidence, FailingTest, Fault, Objection, ProofResult, RedPreview, RedStatus,
     allow_suppressions, preview_red,
 };
-use crate::runner::TestStatus;
 use crate::workspace::TreeId;
 
 /// The file that stores every test outcome that the run has seen, by tree.
@@ -48,10 +47,7 @@ impl<'c> Engine<'c, '_> {
     }
 
     /// A judge for the run's workspace, which remembers outcomes in the run's folder.
-    pub(super) fn new_judge<'j, 'm>(
-        &'j mut self,
-        sink: &'j mut ProgressSink<'m>,
-    ) -> Judge<'j, 'c, 'm> {
+    pub fn new_judge<'j, 'm>(&'j mut self, sink: &'j mut ProgressSink<'m>) -> Judge<'j, 'c, 'm> {
         let outcomes = Some(self.folder.path(OUTCOMES_FILE));
         Judge::new(&mut self.builder, &self.changes, sink, outcomes)
     }
@@ -115,9 +111,8 @@ impl<'c> Engine<'c, '_> {
             })?,
         };
         // The tests of earlier steps fail on the base too, and say nothing about this step.
-        preview
-            .failing_tests
-            .retain(|red| !state.progress.evidence.red_green.contains(&red.subject));
+        let proved = &state.progress.evidence.red_green;
+        preview.failing_tests.retain(|red| !proved.contains(&red.subject));
         let has_source = self.changes.between(red_base, &tree)?.has_source();
         self.recheck_baseline(&preview.objections, state, sink)?;
         self.recorder.record(Event::RedPreviewed { tree, preview, has_source })
@@ -145,11 +140,8 @@ impl<'c> Engine<'c, '_> {
         if proof.objections.is_empty() {
             self.save_results(&tree, &after)?;
         }
-        self.recorder.record(Event::ProofFinished {
-            tree,
-            proof,
-            is_early: state.is_before_coder(),
-        })
+        let is_early = state.is_before_coder();
+        self.recorder.record(Event::ProofFinished { tree, proof, is_early })
     }
 
     /// Proves `tree` as the result of the current step or revision.
@@ -166,7 +158,7 @@ impl<'c> Engine<'c, '_> {
             // This step changed nothing. Another step does its work, and has a proof of its own.
             let evidence = Evidence {
                 red_status: Some(RedStatus::NotNeeded),
-                passed: before.results.with(TestStatus::Passed).count(),
+                passed: before.results.passed().count(),
                 old_failures: before.results.failures(),
                 ..Evidence::default()
             };

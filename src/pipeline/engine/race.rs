@@ -11,18 +11,16 @@ impl Engine<'_, '_> {
     /// Races the coders at the current step, and records their ranking.
     pub(super) fn race(&self, state: &State) -> Result<()> {
         let has_winner = || {
-            let racer_states = self.recorder.state().racer_states.into_values();
-            racer_states
-                .filter_map(|racer_state| racer_state.standing)
-                .any(|standing| standing.failure.is_none())
+            let racers = self.recorder.state().racer_states.into_values();
+            racers.filter_map(|racer| racer.standing).any(|standing| standing.failure.is_none())
         };
         // Nobody waits for a usage limit while another racer may still win.
         let no_wait = true;
-        let mut stops = self.run_racers(1..=state.start.racers.len(), no_wait);
+        let mut stops = self.run_racers(&Vec::from_iter(1..=state.start.racers.len()), no_wait);
         if !has_winner() && !self.no_wait {
             let limited = stops.extract_if(.., |(_, error)| error.kind == ErrorKind::Paused);
             let limited: Vec<usize> = limited.map(|(racer, _)| racer).collect();
-            stops.extend(self.run_racers(limited.into_iter(), self.no_wait));
+            stops.extend(self.run_racers(&limited, self.no_wait));
         }
         process::check_interrupt()?;
         if let Some((_, error)) = stops.first()
@@ -37,12 +35,8 @@ impl Engine<'_, '_> {
         let stopped = stops.iter().filter_map(|(racer, error)| {
             standing(&state.racer_state(*racer), *racer, Some(&error.message))
         });
-        let mut standings: Vec<RacerStanding> = state
-            .racer_states
-            .values()
-            .filter_map(|racer_state| racer_state.standing.clone())
-            .chain(stopped)
-            .collect();
+        let finished = state.racer_states.values().filter_map(|racer| racer.standing.clone());
+        let mut standings: Vec<RacerStanding> = finished.chain(stopped).collect();
         standings.sort_by_key(|it| {
             (it.failure.is_some(), it.blocking, it.findings, it.changed_lines, it.number)
         });
@@ -52,14 +46,9 @@ impl Engine<'_, '_> {
     }
 
     /// Runs these racers side by side, and returns those that were stopped before they finished.
-    fn run_racers(
-        &self,
-        racers: impl Iterator<Item = usize>,
-        no_wait: bool,
-    ) -> Vec<(usize, Error)> {
-        let racers: Vec<usize> = racers.collect();
+    fn run_racers(&self, racers: &[usize], no_wait: bool) -> Vec<(usize, Error)> {
         let stop = |&racer: &usize| Some((racer, self.run_racer(racer, no_wait).err()?));
-        process::side_by_side(&racers, stop).into_iter().flatten().collect()
+        process::side_by_side(racers, stop).into_iter().flatten().collect()
     }
 
     /// Runs one racer's stages until it is ready to commit or is rejected, and records its

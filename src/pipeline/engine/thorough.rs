@@ -10,11 +10,7 @@ use crate::proof::{HeldOutTests, test_mutants};
 
 impl Engine<'_, '_> {
     /// Adds the held-out tests to the code that has passed, and runs them.
-    pub(super) fn run_held_out_tests(
-        &mut self,
-        state: &State,
-        sink: &mut ProgressSink,
-    ) -> Result<()> {
+    pub fn run_held_out_tests(&mut self, state: &State, sink: &mut ProgressSink) -> Result<()> {
         let (before, current) = (self.results_on_step_base(state, sink)?, &state.progress.tree);
         let held_out: Option<HeldOutTests> = self.folder.read_json(&held_out_file(state))?;
         let missing =

@@ -48,7 +48,7 @@ impl Remedy {
 impl VerifyReport {
     /// Adds the remedies for every objection and blocking finding.
     pub fn with_remedies(mut self, declared: &DeclaredExceptions, config: &Config) -> Self {
-        let mut all = remedies_for(&self.objections, Some(&self.analysis), config);
+        let mut all = remedies(&self.objections, Some(&self.analysis), config);
         if self.objections.iter().any(|it| it.fault == Fault::NoChange) {
             all.push(Remedy::flag("--base HEAD~1", "to judge the last commit"));
         }
@@ -72,18 +72,14 @@ impl State {
             let key = key.map(|key| format!("set {key} in karajan.toml and {resume}"));
             format!("{when}: {}", flag.into_iter().chain(key).collect::<Vec<_>>().join(", or "))
         };
-        let all = remedies_for(&progress.work.objections, analysis, config);
+        let all = remedies(&progress.work.objections, analysis, config);
         let lines = text::bounded(all.into_iter().map(in_words), MOST_IN_A_HINT);
         (!lines.is_empty()).then(|| lines.join("\n"))
     }
 }
 
-/// The remedys for the objections and then for the blocking findings, without repeats.
-fn remedies_for(
-    objections: &[Objection],
-    analysis: Option<&Analysis>,
-    config: &Config,
-) -> Vec<Remedy> {
+/// The remedies for the objections and then for the blocking findings, without repeats.
+fn remedies(objections: &[Objection], analysis: Option<&Analysis>, config: &Config) -> Vec<Remedy> {
     let mut all: Vec<_> = objections.iter().flat_map(|it| for_objection(it, config)).collect();
     let gates =
         analysis.map(|it| [(&it.quality, "quality.block"), (&it.security, "security.block")]);
@@ -160,7 +156,7 @@ mod tests {
     fn for_faults(faults: &[Fault], config: &str) -> Vec<String> {
         let objections: Vec<_> =
             faults.iter().map(|&it| Objection::new(it, "a test", "")).collect();
-        let all = remedies_for(&objections, None, &toml::from_str(config).unwrap());
+        let all = remedies(&objections, None, &toml::from_str(config).unwrap());
         all.into_iter().filter_map(|it| it.flag.or(it.key)).collect()
     }
 

@@ -12,12 +12,7 @@ use crate::error::{Error, Result};
 use crate::workspace::{Project, Repository};
 
 /// Pushes the run's commits, and returns the address of its pull request.
-pub(super) fn publish(
-    project: &Project,
-    run: &Run,
-    report: &str,
-    warn: fn(String),
-) -> Result<String> {
+pub fn publish(project: &Project, run: &Run, report: &str, warn: fn(String)) -> Result<String> {
     scan_before_push(project, run)?;
     let retry = format!("the branch is safe; `karajan resume {}` tries again", run.folder.id);
     push(&project.repository, &run.state, warn)

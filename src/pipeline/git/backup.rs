@@ -36,15 +36,12 @@ impl RunRepository<'_> {
 
     /// A [`Rescuer`] for the run's workspace, or for that racer's.
     pub fn backup_guard(&self, racer: Option<usize>) -> Result<BackupGuard> {
-        let state = self.state;
+        let Self { repository, state } = *self;
+        let run = &state.start.run;
         let is_there = racer.is_some() && state.start.location.dir.exists();
         let trees = [&state.progress.tree, state.tip().1, &state.start.base_tree];
         Ok(BackupGuard {
-            repository: if is_there {
-                self.repository.in_quarantine(&state.start.run)?
-            } else {
-                self.repository.clone()
-            },
+            repository: if is_there { repository.in_quarantine(run)? } else { repository.clone() },
             backup: self.backup(),
             trees: trees.map(Clone::clone).into(),
             commits: state.own_commits.clone(),
@@ -66,19 +63,15 @@ impl RunRepository<'_> {
     pub fn for_each_racer(&self, visit: impl Fn(BackupGuard, &State) -> Result<()>) -> Result<()> {
         (1..=self.state.start.racers.len()).try_for_each(|racer| {
             let state = &self.state.racer_state(racer);
-            visit(
-                RunRepository { repository: self.repository, state }.backup_guard(Some(racer))?,
-                state,
-            )
+            let git = RunRepository { repository: self.repository, state };
+            visit(git.backup_guard(Some(racer))?, state)
         })
     }
 
     /// Saves what may be the user's work in any of the stopped run's workspaces, without removing
     /// them.
     pub fn back_up_work(&self) -> Result<()> {
-        self.for_each_racer(|backup_guard, racer_state| {
-            backup_guard.back_up(&racer_state.start.location)
-        })?;
+        self.for_each_racer(|guard, racer_state| guard.back_up(&racer_state.start.location))?;
         self.backup_guard(None)?.back_up(&self.state.start.location)
     }
 

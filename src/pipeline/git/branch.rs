@@ -11,10 +11,8 @@ pub fn check_room_for_branches(repository: &Repository) -> Result<()> {
     if repository.reference("refs/heads/karajan")?.is_none() {
         return Ok(());
     }
-    Err(Error::usage(
-        "git cannot make the run's branch karajan/ID beside your branch `karajan`",
-        "rename yours, with `git branch -m karajan NAME`",
-    ))
+    let problem = "git cannot make the run's branch karajan/ID beside your branch `karajan`";
+    Err(Error::usage(problem, "rename yours, with `git branch -m karajan NAME`"))
 }
 
 impl RunRepository<'_> {

@@ -54,9 +54,7 @@ impl RunRepository<'_> {
     }
 
     pub fn remove_racers_workspaces(&self) -> Result<()> {
-        self.for_each_racer(|backup_guard, racer_state| {
-            backup_guard.remove(&racer_state.start.location)
-        })
+        self.for_each_racer(|guard, racer_state| guard.remove(&racer_state.start.location))
     }
 
     /// Deletes the reference that keeps the attempts, and the racers' quarantine.

@@ -136,7 +136,7 @@ fn prepare(
     ahead.check_flags(&options.given.flags)?;
     check_repository(&project.repository, &ahead)?;
     let (config, templates) = match resume.new_settings {
-        Some(_) => settings.current_settings(&project, state)?,
+        Some(_) => settings.new_settings(&project, state)?,
         None => settings.kept_settings()?,
     };
     let mut context = RunContext::new(project, config, templates, options.tracker.clone())?;

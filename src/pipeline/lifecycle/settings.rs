@@ -68,11 +68,7 @@ impl SettingsComparison {
     }
 
     /// The user's current settings and templates, once they have passed the checks of a new run.
-    pub fn current_settings(
-        &self,
-        project: &Project,
-        state: &State,
-    ) -> Result<(Config, Templates)> {
+    pub fn new_settings(&self, project: &Project, state: &State) -> Result<(Config, Templates)> {
         let config = self.current.config()?;
         check_allowed_rules(&config.tests)?;
         secrets::validate(&config.security)?;

@@ -53,12 +53,10 @@ impl State {
         let is_suppression = rules.iter().any(Violation::is_suppression);
         if ruling.granted {
             let reason = format!("granted by the arbiter: {}", ruling.reason);
-            let allow = |Violation { rule, file }| Allowance {
-                rule,
-                file: Some(file),
-                reason: reason.clone(),
-            };
-            self.progress.allowed.extend(rules.into_iter().map(allow));
+            for Violation { rule, file } in rules {
+                let allowance = Allowance { rule, file: Some(file), reason: reason.clone() };
+                self.progress.allowed.push(allowance);
+            }
             return Trigger::ExceptionGranted { is_suppression };
         }
         self.progress.exceptions.coders_reason = None;

@@ -23,19 +23,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
-pub use self::progress::{
-    Assessment, CurrentWork, FollowUp, HeldOutState, RunProgress, StepCommit,
-};
-pub use self::settings::OutdatedSetup;
-pub use self::spending::{RunSpending, Spending};
-pub use self::stage::Stage;
-use self::transitions::{CurrentStage, Trigger};
 use super::event::ReplyRecord;
 use super::{RacerStanding, RunEnding, RunOutcome, RunStart};
 use crate::config::{AgentName, Role};
 use crate::proof::{RedStatus, Retirement};
 use crate::roles::{Question, Route, Step, StepKind};
 use crate::workspace::{CommitId, TreeId};
+pub use progress::{Assessment, CurrentWork, FollowUp, HeldOutState, RunProgress, StepCommit};
+pub use settings::OutdatedSetup;
+pub use spending::{RunSpending, Spending};
+pub use stage::Stage;
+use transitions::{CurrentStage, Trigger};
 
 /// All that is known of a run, as the fold of its journal.
 #[derive(Debug, Clone, Default)]

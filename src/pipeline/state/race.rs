@@ -55,8 +55,7 @@ impl State {
     /// The roles that are working for the run and its racers, each with its racer and its process
     /// id.
     pub fn at_work(&self) -> impl Iterator<Item = (Option<usize>, Role, Option<u32>)> {
-        let racer_states =
-            self.racer_states.iter().map(|(racer, racer_state)| (Some(*racer), racer_state));
+        let racer_states = self.racer_states.iter().map(|(racer, state)| (Some(*racer), state));
         let states = [(None, self)].into_iter().chain(racer_states);
         states.flat_map(|(racer, state)| {
             state.running.iter().map(move |(role, pid)| (racer, *role, *pid))

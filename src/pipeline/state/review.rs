@@ -128,14 +128,9 @@ impl State {
     }
 
     /// Begins a revision with this feedback, or gives up if `round` is the last one allowed.
-    fn revise(
-        &mut self,
-        feedback: Vec<AddressedComplaint>,
-        round: u32,
-        objection: &str,
-    ) -> Trigger {
+    fn revise(&mut self, issues: Vec<AddressedComplaint>, round: u32, objection: &str) -> Trigger {
         self.work_on_whole_change();
-        match self.send_back(feedback) {
+        match self.send_back(issues) {
             Trigger::SentTo(role) if round >= self.start.max_iterations => {
                 let reason = format!("{objection} after {}", text::count(round as usize, "round"));
                 Trigger::GaveUp { role, reason }

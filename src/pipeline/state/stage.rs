@@ -53,10 +53,8 @@ impl Stage {
         Some(match self {
             // The reviewer writes the notes, but in the middle of the tests' turn, long before its
             // own.
-            Self::Ask(Question::FailureNotes)
-            | Self::Prove
-            | Self::RunHeldOutTests
-            | Self::Commit => Role::TestRun,
+            Self::Ask(Question::FailureNotes) => Role::TestRun,
+            Self::Prove | Self::RunHeldOutTests | Self::Commit => Role::TestRun,
             Self::Ask(question) => question.role(),
             Self::ScreenEdit(role) => *role,
             Self::Arbitrate(request) => request.requester(),

@@ -130,10 +130,8 @@ impl State {
         }
         self.work_on_whole_change();
         let assessment = &mut self.progress.assessment;
-        let has_passed = assessment
-            .analysis
-            .as_ref()
-            .is_some_and(|analysis| !analysis.findings().any(|finding| finding.blocking));
+        let analysis = assessment.analysis.as_ref();
+        let has_passed = analysis.is_some_and(|it| !it.findings().any(|finding| finding.blocking));
         assessment.audit = None;
         if role != Role::Security {
             assessment.review = None;
@@ -181,9 +179,7 @@ impl State {
     /// Adds the user's note to the prompts, and grants fresh iterations. On an accepted run, it
     /// begins a follow-up.
     fn take_note(&mut self, note: String) {
-        self.racer_states
-            .values_mut()
-            .for_each(|racer_state| racer_state.guidance.push(note.clone()));
+        self.racer_states.values_mut().for_each(|racer| racer.guidance.push(note.clone()));
         self.guidance.push(note);
         // The user has had a say, so the arbiter may be asked again.
         self.progress.exceptions.refused.clear();

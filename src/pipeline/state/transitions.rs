@@ -215,13 +215,8 @@ impl State {
             | Arbitrate(ArbiterRequest::Allow { .. }) => true,
             RunHeldOutTests => work.held_out == HeldOutState::Hidden,
             Commit | Analyse | Mutate | Review | Accept => true,
-            Baseline
-            | Ask(_)
-            | ScreenEdit(_)
-            | Arbitrate(_)
-            | PreviewRed
-            | Prove
-            | Reject { .. } => false,
+            Baseline | Ask(_) | ScreenEdit(_) | Arbitrate(_) => false,
+            PreviewRed | Prove | Reject { .. } => false,
         }
     }
 }

@@ -132,10 +132,9 @@ fn facts(state: &State) -> Vec<String> {
     });
     let suspicions = &progress.evidence.suspicions;
     let mut all = progress.evidence.statements();
-    all.extend(
-        (!suspicions.is_empty())
-            .then(|| Statement::new(Mark::Weak, "worth a look").about(suspicions)),
-    );
+    if !suspicions.is_empty() {
+        all.push(Statement::new(Mark::Weak, "worth a look").about(suspicions));
+    }
     all.extend(progress.assessment.mutants.iter().map(MutationReport::statement).chain(granted));
     all.into_iter().map(|statement| statement.bounded(MOST_ITEMS).to_string()).collect()
 }
