@@ -94,11 +94,10 @@ impl Agent {
         let folder = tempfile::Builder::new().prefix("call-").tempdir_in(request.scratch)?;
         let model = self.name.model.as_deref();
         let context = AgentContext { dir: request.dir, env: request.env };
-        let mut command = self
-            .command(context)?
-            .env("KARAJAN_ROLE", request.role.name())
-            .env("KARAJAN_STEP", request.step.to_string())
-            .env("KARAJAN_ATTEMPT", request.attempt.to_string());
+        let mut command = self.command(context)?;
+        command.env.set("KARAJAN_ROLE", request.role.name());
+        command.env.set("KARAJAN_STEP", request.step.to_string());
+        command.env.set("KARAJAN_ATTEMPT", request.attempt.to_string());
         match model {
             Some(model) => command.env.set("KARAJAN_MODEL", model),
             None => command.env.remove("KARAJAN_MODEL"),
@@ -153,10 +152,9 @@ impl Agent {
     pub(super) fn environment(&self) -> Environment {
         let mut env = Environment::default();
         if self.settings.withhold_api_key {
-            let clis = if let AgentKind::BuiltIn(cli) = self.kind {
-                std::slice::from_ref(cli)
-            } else {
-                CLIS
+            let clis = match self.kind {
+                AgentKind::BuiltIn(cli) => std::slice::from_ref(cli),
+                _ => CLIS,
             };
             clis.iter().flat_map(|cli| cli.api_keys).for_each(|key| env.remove(key));
         }

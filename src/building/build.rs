@@ -210,9 +210,9 @@ impl TreeBuilder<'_> {
     ) -> Result<Option<CommandResult>> {
         let mut last = None;
         for command in recipe {
-            let mut result = self.run_command(command, sink)?;
+            let mut result = self.run_build(command, sink)?;
             if !result.is_success && self.install_tools(command, sink)? {
-                result = self.run_command(command, sink)?;
+                result = self.run_build(command, sink)?;
             }
             if !last.insert(result).is_success {
                 break;
@@ -221,11 +221,7 @@ impl TreeBuilder<'_> {
         Ok(last)
     }
 
-    fn run_command(
-        &self,
-        command: &BuildCommand,
-        sink: &mut ProgressSink,
-    ) -> Result<CommandResult> {
+    fn run_build(&self, command: &BuildCommand, sink: &mut ProgressSink) -> Result<CommandResult> {
         let what = self.config.workspace.build.as_ref().map_or("the build", |_| "workspace.build");
         let scratch = self.workspace.scratch()?;
         let mut whole = command.clone();

@@ -6,7 +6,7 @@ use super::{ProgressSink, TreeBuilder};
 use crate::config::Role;
 use crate::error::Result;
 use crate::languages::build::BuildCommand;
-use crate::process::{Command, Deadlines, Flow, Observer, SandboxDenial, Stream, Tail};
+use crate::process::{Command, Deadlines, Flow, SandboxDenial, Stream, Tail};
 use crate::text;
 
 /// How many bytes from the end of a command's output are kept for messages.
@@ -78,36 +78,18 @@ impl TreeBuilder<'_> {
             self.workspace.environment()
         };
         let shell = Command::shell(&command.script, &dir).envs(&env);
-        let mut output = LoggedOutput { sink, tail: Tail::new(OUTPUT_LIMIT) };
-        let exit = shell.envs(&command.env).merge_stderr().supervise(deadlines, &mut output)?;
+        let mut tail = Tail::new(OUTPUT_LIMIT);
+        let on_output = |_: Stream, bytes: &[u8]| {
+            tail.push(bytes);
+            sink.log.write(bytes).map(|()| Flow::Continue)
+        };
+        let mut observer = (sink.on_start, on_output);
+        let exit = shell.envs(&command.env).merge_stderr().supervise(deadlines, &mut observer)?;
         tracing::debug!("{what} {}: {}", exit.ending, command.script);
         self.workspace.check_free_space()?;
-        let outcome =
-            format!("{}:\n{}", exit.ending, text::printable(output.tail.text().trim_end()));
+        let outcome = format!("{}:\n{}", exit.ending, text::printable(tail.text().trim_end()));
         let denial = if exit.success() { None } else { env.denial_in(&outcome) };
-        Ok(CommandResult {
-            is_success: exit.success(),
-            script: command.script.clone(),
-            outcome,
-            denial,
-        })
-    }
-}
-
-/// An observer that writes the output of a command to the log, and keeps its end.
-struct LoggedOutput<'a, 'm> {
-    sink: &'a mut ProgressSink<'m>,
-    tail: Tail,
-}
-
-impl Observer for LoggedOutput<'_, '_> {
-    fn started(&mut self, pid: u32) -> Result<()> {
-        (self.sink.on_start)(pid);
-        Ok(())
-    }
-
-    fn output(&mut self, _: Stream, bytes: &[u8]) -> Result<Flow> {
-        self.tail.push(bytes);
-        self.sink.log.write(bytes).map(|()| Flow::Continue)
+        let script = command.script.clone();
+        Ok(CommandResult { is_success: exit.success(), script, outcome, denial })
     }
 }

@@ -123,9 +123,8 @@ impl TreeBuilder<'_> {
                 let found = differing(repository, tree, other)?;
                 is_new &= !found.is_empty();
                 // A package that only other trees need does no harm, unless `tree` has dropped it.
-                to_check.extend(
-                    found.into_iter().filter(|it| it.wanted.is_some() || it.name == WHOLE_MANIFEST),
-                );
+                let is_wanted = |it: &Requirement| it.wanted.is_some() || it.name == WHOLE_MANIFEST;
+                to_check.extend(found.into_iter().filter(is_wanted));
             }
         }
         if is_new {
@@ -209,11 +208,7 @@ impl TreeBuilder<'_> {
         let folders = self.folders_of(rules);
         if matches!(failure, Ok(None)) {
             let index = sets.all.len();
-            sets.all.push(DependencySet {
-                tree: tree.clone(),
-                folders,
-                unmet_after_install: Vec::new(),
-            });
+            sets.all.push(DependencySet { tree: tree.clone(), folders, ..Default::default() });
             sets.active = index;
             sets.all[index].unmet_after_install =
                 self.lacking(rules, sets, index, tree, lacking)?;
@@ -241,10 +236,8 @@ impl TreeBuilder<'_> {
         if !own.is_empty()
             && let Some(file) = hidden_settings
         {
-            why += &format!(
-                "; it may need a token: {}",
-                SandboxDenial::Read(file.into()).with_remedy()
-            );
+            let denial = SandboxDenial::Read(file.into());
+            why += &format!("; it may need a token: {}", denial.with_remedy());
         } else if failure.denial.is_none()
             && rules.installer.as_ref().is_some_and(|it| (it.blames_manifest)(&failure.outcome))
             && lacking.iter().any(is_named)

@@ -33,7 +33,7 @@ impl DependencySets {
 }
 
 /// The folders of dependencies as one install left them.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) struct DependencySet {
     /// The tree that the set was installed for. A requirement that cannot be checked counts as met
     /// if this tree's manifest has the same requirement.
@@ -56,11 +56,7 @@ impl TreeBuilder<'_> {
         if sets.all.is_empty() {
             let tree =
                 self.workspace.checkout_manifests().cloned().map_or_else(|| self.base(), Ok)?;
-            sets.all.push(DependencySet {
-                tree,
-                folders: Vec::new(),
-                unmet_after_install: Vec::new(),
-            });
+            sets.all.push(DependencySet { tree, ..Default::default() });
         }
         sets.all[sets.active].folders = self.folders_of(rules);
         Ok(sets)

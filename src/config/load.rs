@@ -83,9 +83,8 @@ impl Layers {
     /// `earlier` is taken for a flag if a flag can set it and no file names it now.
     pub fn with_likely_flags_of(&self, earlier: &Self) -> Self {
         let mut layers = self.clone();
-        for (section, key) in
-            [("roles", "coder"), ("roles", "reviewer"), ("limits", "max_iterations")]
-        {
+        let keys = [("roles", "coder"), ("roles", "reviewer"), ("limits", "max_iterations")];
+        for (section, key) in keys {
             let value = |it: &Self| it.table.get(section)?.get(key).cloned();
             if let (Some(value), None) = (value(earlier), value(self)) {
                 layers.set(section, key, value);
@@ -143,10 +142,8 @@ fn merge(lower: &mut Table, upper: Table) {
 
 /// Turns a TOML error into a usage error that quotes the line and suggests a fix.
 fn explain(error: &toml::de::Error, text: &str, origin: &str) -> Error {
-    let problem = error
-        .message()
-        .replace("unknown field", "unknown key")
-        .replace("unknown variant", "unknown value");
+    let problem = error.message().replace("unknown field", "unknown key");
+    let problem = problem.replace("unknown variant", "unknown value");
     let message = match error.span().and_then(|span| text.get(..span.start)) {
         Some(before) => {
             let index = before.matches('\n').count();

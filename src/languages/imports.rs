@@ -61,9 +61,8 @@ pub fn mentions(
             add(read_imports(&mut line)?, true);
         }
         let is_searched = |rules: &&FileRules| {
-            (rules.conventions)(Convention::SearchPath)
-                .split_whitespace()
-                .any(|it| text.contains(it))
+            let search_paths = (rules.conventions)(Convention::SearchPath);
+            search_paths.split_whitespace().any(|it| text.contains(it))
         };
         for string in line.strings {
             if let Some(FileRules { extensions, .. }) = files::all().find(is_searched) {

@@ -141,10 +141,8 @@ impl Command {
         command
             .args(&self.args)
             // Outside the terminal's group, Ctrl-C cannot stop it halfway through a write.
-            .process_group(super::reaper::group())
-            .stdin(stdin)
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
+            .process_group(super::reaper::group());
+        command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
         confinement::spawn(&mut command, policy)
             .inspect(|it| debug!(pid = it.id(), "started {self}"))
     }

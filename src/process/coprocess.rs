@@ -65,12 +65,8 @@ impl RunningCoprocess {
             let _ = stderr.read_to_end(&mut bytes);
             bytes
         });
-        Ok(Self {
-            child,
-            start,
-            answers: BufReader::new(stdout),
-            stderr_reader: Some(stderr_reader),
-        })
+        let answers = BufReader::new(stdout);
+        Ok(Self { child, start, answers, stderr_reader: Some(stderr_reader) })
     }
 
     fn exchange<T>(

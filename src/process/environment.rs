@@ -66,6 +66,17 @@ impl Environment {
         self.policy = Some(policy);
     }
 
+    /// Gives git these settings through variables, after those that variables already give it.
+    pub fn add_git_settings(&mut self, settings: &[(&str, &str)]) {
+        let count = self.get("GIT_CONFIG_COUNT").and_then(|it| it.to_str()?.parse::<u16>().ok());
+        let first = u32::from(count.unwrap_or(0));
+        for (index, (key, value)) in (first..).zip(settings) {
+            self.set(format!("GIT_CONFIG_KEY_{index}"), key);
+            self.set(format!("GIT_CONFIG_VALUE_{index}"), value);
+            self.set("GIT_CONFIG_COUNT", (index + 1).to_string());
+        }
+    }
+
     pub fn is_confined(&self) -> bool {
         self.policy.is_some()
     }

@@ -93,9 +93,8 @@ impl SuiteContext {
             let inside = path.strip_prefix(&self.real_root).or(path.strip_prefix(&self.root));
             return path::join("", inside.ok()?.to_str()?);
         }
-        path::ancestors(&self.dir)
-            .filter_map(|dir| path::join(dir, printed))
-            .find(|path| self.absolute(path).is_file())
+        let mut candidates = path::ancestors(&self.dir).filter_map(|dir| path::join(dir, printed));
+        candidates.find(|path| self.absolute(path).is_file())
     }
 
     /// Removes the workspace's own path from a message, which then reads the same in any workspace.

@@ -14,9 +14,8 @@ use super::{
 };
 use crate::error::Result;
 use crate::process::{Ending, Flow, Lines, Moment, Observer, Stream};
-use crate::secrets;
 use crate::store::{Confined, Log};
-use crate::text;
+use crate::{secrets, text};
 
 /// The most bytes of output that are read as one line.
 const LONGEST_LINE: usize = 1 << 20;

@@ -33,8 +33,7 @@ pub struct ScriptPlan {
 impl ScriptPlan {
     /// A plan of the commands that have an action. It is empty if only the runner would be left.
     pub fn new(commands: impl Iterator<Item = (Option<ScriptAction>, String)>) -> Self {
-        let commands: Vec<_> =
-            commands.filter_map(|(action, text)| Some((action?, text))).collect();
+        let commands = Vec::from_iter(commands.filter_map(|(action, text)| Some((action?, text))));
         let is_bare = |action| matches!(action, Enter | Leave | Runner);
         let has_work = !commands.iter().all(|(action, _)| is_bare(*action));
         Self { commands: if has_work { commands } else { Vec::new() } }

@@ -155,10 +155,8 @@ impl LoadError {
 impl TestReport {
     /// A report that has no results, only an unexplained error.
     pub fn from_error(reason: impl Into<String>) -> Self {
-        Self {
-            suite_error: Some(SuiteError::new(SuiteErrorKind::Unexplained, reason)),
-            ..Self::default()
-        }
+        let error = SuiteError::new(SuiteErrorKind::Unexplained, reason);
+        Self { suite_error: Some(error), ..Self::default() }
     }
 
     /// Adds a test's result, with its message cut to size. A test that a signal ended becomes a

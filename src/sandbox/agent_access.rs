@@ -109,9 +109,8 @@ impl AgentAccess {
             let variable = cloud.variables.iter().find(|name| env.withholds(name));
             let is_closed = |store: &PathBuf| store.exists() && !env.may_read(store);
             let store = paths(cloud.stores, &self.users_env).into_iter().find(is_closed);
-            variable
-                .map(|name| SandboxDenial::Variable((*name).into()))
-                .or(store.map(SandboxDenial::Read))
+            let withheld = variable.map(|name| SandboxDenial::Variable((*name).into()));
+            withheld.or(store.map(SandboxDenial::Read))
         })
     }
 }

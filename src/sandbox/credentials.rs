@@ -1,9 +1,8 @@
 //! The user's credentials, in variables and in files, other than the model vendors'.
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::regex;
 
 use super::clouds::CLOUDS;
 use super::{SandboxRules, ToolPath, cli_access};
@@ -118,9 +117,6 @@ fn locations(languages: &[&SandboxRules]) -> impl Iterator<Item = ToolPath> {
 /// Whether a git configuration holds a token: in a remote's address, or as a CI job's checkout
 /// leaves it.
 pub fn is_in_git_config(text: &str) -> bool {
-    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        let forms = r"(?im)^\s*extraheader\s*=|https?://([^/@\s]*:[^/@\s]+|[^/@\s]{20,})@";
-        Regex::new(forms).expect("a valid pattern")
-    });
-    (text.contains('@') || text.contains("eader")) && TOKEN.is_match(text)
+    let token = || regex!(r"(?im)^\s*extraheader\s*=|https?://([^/@\s]*:[^/@\s]+|[^/@\s]{20,})@");
+    (text.contains('@') || text.contains("eader")) && token().is_match(text)
 }

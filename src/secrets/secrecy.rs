@@ -248,10 +248,9 @@ pub fn has_random_run(value: &str, length: usize) -> bool {
 
 /// Whether the value is the path of a file.
 fn is_file(value: &str) -> bool {
+    let starts = ["./", "../", "~/", "/home/", "/Users/", "/tmp/", "/var/", "/run/"];
     has_extension(value, "crt csv jks json key p12 pem pfx sock txt yaml yml")
-        || ["./", "../", "~/", "/home/", "/Users/", "/tmp/", "/var/", "/run/"]
-            .iter()
-            .any(|start| value.starts_with(start))
+        || starts.iter().any(|start| value.starts_with(start))
         // `PWD` is named like a password, and a CI job's folder looks random.
         || (value.starts_with('/') && Path::new(value).exists())
 }

@@ -49,17 +49,15 @@ impl Journal {
 /// since skipping it would rewrite history.
 pub(super) fn parse<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<Vec<T>> {
     let lines = whole_lines(bytes).split_inclusive(|&byte| byte == b'\n').enumerate();
-    lines
-        .filter(|(_, line)| !line.trim_ascii().is_empty())
-        .map(|(index, line)| {
-            serde_json::from_slice(line).map_err(|error| {
-                Error::usage(
-                    format!("line {} of {} cannot be read: {error}", index + 1, path.display()),
-                    "if a newer Karajan wrote it, upgrade; if it is damaged, start a new run",
-                )
-            })
+    let read = |(index, line): (usize, &[u8])| {
+        serde_json::from_slice(line).map_err(|error| {
+            let hint = "if a newer Karajan wrote it, upgrade; if it is damaged, start a new run";
+            let problem =
+                format!("line {} of {} cannot be read: {error}", index + 1, path.display());
+            Error::usage(problem, hint)
         })
-        .collect()
+    };
+    lines.filter(|(_, line)| !line.trim_ascii().is_empty()).map(read).collect()
 }
 
 /// The journal without its last line, if that is incomplete.

@@ -82,10 +82,8 @@ impl RunFolder {
             }
             process::sleep(Duration::from_millis(10))?;
         }
-        Err(Error::usage(
-            format!("run {} is already running", self.id),
-            format!("follow it with `karajan logs {} -f`", self.id),
-        ))
+        let problem = format!("run {} is already running", self.id);
+        Err(Error::usage(problem, format!("follow it with `karajan logs {} -f`", self.id)))
     }
 
     /// Whether a process holds the run's lock.

@@ -97,9 +97,8 @@ impl<'a> Node<'a> {
     pub fn string_content(self) -> Option<&'a str> {
         let text = Some(self).filter(|node| node.is_string())?.text();
         let quoted = text.trim_start_matches(|c: char| c.is_ascii_alphabetic()).trim_matches('#');
-        ["\"\"\"", "'''", "\"", "'", "`"]
-            .iter()
-            .find_map(|quote| quoted.strip_prefix(quote)?.strip_suffix(quote))
+        let quotes = ["\"\"\"", "'''", "\"", "'", "`"];
+        quotes.iter().find_map(|quote| quoted.strip_prefix(quote)?.strip_suffix(quote))
     }
 
     /// The value of a string literal, or of literals that are joined on the spot.

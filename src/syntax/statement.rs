@@ -48,13 +48,9 @@ impl<'a> Node<'a> {
     /// The part that this statement plays in a file of tests, or `None` if it may do anything.
     pub fn role(self) -> Option<StatementRole<'a>> {
         let mut layers = successors(Some(self).filter(|it| !it.is_wrapped()), |it| it.wrapped());
-        let node = layers.find(|it| {
-            it.affects_all_tests()
-                || it.is_test()
-                || it.is_group()
-                || it.is_extension()
-                || it.is_helper()
-        })?;
+        let has_role =
+            |it: Self| it.is_test() || it.is_group() || it.is_extension() || it.is_helper();
+        let node = layers.find(|&it| it.affects_all_tests() || has_role(it))?;
         let title = node.linked(Capture::Title).or(node.name());
         let title = title.and_then(|it| if it.is_argument_list() { it.part(0) } else { Some(it) });
         let body = node.linked(Capture::GroupBody);

@@ -100,8 +100,8 @@ impl Syntax {
         };
         for found in results.deferred.iter().filter(holds).collect::<Vec<_>>() {
             let outermost = found.nodes.iter().map(|(id, _)| index(id)).min().unwrap_or_default();
-            for (index, capture) in found.nodes.iter().filter_map(|it| Some((index(&it.0), it.1?)))
-            {
+            let captured = found.nodes.iter().filter_map(|it| Some((index(&it.0), it.1?)));
+            for (index, capture) in captured {
                 self.entries[index].captures.insert(capture);
                 let NodeEntry { parent, captures, .. } = self.entries[index];
                 self.entries[parent as usize].has_parts |= captures.is_part();

@@ -41,14 +41,12 @@ pub fn decode_exactly(bytes: &[u8], origin: impl Display) -> Result<String> {
     let invalid = bytes.iter().skip(read.saturating_sub(usize::from(length + after)));
     let invalid: Vec<_> = invalid.take(length.into()).map(|it| format!("0x{it:02X}")).collect();
     let (name, place, invalid) = (encoding.name(), end_of(text), invalid.join(" "));
-    Err(Error::usage(
-        format!("{origin} is not valid {name}: {place} has {invalid}"),
-        if encoding == UTF_8 {
-            format!("{HOW_TO_SAVE}; `iconv -f ENCODING -t UTF-8` converts from another encoding")
-        } else {
-            format!("it is cut off or damaged there; correct that, and {HOW_TO_SAVE}")
-        },
-    ))
+    let hint = if encoding == UTF_8 {
+        format!("{HOW_TO_SAVE}; `iconv -f ENCODING -t UTF-8` converts from another encoding")
+    } else {
+        format!("it is cut off or damaged there; correct that, and {HOW_TO_SAVE}")
+    };
+    Err(Error::usage(format!("{origin} is not valid {name}: {place} has {invalid}"), hint))
 }
 
 /// The line and column of the character that follows `text`.

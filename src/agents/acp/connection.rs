@@ -151,9 +151,8 @@ async fn handshake(agent: &ConnectionTo<Agent>) -> Result<Option<String>> {
     let greeting = agent.send_request(request).block_task().await?;
     if greeting.protocol_version != ProtocolVersion::V1 {
         let version = greeting.protocol_version;
-        return Err(unsupported(format!(
-            "it speaks version {version} of ACP, and Karajan version 1"
-        )));
+        let why = format!("it speaks version {version} of ACP, and Karajan version 1");
+        return Err(unsupported(why));
     }
     Ok(greeting.agent_info.map(|info| info.version))
 }
@@ -205,9 +204,8 @@ async fn choose_model(
     };
     chosen.map_err(|mut error| {
         if error.code == ErrorCode::METHOD_NOT_FOUND {
-            return unsupported(
-                "it offers no choice of model: name the model in its own arguments",
-            );
+            let why = "it offers no choice of model: name the model in its own arguments";
+            return unsupported(why);
         }
         error.message = format!("it refused the model `{model}`: {}", error.message);
         error

@@ -101,11 +101,8 @@ pub fn ask_version(
 }
 
 fn handshake(command: Command) -> Result<Option<String>> {
-    let policy = PermissionPolicy {
-        edits_files: false,
-        dir: command.dir.clone(),
-        root: command.dir.clone(),
-    };
+    let dir = command.dir.clone();
+    let policy = PermissionPolicy { edits_files: false, root: dir.clone(), dir };
     let mut exchange = Exchange::new(None, Turn::new(policy, 0))?;
     let command = command.stdin_from(&exchange.stdin.path());
     let exit = command.supervise(QUERY_TIMEOUT, &mut |stream: Stream, bytes: &[u8]| {

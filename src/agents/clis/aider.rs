@@ -15,7 +15,7 @@ use crate::agents::transcript::{ToolUse, Transcript};
 use crate::agents::{Agent, CallRequest, Failure, FailureKind, Tokens};
 use crate::config::Role;
 use crate::error::Result;
-use crate::process::{Command, Environment, Tail};
+use crate::process::{Command, Tail};
 use crate::sandbox::cli_access;
 use crate::store::Confined;
 use crate::text;
@@ -87,7 +87,8 @@ fn prepare(launch: &mut Launch, request: &CallRequest) -> Result<()> {
     env.set("COLUMNS", "100000");
     // `--yes-always` also accepts its offers to open a web page.
     env.set("BROWSER", "true");
-    set_git_identity(env);
+    // Without a git user, Aider writes a made-up one to the config that all worktrees share.
+    env.add_git_settings(&[("user.name", "Karajan"), ("user.email", "karajan@localhost")]);
     Ok(())
 }
 
@@ -112,19 +113,6 @@ fn listing(request: &CallRequest) -> Result<String> {
     Ok(text::excerpt(&String::from_utf8_lossy(&files).replace('\0', "\n"), LISTING_LIMIT))
 }
 
-/// Gives git a user through variables. Without one, Aider writes a made-up user to the config that
-/// all worktrees share.
-fn set_git_identity(env: &mut Environment) {
-    let count = env.get("GIT_CONFIG_COUNT").and_then(|count| count.to_str()?.parse::<u16>().ok());
-    let first = u32::from(count.unwrap_or(0));
-    let identity = [("user.name", "Karajan"), ("user.email", "karajan@localhost")];
-    for (index, (key, value)) in (first..).zip(identity) {
-        env.set(format!("GIT_CONFIG_KEY_{index}"), key);
-        env.set(format!("GIT_CONFIG_VALUE_{index}"), value);
-        env.set("GIT_CONFIG_COUNT", (index + 1).to_string());
-    }
-}
-
 /// The reader of Aider's output.
 #[derive(Default)]
 struct AiderReader {
@@ -147,11 +135,8 @@ struct AiderReader {
 
 fn reader(role: Role) -> Box<dyn OutputReader> {
     let writes_report = matches!(role, Role::Researcher | Role::Architect);
-    Box::new(AiderReader {
-        edits_files: role.edits_files(),
-        writes_report,
-        ..AiderReader::default()
-    })
+    let edits_files = role.edits_files();
+    Box::new(AiderReader { edits_files, writes_report, ..AiderReader::default() })
 }
 
 impl OutputReader for AiderReader {

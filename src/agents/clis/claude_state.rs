@@ -6,12 +6,13 @@
 //! `~/.claude`, where `CLAUDE_CONFIG_DIR` makes it look. Its login, settings and locks stay where
 //! they are.
 
-use std::io::{ErrorKind, Write};
+use std::io::Write;
 use std::path::Path;
 
 use crate::error::Result;
 use crate::process::{Access, Environment};
 use crate::sandbox::{AgentAccess, ToolPath};
+use crate::store::if_found;
 
 const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 const FILE: &str = ".claude.json";
@@ -45,10 +46,7 @@ fn copy_into(folder: &Path, original: &Path) -> Result<()> {
     if is_there(FILE) && !is_there(MARK) {
         return Ok(());
     }
-    let content = match fs_err::read(original) {
-        Err(error) if error.kind() == ErrorKind::NotFound => b"{}".to_vec(),
-        content => content?,
-    };
+    let content = if_found(fs_err::read(original))?.unwrap_or_else(|| b"{}".to_vec());
     for (name, content) in [(MARK, &[][..]), (FILE, &content)] {
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
         file.write_all(content)?;

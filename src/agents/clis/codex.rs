@@ -134,11 +134,8 @@ impl CodexReader {
 
 fn tokens(usage: &Value) -> Tokens {
     let cached = usage["cached_input_tokens"].number();
-    Tokens {
-        input: usage["input_tokens"].number().saturating_sub(cached),
-        cached,
-        output: usage["output_tokens"].number(),
-    }
+    let input = usage["input_tokens"].number().saturating_sub(cached);
+    Tokens { input, cached, output: usage["output_tokens"].number() }
 }
 
 fn diagnose(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis) {

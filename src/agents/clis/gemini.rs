@@ -258,10 +258,9 @@ fn diagnose(agent: &Agent, _: AgentContext, diagnosis: &mut Diagnosis) {
         }
         ("", None) => {
             diagnosis.login = "not logged in".into();
-            diagnosis.problems.push(SetupProblem::warning(
-                "gemini has no login in its settings or the environment",
-                "run `gemini` once to choose one, or export GEMINI_API_KEY",
-            ));
+            let what = "gemini has no login in its settings or the environment";
+            let fix = "run `gemini` once to choose one, or export GEMINI_API_KEY";
+            diagnosis.problems.push(SetupProblem::warning(what, fix));
         }
         ("" | "gemini-api-key", _) => {
             (diagnosis.login, diagnosis.billing) = ("API key".into(), "an API key".into());

@@ -175,11 +175,9 @@ fn failure(error: &Value) -> Failure {
 }
 
 fn tokens(counts: &Value) -> Tokens {
-    Tokens {
-        input: counts["input"].number().saturating_add(counts["cache"]["write"].number()),
-        cached: counts["cache"]["read"].number(),
-        output: counts["output"].number().saturating_add(counts["reasoning"].number()),
-    }
+    let input = counts["input"].number().saturating_add(counts["cache"]["write"].number());
+    let output = counts["output"].number().saturating_add(counts["reasoning"].number());
+    Tokens { input, cached: counts["cache"]["read"].number(), output }
 }
 
 fn diagnose(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis) {
@@ -197,10 +195,8 @@ fn diagnose(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis) {
         }
     };
     if env.find_program("rg", context.dir).is_none() {
-        diagnosis.problems.push(SetupProblem::warning(
-            "ripgrep is not on PATH, so opencode downloads it when it first searches",
-            "install ripgrep",
-        ));
+        let what = "ripgrep is not on PATH, so opencode downloads it when it first searches";
+        diagnosis.problems.push(SetupProblem::warning(what, "install ripgrep"));
     }
 }
 

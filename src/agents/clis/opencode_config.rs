@@ -80,9 +80,8 @@ fn model_of_agent(name: &str, project: &Value, dir: &Path, root: &Path) -> Resul
     for file in files.filter(|file| file.is_file()) {
         let content = read_inside(&file, root)?;
         let lines = content.strip_prefix("---").unwrap_or_default().lines().skip(1);
-        let named = lines
-            .take_while(|line| line.trim_end() != "---")
-            .find_map(|line| line.strip_prefix("model:")?.split_whitespace().next());
+        let mut header = lines.take_while(|line| line.trim_end() != "---");
+        let named = header.find_map(|line| line.strip_prefix("model:")?.split_whitespace().next());
         model = named.map(|it| it.trim_matches(['"', '\'']).to_owned()).or(model);
     }
     Ok(model)
@@ -98,10 +97,8 @@ fn read_inside(file: &Path, root: &Path) -> Result<String> {
 
 fn unreadable(file: &Path, root: &Path, why: impl std::fmt::Display) -> Error {
     let name = file.strip_prefix(root).unwrap_or(file).display();
-    Error::usage(
-        format!("cannot tell from {name} which model opencode may use: {why}"),
-        "correct that file, or give the reading roles to another agent",
-    )
+    let problem = format!("cannot tell from {name} which model opencode may use: {why}");
+    Error::usage(problem, "correct that file, or give the reading roles to another agent")
 }
 
 /// Makes each `{file:PATH}` absolute. The path is relative to the file that holds it, and the

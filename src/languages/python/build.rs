@@ -102,8 +102,6 @@ fn tool_installs(package: &Path, workspace: &Workspace) -> Vec<BuildCommand> {
     let others = which::which_in_all("python3", Some(path), &workspace.dir).into_iter().flatten();
     let copy = shell_words::quote(COPY_SETUPTOOLS);
     scripts.extend(others.skip(1).map(|other| format!("{} -c {copy}", quoted(&other))));
-    scripts
-        .iter()
-        .map(|script| BuildCommand::new(script, package).env(INSTALLER_SETTINGS))
-        .collect()
+    let command = |script| BuildCommand::new(script, package).env(INSTALLER_SETTINGS);
+    scripts.into_iter().map(command).collect()
 }

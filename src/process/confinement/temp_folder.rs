@@ -23,11 +23,9 @@ pub struct TempFolder {
 impl TempFolder {
     /// Makes the folder, and lets `policy` write it.
     pub fn new(policy: &mut Policy) -> io::Result<Self> {
+        let private = PermissionsExt::from_mode(0o700);
         // A short name, since the path of a socket in it may have only about 100 bytes.
-        let folder = tempfile::Builder::new()
-            .prefix("kj")
-            .permissions(PermissionsExt::from_mode(0o700))
-            .tempdir()?;
+        let folder = tempfile::Builder::new().prefix("kj").permissions(private).tempdir()?;
         policy.set(folder.path(), Access::Write);
         let has_tmp = policy.allows_all_of(&follow_links(Path::new("/tmp")), Access::Write);
         let options = if has_tmp { Vec::new() } else { policy.temp_folder_options.clone() };
@@ -39,8 +37,7 @@ impl TempFolder {
     pub fn variables(&self, value_of: &dyn Fn(&str) -> Option<OsString>) -> Vec<(&str, OsString)> {
         let path = self.folder.path();
         let names = ["TMP", "TEMP"].into_iter().filter(|name| value_of(name).is_some());
-        let mut variables: Vec<_> =
-            names.chain(["TMPDIR"]).map(|name| (name, path.into())).collect();
+        let mut variables = Vec::from_iter(names.chain(["TMPDIR"]).map(|name| (name, path.into())));
         for (name, option) in &self.options {
             let mut options = OsString::from(option.replace("{}", &path.to_string_lossy()) + " ");
             options.push(value_of(name).unwrap_or_default());

@@ -109,10 +109,9 @@ impl<'a> ClassMembers<'a> {
 impl<'a> ScopePair<'a> {
     fn of_group(old_body: Node<'a>, new_body: Node<'a>) -> Self {
         let class = old_body.parent().filter(|owner| owner.is_class());
-        let uses = if class.is_some() {
-            UsedNames::default()
-        } else {
-            UsedNames::of(old_body.descendants())
+        let uses = match class {
+            Some(_) => UsedNames::default(),
+            None => UsedNames::of(old_body.descendants()),
         };
         Self { old: old_body.body_statements(), new: new_body.body_statements(), uses, class }
     }

@@ -91,10 +91,7 @@ impl Syntax {
         cuts.splices.dedup_by_key(|(bytes, _)| bytes.start);
         let rest = Self::parse(root.grammar(), splice::apply(self.text(), cuts.splices))?;
         let is_whole = rest.first_error_line().is_none() && self.first_error_line().is_none();
-        is_whole.then(|| ErasedFile {
-            rest: rest.source_fingerprint(),
-            types: cuts.types,
-            versions,
-        })
+        let types = cuts.types;
+        is_whole.then(|| ErasedFile { rest: rest.source_fingerprint(), types, versions })
     }
 }

@@ -6,8 +6,7 @@ use std::path::PathBuf;
 use super::ExcludedPath;
 use crate::error::Result;
 use crate::store::{read_json, remove_entry, write_json};
-use crate::workspace::backup;
-use crate::workspace::{TreeId, Workspace};
+use crate::workspace::{TreeId, Workspace, backup};
 
 /// The file in the workspace's directory that has the last attempt's tree, and what was left out of
 /// it.

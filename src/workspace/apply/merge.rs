@@ -182,8 +182,7 @@ impl<'a> Merge<'a> {
         };
         let git = self.git_for_unrelated_files();
         let untracked = git.list_files(&["--others"])?.into_iter();
-        let candidates: Vec<_> =
-            untracked.filter(could_be_one).take(MOST_MOVE_CANDIDATES).collect();
+        let candidates = Vec::from_iter(untracked.filter(could_be_one).take(MOST_MOVE_CANDIDATES));
         git.add_files(candidates.clone())?;
         Ok(!candidates.is_empty())
     }

@@ -76,9 +76,8 @@ impl<'a> Applier<'a> {
         let (plan, applied) =
             self.prepare(base, result).map_err(|error| self.give_up(error, None))?;
         if let Err(error) = plan.carry_out(&self.staging) {
-            let exception = self
-                .undo(&plan)
-                .map_err(|second| Error { message: format!("{error}, and {second}"), ..second })?;
+            let with_both = |second| Error { message: format!("{error}, and {second}"), ..second };
+            let exception = self.undo(&plan).map_err(with_both)?;
             return Err(self.give_up(error, exception));
         }
         plan.remove_emptied_folders(&self.staging);
@@ -108,11 +107,10 @@ impl<'a> Applier<'a> {
     fn undo(&self, plan: &ApplyPlan) -> Result<Option<String>> {
         let edited = plan.undo(&self.staging).map_err(|error| {
             let old = self.staging.old("");
-            Error::failed(format!("the change is half applied, since undoing it failed: {error}"))
-                .hint(format!(
-                    "mend that, {AGAIN}; your files as they were are in {}",
-                    old.display()
-                ))
+            let problem = format!("the change is half applied, since undoing it failed: {error}");
+            let hint =
+                format!("mend that, {AGAIN}; your files as they were are in {}", old.display());
+            Error::failed(problem).hint(hint)
         })?;
         if edited.is_empty() {
             return Ok(None);

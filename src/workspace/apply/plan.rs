@@ -109,9 +109,8 @@ impl ApplyPlan {
     /// is in.
     pub fn remove_emptied_folders(&self, staging: &Staging) {
         let current = std::env::current_dir().unwrap_or_default();
-        for operation in
-            self.operations.iter().filter(|it| matches!(it.action, FileAction::Remove { .. }))
-        {
+        let is_removal = |it: &&FileOperation| matches!(it.action, FileAction::Remove { .. });
+        for operation in self.operations.iter().filter(is_removal) {
             let folders = operation.path().ancestors().skip(1).filter(|it| it.parent().is_some());
             let mut folders = folders.map(|it| staging.root.join(it));
             folders.all(|folder| folder != current && fs::remove_dir(folder).is_ok());

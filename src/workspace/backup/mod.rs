@@ -259,11 +259,9 @@ fn free_path(top: &Path, path: &Path) -> Result<PathBuf> {
 fn move_entry(from: &Path, to: &Path) -> Result<()> {
     match fs_err::rename(from, to) {
         Err(error) if error.kind() == ErrorKind::CrossesDevices => {
+            let parent = from.parent().unwrap_or(from);
             // Renamed first, so that a save during the copy makes a new file and is not removed.
-            let beside = tempfile::Builder::new()
-                .prefix(".karajan-")
-                .tempdir_in(from.parent().unwrap_or(from))?
-                .keep();
+            let beside = tempfile::Builder::new().prefix(".karajan-").tempdir_in(parent)?.keep();
             let held = beside.join(from.file_name().unwrap_or_default());
             fs_err::rename(from, &held)?;
             if let Err(error) = copy_entry(&held, to) {

@@ -111,11 +111,9 @@ impl BackupSearch<'_> {
     /// that is damaged.
     fn git_with_index(&self, index: &Path) -> Result<Git> {
         let (repository, location) = (&self.guard.repository, self.location);
-        let (git, ..) = repository.prepare_git_dir(
-            &self.root,
-            location.git_dir(),
-            location.has_file_modes(),
-        )?;
+        let has_file_modes = location.has_file_modes();
+        let (git, ..) =
+            repository.prepare_git_dir(&self.root, location.git_dir(), has_file_modes)?;
         let git = git.shared_with_children().with_index(index);
         if copy_index(&location.dir.join(INDEX), index).is_ok() && git.run(&["ls-files"]).is_ok() {
             return Ok(git);

@@ -45,8 +45,7 @@ impl Repository {
 
     /// The ids of the runs that have a folder in any checkout and project of this repository.
     fn known_runs(&self) -> Result<BTreeSet<String>> {
-        let mut folders: Vec<_> =
-            self.storage_folders().iter().flat_map(|it| entries(it)).collect();
+        let mut folders = Vec::from_iter(self.storage_folders().iter().flat_map(|it| entries(it)));
         // The runs of an earlier release, and those that the user has linked elsewhere.
         let checkouts = self.git.run(&["worktree", "list", "--porcelain", "-z"])?;
         let checkouts = fields(&checkouts).filter_map(|it| it.strip_prefix(b"worktree "));

@@ -52,13 +52,8 @@ impl Repository {
         if Environment::default().find_program("git", dir).is_none() {
             return Err(Error::usage("git is not on PATH", INSTALL_GIT));
         }
-        let args = [
-            "rev-parse",
-            "--path-format=absolute",
-            "--show-toplevel",
-            "--git-dir",
-            "--git-common-dir",
-        ];
+        let folders = ["--show-toplevel", "--git-dir", "--git-common-dir"];
+        let args = [&["rev-parse", "--path-format=absolute"], &folders[..]].concat();
         let output = Git::new(dir).run(&args).map_err(|error| {
             if error.message.contains("not a git repository") {
                 let problem = format!("{} is not in a git repository", dir.display());
@@ -144,9 +139,8 @@ impl Repository {
 
     /// The branch that work is usually merged into, if one stands out.
     pub fn default_branch(&self) -> Result<Option<String>> {
-        if let Some(remote) =
-            self.git.ask(&["symbolic-ref", "-q", "--short", "refs/remotes/origin/HEAD"])?
-        {
+        let args = ["symbolic-ref", "-q", "--short", "refs/remotes/origin/HEAD"];
+        if let Some(remote) = self.git.ask(&args)? {
             return Ok(Some(remote));
         }
         for name in ["main", "master", "develop", "trunk", "origin/main", "origin/master"] {

@@ -174,14 +174,9 @@ impl Repository {
         self.small_file_in(tree, path, usize::MAX)
     }
 
-    /// [`Self::file_in`], but also `None` for a file of more than `limit` bytes.
-    pub fn small_file_in(
-        &self,
-        tree: &TreeId,
-        path: &str,
-        limit: usize,
-    ) -> Result<Option<Vec<u8>>> {
-        let file = self.object_at(tree, path)?.filter(|it| it.is_blob && it.size <= limit);
+    /// [`Self::file_in`], but also `None` for a file of more than `most` bytes.
+    pub fn small_file_in(&self, tree: &TreeId, path: &str, most: usize) -> Result<Option<Vec<u8>>> {
+        let file = self.object_at(tree, path)?.filter(|it| it.is_blob && it.size <= most);
         file.map_or(Ok(None), |it| Ok(self.plumbing.read_each(&[&it.id])?.pop()))
     }
 

@@ -29,17 +29,9 @@ pub struct ObjectInfo {
 impl Plumbing {
     pub fn new(git: &Git) -> Self {
         let start = |args: &[&str]| Coprocess::new(git.command(args));
-        Self {
-            cat_file: start(&["cat-file", "--batch-command", "-z"]),
-            diff_tree: start(&[
-                "diff-tree",
-                "--stdin",
-                "-r",
-                "-z",
-                "-M",
-                "--ignore-submodules=none",
-            ]),
-        }
+        let cat_file = ["cat-file", "--batch-command", "-z"];
+        let diff_tree = ["diff-tree", "--stdin", "-r", "-z", "-M", "--ignore-submodules=none"];
+        Self { cat_file: start(&cat_file), diff_tree: start(&diff_tree) }
     }
 
     /// The object called `name`, which is an id, a reference, or `TREE:PATH`.

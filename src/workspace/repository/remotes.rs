@@ -61,18 +61,10 @@ impl Repository {
 
     /// Downloads the commits of a remote's branch. No reference changes, not even `FETCH_HEAD`.
     pub fn fetch_objects(&self, remote: &str, branch: &str) -> Result<()> {
-        let args = [
-            "--quiet",
-            "--refmap=",
-            "--no-tags",
-            "--no-prune",
-            "--no-write-fetch-head",
-            "--no-recurse-submodules",
-            "--no-auto-maintenance",
-            "--",
-            remote,
-            &format!("refs/heads/{branch}"),
-        ];
+        let no_refs = ["--quiet", "--refmap=", "--no-tags", "--no-prune", "--no-write-fetch-head"];
+        let no_extras = ["--no-recurse-submodules", "--no-auto-maintenance"];
+        let reference = format!("refs/heads/{branch}");
+        let args = [&no_refs[..], &no_extras, &["--", remote, &reference]].concat();
         self.contact(&[], "fetch", &args).map(drop)
     }
 

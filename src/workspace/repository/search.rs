@@ -54,8 +54,7 @@ impl Repository {
         if words.is_empty() {
             return Ok(Vec::new());
         }
-        let patterns: Vec<_> =
-            extensions.iter().map(|extension| format!("*.{extension}")).collect();
+        let patterns = Vec::from_iter(extensions.iter().map(|extension| format!("*.{extension}")));
         let listing = self.grep(tree, &["-l", "-z", "-w"], words, &patterns)?;
         let paths = fields(&listing).filter_map(|name| name.get(tree.0.len() + 1..));
         Ok(paths.map(|path| String::from_utf8_lossy(path).into_owned()).collect())

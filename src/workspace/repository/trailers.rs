@@ -18,15 +18,8 @@ impl Repository {
     pub fn trailers(&self, base: &CommitId) -> Result<Vec<Trailer>> {
         let format = "--format=%x00%H%n%(trailers:only,unfold)";
         let range = format!("{base}..HEAD");
-        let args = [
-            "rev-list",
-            "--reverse",
-            "--no-commit-header",
-            "--encoding=UTF-8",
-            format,
-            &range,
-            "--",
-        ];
+        let list = ["rev-list", "--reverse", "--no-commit-header", "--encoding=UTF-8"];
+        let args = [&list[..], &[format, &range, "--"]].concat();
         let output = self.git.setting("trailer.separators=:").run(&args)?;
         Ok(fields(&output).flat_map(|commit| read(&String::from_utf8_lossy(commit))).collect())
     }

@@ -51,11 +51,8 @@ impl Repository {
 
     /// git with this repository's directory and the files in `root`, whatever `.git` is there.
     pub(in crate::workspace) fn git_for(&self, root: &Path) -> Git {
-        self.git
-            .in_folder(root)
-            .env("GIT_DIR", &self.git_dir)
-            .env("GIT_WORK_TREE", root)
-            .setting("core.sparseCheckout=false")
+        let git = self.git.in_folder(root).env("GIT_DIR", &self.git_dir).env("GIT_WORK_TREE", root);
+        git.setting("core.sparseCheckout=false")
     }
 
     /// The references as files, which git reads whichever way the user's own are stored.

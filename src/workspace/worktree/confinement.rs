@@ -20,7 +20,9 @@ impl Workspace {
         let mut env = self.project.environment_at(&self.root);
         self.sandbox.confine(&mut env, &self.folders());
         if self.user_signs {
-            switch_signing_off(&mut env);
+            // Children have no signing key, so with the user's settings every `git commit` of
+            // theirs would fail.
+            env.add_git_settings(&[("commit.gpgSign", "false"), ("tag.gpgSign", "false")]);
         }
         env
     }
@@ -67,24 +69,9 @@ impl Workspace {
 
     /// The workspace's files, and the git directory that goes with them.
     fn own_folders(&self) -> Vec<PathBuf> {
-        let git_dir = if self.location.in_place {
-            self.repository().common_dir.clone()
-        } else {
-            self.location.git_dir()
-        };
+        let shared = self.repository().common_dir.clone();
+        let git_dir = if self.location.in_place { shared } else { self.location.git_dir() };
         vec![self.root.clone(), git_dir]
-    }
-}
-
-/// Turns off the signing of commits and tags. Children have no signing key, so with the user's
-/// settings every `git commit` of theirs would fail.
-fn switch_signing_off(env: &mut Environment) {
-    let given = env.get("GIT_CONFIG_COUNT").and_then(|count| count.to_str()?.parse::<u16>().ok());
-    let first = usize::from(given.unwrap_or(0));
-    for (index, key) in (first..).zip(["commit.gpgSign", "tag.gpgSign"]) {
-        env.set(format!("GIT_CONFIG_KEY_{index}"), key);
-        env.set(format!("GIT_CONFIG_VALUE_{index}"), "false");
-        env.set("GIT_CONFIG_COUNT", (index + 1).to_string());
     }
 }
 

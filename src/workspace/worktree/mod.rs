@@ -180,6 +180,8 @@ impl Workspace {
             (git, Some(Mutex::new(git_dir)), config)
         };
         let git = git.shared_with_children();
+        let copied_files =
+            if location.in_place { Vec::new() } else { project.files_to_copy(copy)? };
         Ok(Self {
             project: project.clone(),
             location: location.clone(),
@@ -191,11 +193,7 @@ impl Workspace {
             root,
             untracked: UntrackedFiles::default(),
             cache: Mutex::default(),
-            copied_files: if location.in_place {
-                Vec::new()
-            } else {
-                project.files_to_copy(copy)?
-            },
+            copied_files,
             sandbox: Sandbox::default(),
             user_signs: config.mentions_signing,
             guard: None,

@@ -103,11 +103,10 @@ impl Submodules {
             }
             let mut checkout = match self.0.remove(&ours) {
                 Some(checkout) => checkout,
-                None => SubmoduleCheckout::new(
-                    &Repository::around(&theirs, git.rules)?,
-                    &ours,
-                    location,
-                )?,
+                None => {
+                    let repository = Repository::around(&theirs, git.rules)?;
+                    SubmoduleCheckout::new(&repository, &ours, location)?
+                }
             };
             checkout.git.run(&["read-tree", "--reset", "-u", &commit.0])?;
             checkout.git.run(&["clean", "--quiet", "--force", "--force", "-d"])?;

@@ -64,9 +64,8 @@ fn redirected(repository: &Repository, root: &Path) -> Environment {
     };
     for (name, value) in std::env::vars_os() {
         let (Some(name), Some(value)) = (name.to_str(), value.to_str()) else { continue };
-        if UNCHANGED_NAMES.contains(&name)
-            || UNCHANGED_PREFIXES.iter().any(|it| name.starts_with(it))
-        {
+        let has_unchanged_prefix = UNCHANGED_PREFIXES.iter().any(|it| name.starts_with(it));
+        if UNCHANGED_NAMES.contains(&name) || has_unchanged_prefix {
             continue;
         }
         let new =

@@ -67,11 +67,9 @@ fn imports(node: Node) -> Option<Vec<ImportedName>> {
             |part: &str| part.strip_prefix('v').is_some_and(|n| n.parse::<u8>().is_ok());
         let package = path.rsplit('/').find(|part| !is_version(part)).unwrap_or(path);
         let name = spec.field("name").map_or(package, Node::text);
-        Some(ImportedName {
-            detail: name.to_owned(),
-            has_effects: name == "_" && path != "embed",
-            ..ImportedName::new(name.trim_matches(['_', '.']), path)
-        })
+        let has_effects = name == "_" && path != "embed";
+        let import = ImportedName::new(name.trim_matches(['_', '.']), path);
+        Some(ImportedName { detail: name.to_owned(), has_effects, ..import })
     };
     (node.kind() == "import_declaration").then(|| node.descendants().filter_map(import).collect())
 }

@@ -96,11 +96,9 @@ fn test_filter(selection: Option<&[String]>) -> Option<String> {
 fn case(test: &JunitCase, module: &Path, context: &SuiteContext) -> TestCase {
     let outer_class = test.class.split('$').next().unwrap_or_default().replace('.', "/");
     let sources = [("java", "java"), ("kotlin", "kt"), ("groovy", "groovy"), ("scala", "scala")];
-    let file = sources
-        .iter()
-        .map(|(folder, end)| module.join(format!("src/test/{folder}/{outer_class}.{end}")))
-        .find(|file| file.is_file())
-        .and_then(|file| context.locate(file.to_str()?));
+    let place = |(folder, end)| module.join(format!("src/test/{folder}/{outer_class}.{end}"));
+    let source = sources.into_iter().map(place).find(|file| file.is_file());
+    let file = source.and_then(|file| context.locate(file.to_str()?));
     let is_own_frame = |line: &&str| {
         let libraries = ["\tat org.junit.", "\tat org.apache.maven.", "\tat java.base/"];
         !libraries.iter().any(|start| line.starts_with(start))

@@ -47,9 +47,8 @@ fn of_package(package: &Value) -> ManifestListing {
 fn overrides(settings: &Value) -> ManifestListing {
     let setting = |key| Some(format!("{key}{}", settings.pointer(key)?));
     let found: String = OVERRIDES.split(' ').filter_map(setting).collect();
-    ManifestListing::from_iter(
-        (!found.is_empty()).then(|| (WHOLE_MANIFEST.into(), spec_from_hash(&found))),
-    )
+    let entry = (!found.is_empty()).then(|| (WHOLE_MANIFEST.into(), spec_from_hash(&found)));
+    ManifestListing::from_iter(entry)
 }
 
 /// The packages of npm's lock file, by their folders. The project's own packages are links, and are

@@ -49,11 +49,10 @@ fn read(job: &mut TestJob) -> TestReport {
 /// reporter.
 fn load_error(output: &str, context: &SuiteContext) -> Option<TestReport> {
     let (_, message) = output.split_once("Exception during run:").or(output.split_once("ERROR:"))?;
-    let file = message
-        .split(|c: char| c.is_whitespace() || "()[]'\":".contains(c))
-        .filter(|word| word.starts_with('/') && !word.contains("node_modules"))
-        .filter_map(|word| context.locate(word))
-        .find(|file| context.absolute(file).is_file());
+    let words = message.split(|c: char| c.is_whitespace() || "()[]'\":".contains(c));
+    let paths = words.filter(|word| word.starts_with('/') && !word.contains("node_modules"));
+    let file =
+        paths.filter_map(|word| context.locate(word)).find(|file| context.absolute(file).is_file());
     let mut report = TestReport::default();
     let tidied = without_library_frames(message);
     report.add_load_error(file, &tidied, is_syntax_error(message), context);

@@ -13,10 +13,9 @@ mod vitest;
 use crate::error::Result;
 use crate::languages::tool_name;
 use crate::process::Ending;
-use crate::runner::{ErrorPatternKind::*, TermKind::*};
 use crate::runner::{
-    Invocation, ProjectFolder, Proposal, ShellWord, SuiteEvidence, TestJob, TestReport, TestRules,
-    events,
+    ErrorPatternKind::*, Invocation, ProjectFolder, Proposal, ShellWord, SuiteEvidence,
+    TermKind::*, TestJob, TestReport, TestRules, events,
 };
 use package::PackageJson;
 

@@ -32,9 +32,8 @@ impl PackageJson {
 /// The package manager that runs the suite's scripts, going by the nearest lock file.
 pub fn manager(context: &SuiteContext) -> &'static str {
     let locks = [("package-lock.json", "npm"), ("pnpm-lock.yaml", "pnpm"), ("yarn.lock", "yarn")];
-    path::ancestors(&context.dir)
-        .find_map(|dir| locks.iter().find(|(lock, _)| context.absolute(dir).join(lock).exists()))
-        .map_or("npm", |(_, manager)| manager)
+    let lock_in = |dir| locks.iter().find(|(lock, _)| context.absolute(dir).join(lock).exists());
+    path::ancestors(&context.dir).find_map(lock_in).map_or("npm", |(_, manager)| manager)
 }
 
 /// Sets the variables of a package manager that tests are known to read.

@@ -188,9 +188,8 @@ fn inline_tests(root: Node<'_>) -> Vec<Node<'_>> {
             || statement.part(0).is_some_and(|call| HOOKS.contains(&call.callee_name()))
     };
     let holds_only_tests = |block: Node| block.parts().all(is_test_code);
-    root.parts()
-        .filter(|it| it.is_group() && it.consequence().is_some_and(holds_only_tests))
-        .collect()
+    let groups = root.parts().filter(|it| it.is_group());
+    groups.filter(|it| it.consequence().is_some_and(holds_only_tests)).collect()
 }
 
 /// The shape of a comment, of which only the directives count.

@@ -35,13 +35,10 @@ fn python_error(lines: &[&str]) -> Option<String> {
 /// Whether the traceback ends in a syntax error. Only the last exception counts, since one that was
 /// caught may be shown before it.
 pub fn is_syntax_error(traceback: &str) -> bool {
-    traceback
-        .lines()
-        .rev()
-        .filter_map(|line| line.strip_prefix("E   ").unwrap_or(line).split_once(": "))
-        .map(|(name, _)| name)
-        .find(|name| name.ends_with("Error") && !name.contains(' '))
-        .is_some_and(|name| matches!(name, "SyntaxError" | "IndentationError" | "TabError"))
+    let lines = traceback.lines().map(|line| line.strip_prefix("E   ").unwrap_or(line));
+    let names = lines.filter_map(|line| line.split_once(": ")).map(|(name, _)| name);
+    let last_error = names.rev().find(|name| name.ends_with("Error") && !name.contains(' '));
+    last_error.is_some_and(|name| matches!(name, "SyntaxError" | "IndentationError" | "TabError"))
 }
 
 /// The traceback without the frames of the runner and of Python's import system. A frame is a line

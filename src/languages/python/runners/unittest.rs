@@ -45,9 +45,8 @@ fn propose(folder: &ProjectFolder) -> Option<Proposal> {
 /// The folder in which discovery must start to find the file. It only descends into packages, so
 /// that is the folder just above the outermost one.
 fn start_dir<'a>(folder: &ProjectFolder, file: &'a str) -> &'a str {
-    path::ancestors(path::parent(file))
-        .find(|dir| dir.is_empty() || !folder.has(&format!("{dir}/__init__.py")))
-        .unwrap_or_default()
+    let is_start = |dir: &&str| dir.is_empty() || !folder.has(&format!("{dir}/__init__.py"));
+    path::ancestors(path::parent(file)).find(is_start).unwrap_or_default()
 }
 
 fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {

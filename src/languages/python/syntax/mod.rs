@@ -163,11 +163,8 @@ fn string_shape(string: Node<'_>) -> Shape<'_> {
 /// The content of a string, spelt the same whatever its quotes and its prefix are.
 fn string_piece(content: Node) -> String {
     let has = |letter| content.parent().is_some_and(|string| has_prefix(string, letter));
-    let text = if has('r') {
-        content.text().replace('\\', "\\\\")
-    } else {
-        unescape_quotes(content.text())
-    };
+    let written = content.text();
+    let text = if has('r') { written.replace('\\', "\\\\") } else { unescape_quotes(written) };
     if has('f') { text.replace("{{", "{").replace("}}", "}") } else { text }
 }
 

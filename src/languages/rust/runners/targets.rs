@@ -77,14 +77,12 @@ impl CargoMetadata {
         let files = job.selection.as_ref().filter(|_| !invocation.has(CHOOSING_OPTIONS))?;
         let (is_whole, context) = (invocation.has("--workspace --all"), &job.context);
         invocation.place_arguments(0);
-        let targets: Vec<(String, &CargoTarget)> = self
-            .packages
-            .iter()
-            .filter(|package| is_whole || self.workspace_default_members.contains(&package.id))
-            .flat_map(|package| &package.targets)
-            .filter(|target| target.test)
-            .filter_map(|target| Some((context.locate(&target.src_path)?, target)))
-            .collect();
+        let is_default =
+            |package: &CargoPackage| self.workspace_default_members.contains(&package.id);
+        let packages = self.packages.iter().filter(|package| is_whole || is_default(package));
+        let tested = packages.flat_map(|package| &package.targets).filter(|target| target.test);
+        let targets: Vec<(String, &CargoTarget)> =
+            tested.filter_map(|target| Some((context.locate(&target.src_path)?, target))).collect();
         let mut flags = BTreeSet::new();
         for file in files {
             // No flag selects doctests together with other tests.
