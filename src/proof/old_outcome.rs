@@ -13,8 +13,6 @@ use crate::text::tokens::has_phrase;
 pub(super) enum RedKind {
     /// The test ran the code, which gave a wrong result or an error.
     WrongResult,
-    /// The test failed, and neither its message nor its runner says why.
-    UnknownCause,
     /// The test may have failed only because code was missing. That does not show that it checks
     /// what the code does.
     MissingCode,
@@ -128,8 +126,7 @@ impl OldSourceRuns<'_> {
 pub(super) fn how_it_failed(failed: &TestCase, is_unclear: bool) -> RedKind {
     use TestFailureKind::*;
     match failed.failure_kind() {
-        Assertion | Error if !is_unclear => RedKind::WrongResult,
-        Unknown if !is_unclear => RedKind::UnknownCause,
+        Assertion | Error | Unknown if !is_unclear => RedKind::WrongResult,
         _ => RedKind::MissingCode,
     }
 }

@@ -13,7 +13,7 @@ use crate::text::tokens::words;
 /// The reason why the red that was seen does not show that the tests check anything.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum WeakRed {
-    /// No test is known to have failed for another reason than missing code.
+    /// Every test failed because code was missing.
     CodeWasMissing,
     /// An assertion failed, but it may only ask whether a new name exists.
     NamesNewCode,
@@ -28,13 +28,7 @@ impl Prover<'_, '_> {
         if red.is_empty() || !self.change.has_source() || only_fixes_a_load_error {
             return None;
         }
-        let has_unknown_cause = red.iter().any(|test| test.kind == RedKind::UnknownCause);
-        let unknown_is_wrong_result = has_unknown_cause && !self.tests_may_use_new_code();
-        let shows_wrong_result = |test: &&RedTest| match test.kind {
-            RedKind::WrongResult => true,
-            RedKind::UnknownCause => unknown_is_wrong_result,
-            RedKind::MissingCode => false,
-        };
+        let shows_wrong_result = |test: &&RedTest| test.kind == RedKind::WrongResult;
         let wrong_results: Vec<&RedTest> = red.iter().filter(shows_wrong_result).collect();
         if wrong_results.is_empty() {
             return Some(WeakRed::CodeWasMissing);
@@ -45,24 +39,6 @@ impl Prover<'_, '_> {
             words(text).any(|word| new_names.contains(word))
         };
         wrong_results.into_iter().all(names_new_code).then_some(WeakRed::NamesNewCode)
-    }
-
-    /// Whether the tests may use a file or a name that the old source lacks. This compares words,
-    /// so it needs no grammar.
-    fn tests_may_use_new_code(&self) -> bool {
-        let change = self.change;
-        let old_texts = change.files.iter().filter_map(|file| file.old.as_ref()?.text.as_deref());
-        let old_words: HashSet<&str> = old_texts.flat_map(words).collect();
-        let source_lines = change.changed_sources().flat_map(ChangedFile::added_text);
-        let mut new_words: HashSet<&str> = source_lines.flat_map(|(_, line)| words(line)).collect();
-        new_words.retain(|word| !old_words.contains(word) && !word.starts_with(char::is_numeric));
-        let mut test_lines = change.changed_tests().flat_map(ChangedFile::added_text).peekable();
-        // Tests that the change does not edit are not read, so they may use any of the new words.
-        let uses_a_new_word = match test_lines.peek() {
-            Some(_) => test_lines.any(|(_, line)| words(line).any(|word| new_words.contains(word))),
-            None => !new_words.is_empty(),
-        };
-        uses_a_new_word || change.changed_sources().any(|file| file.old.is_none())
     }
 
     /// The names that the changed source files define, and that their old text never mentions.

@@ -21,8 +21,6 @@ pub struct JunitCase {
     pub status: TestStatus,
     /// The kind of failure: an assertion for `<failure>`, and an error for `<error>`.
     pub kind: Option<TestFailureKind>,
-    /// The `type` attribute of the failure, which is most often the class of an exception.
-    pub failure_type: String,
     pub message: ClippedText,
     pub stdout: ClippedText,
 }
@@ -134,7 +132,6 @@ impl JunitDocument {
                         .or_else(|| self.suites.iter().rev().find_map(|it| it.1.clone())),
                     status: if did_not_run { TestStatus::Skipped } else { TestStatus::Passed },
                     kind: None,
-                    failure_type: String::new(),
                     message: ClippedText::default(),
                     stdout: ClippedText::default(),
                 });
@@ -142,10 +139,9 @@ impl JunitDocument {
             ("failure" | "error", Some(case)) => {
                 case.status = TestStatus::Failed;
                 case.kind = Some(if tag == "error" { Error } else { Assertion });
-                case.failure_type = attribute("type").unwrap_or_default();
                 self.headline = attribute("message").unwrap_or_default();
                 // nextest says only here that a signal ended the test.
-                if case.failure_type.starts_with("test abort") {
+                if attribute("type").is_some_and(|kind| kind.starts_with("test abort")) {
                     case.message.push_line("aborted with signal");
                 }
             }

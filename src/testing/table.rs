@@ -104,7 +104,6 @@ fn case(id: &str, verb: &str) -> TestCase {
         "is skipped" => (TestStatus::Skipped, ""),
         "fails" => (TestStatus::Failed, "AssertionError: 5 != 6"),
         "raises" => (TestStatus::Failed, "ConnectionRefusedError: no database"),
-        "fails silently" => (TestStatus::Failed, ""),
         "lacks code" => (TestStatus::Failed, "NameError: name 'mul' is not defined"),
         _ => panic!("`{verb}` is no outcome"),
     };

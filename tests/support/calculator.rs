@@ -7,7 +7,7 @@ const RUNNER: &str = r#"#!/bin/sh
   echo '<testsuite>'
   for file in tests/test_*.sh; do
     echo "<testcase name=\"$file\" file=\"$file\">"
-    said=$(sh -e "$file" 2>&1) || { echo "<failure type=\"assertion\" message=\"$said\"/>"; echo "$file: $said" >&2; }
+    said=$(sh -e "$file" 2>&1) || { echo "<failure message=\"$said\"/>"; echo "$file: $said" >&2; }
     echo '</testcase>'
   done
   echo '</testsuite>'

@@ -21,24 +21,6 @@ fn report_on(example: &Example) -> MutationReport {
 }
 
 #[test]
-fn a_failure_of_unknown_cause_is_weak_if_the_test_may_use_new_code() {
-    let base = [BASE, &[("calc.sh", "add() { echo $(($1 - $2)); }\n")]].concat();
-    let probe = |source, test: &str, shows| {
-        let test = format!("def test_new():\n    {test}\n");
-        let rows = [("+fixed", BOTH_PASS), ("+test_new", shows), ON_BASE];
-        Example::on(&base, &[source, ("test_new.py", &test)], &rows).evidence().mutation
-    };
-    let (unknown, assertion) =
-        ("test_new.py::test_new fails silently", "test_new.py::test_new fails");
-    let new_file = ("mul.sh", "echo fixed\n");
-    let new_name = ("calc.sh", "add() { echo $(($1 - $2)); }\nmul() { echo fixed 7; }\n");
-    assert!(matches!(probe(new_file, "sh()", unknown), Probe::NotChecked(_)));
-    assert!(matches!(probe(new_name, "sh('mul')", unknown), Probe::NotChecked(_)));
-    assert_eq!(probe(new_name, "sh('add', 7)", unknown), Probe::NotNeeded);
-    assert_eq!(probe(new_file, "sh()", assertion), Probe::NotNeeded);
-}
-
-#[test]
 fn a_failing_test_catches_a_mutant() {
     let example = with_mutants("test_new.py::test_new fails");
     assert_eq!(example.evidence().mutation, Probe::Pass);

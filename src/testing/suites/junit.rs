@@ -2,13 +2,11 @@
 
 use std::collections::HashMap;
 
-use regex::regex;
 use walkdir::WalkDir;
 
 use super::script::TestScript;
 use crate::error::Result;
 use crate::languages::test_rules;
-use crate::runner::TestFailureKind::{Assertion, Unknown};
 use crate::runner::{SuiteContext, TestJob, TestReport, junit_xml, shell};
 
 /// The text in a command that is replaced by the path of its report.
@@ -37,15 +35,9 @@ pub fn run(job: &mut TestJob, command: &str) -> Result<TestReport> {
             let file = places.entry(key).or_insert_with(|| file_of(&test, &job.context));
             let separator = if test.class.is_empty() { "" } else { "::" };
             let id = format!("{}{separator}{}", test.class, test.name);
-            let mut case = test.to_case(id, file.clone());
-            // Many runners write `<failure>` for any failure, even a file that cannot be loaded.
-            let names_an_assertion =
-                regex!("(?i-u)assert|expectation").is_match(&test.failure_type);
-            if test.kind == Some(Assertion) && !names_an_assertion {
-                case.reported_kind = Some(Unknown);
-            }
+            let case = test.to_case(id, file.clone());
             let mut hooks = test_rules().filter_map(|language| language.should_skip_junit_case);
-            if !hooks.any(|take| take(report, &case, &job.context)) {
+            if !hooks.any(|skips| skips(report, &case, &job.context)) {
                 report.add_case(case, &job.context);
             }
         });

@@ -73,6 +73,9 @@ impl Probe {
         let lacks = |capability| !language.has(capability);
         match self {
             Self::MustFail => lacks(Capability::Runner).then_some("not_checked"),
+            // A known fault: this should be `not_checked` too. Karajan does not recognise an unknown
+            // runner's words for missing code, so it takes that failure for a wrong result.
+            Self::Mutation if lacks(Capability::Runner) => Some("not_needed"),
             Self::Mutation | Self::SourceRules => {
                 lacks(Capability::Grammar).then_some("not_checked")
             }

@@ -74,19 +74,9 @@ fn a_junit_report_gives_files_kinds_and_no_path_of_the_workspace() {
         <testcase classname='tests.test_a.B' name='a'><failure message='1 is not 2'/></testcase>\
         <testcase classname='$PWD' name='b'><error message='no database'/></testcase></testsuite>";
     let report = run(&format!("xo false && echo \"{xml}\" > {{report}}"), true);
-    assert_eq!(summary(&report), "a Unknown, b Error, check: xo false");
+    assert_eq!(summary(&report), "a Assertion, b Error, check: xo false");
     assert_eq!(report.cases[0].file.as_deref(), Some("tests/test_a.py"));
     assert_eq!((&*report.cases[1].group, &*report.cases[1].id), ("tests", ".::b"));
-}
-
-#[test]
-fn a_junit_failure_is_an_assertion_only_if_its_type_or_message_says_so() {
-    let xml = "<testsuite><testcase name='a'><failure type='Minitest::Assertion'/></testcase>\
-        <testcase name='b'><failure type='RSpec::ExpectationNotMetError'/></testcase>\
-        <testcase name='c'><failure message='assert 1 == 2'/></testcase>\
-        <testcase name='d'><failure type='failure' message='cannot open a.sh'/></testcase></testsuite>";
-    let report = run(&format!("echo \"{xml}\" > {{report}}"), false);
-    assert_eq!(summary(&report), "a Assertion, b Assertion, c Assertion, d Unknown");
 }
 
 #[test]
