@@ -23,7 +23,7 @@ pub use import::{IMPORTED_FILE, ImportedSettings, import_settings};
 pub use load::{FILE_NAME, Layers, user_file};
 pub use role::Role;
 pub use sandbox::{ProjectSettings, SandboxMode, SandboxSettings};
-pub use settings::{AgentSettings, Config, KnownFailures, Limits, Tests};
+pub use settings::{AgentSettings, Config, KnownFailures, Limits, Tests, UnprovedPolicy};
 
 /// The JSON Schema of `karajan.toml`. A test derives it from the types.
 pub const SCHEMA: &str = include_str!("schema.json");

@@ -159,6 +159,8 @@ pub struct Tests {
     pub suites: Vec<SuiteSettings>,
     /// What becomes of tests that fail before any change.
     pub known_failures: KnownFailures,
+    /// What becomes of a change with lines that no test proves.
+    pub unproved: UnprovedPolicy,
     /// Whether source may change with no failing test first, as in a refactor.
     pub waivers: bool,
     /// The source rules that do not apply to this project.
@@ -177,6 +179,7 @@ impl Default for Tests {
             command: None,
             suites: Vec::new(),
             known_failures: KnownFailures::Report,
+            unproved: UnprovedPolicy::Report,
             waivers: true,
             allow_rules: Vec::new(),
             paths: Vec::new(),
@@ -203,6 +206,15 @@ pub struct SuiteSettings {
 #[cfg_attr(test, derive(schemars::JsonSchema, serde::Serialize))]
 #[serde(rename_all = "kebab-case")]
 pub enum KnownFailures {
+    Report,
+    Block,
+}
+
+/// Whether lines that no test proves are only listed, or reject the change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema, serde::Serialize))]
+#[serde(rename_all = "kebab-case")]
+pub enum UnprovedPolicy {
     Report,
     Block,
 }
@@ -261,6 +273,9 @@ pub struct Limits {
     pub max_tokens: Option<u64>,
     /// Pauses the run once it has worked this long.
     pub max_time: Option<HumanDuration>,
+    /// How long the line proof may take. The default is about one run of the suite, and at least 30
+    /// seconds.
+    pub proof_time: Option<HumanDuration>,
     /// How long `--thorough` goes on trying mutants.
     pub mutation_time: HumanDuration,
     /// The space for a run's logs and diff together. A log that outgrows its share loses its
@@ -289,6 +304,7 @@ impl Default for Limits {
             max_cost_usd: None,
             max_tokens: None,
             max_time: None,
+            proof_time: None,
             mutation_time: HumanDuration::minutes(5),
             max_artifact_size: ByteSize::mb(50),
             keep_runs: 20,

@@ -13,7 +13,6 @@ mod suites;
 mod tree_results;
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 pub use analysis::{leaked_secrets, run_checks};
 pub use baseline::{BaseResults, no_baseline_error};
@@ -24,7 +23,9 @@ use crate::change::{ChangeStore, ChangedFile};
 use crate::config::Role;
 use crate::error::Result;
 use crate::languages::Suite;
-use crate::proof::{Claim, Fault, Objection, ProofContext, ProofResult, prove};
+use crate::proof::{
+    Claim, Fault, LineClaim, LineProof, Objection, ProofContext, ProofResult, prove, prove_lines,
+};
 use crate::testing::{TestExecutor, TestHistory, WorkspaceHost};
 use crate::workspace::{Repository, TreeId};
 
@@ -93,6 +94,14 @@ impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
         Ok(MeasuredProof { proof, after })
     }
 
+    /// Proves the lines of a whole change for which [`Self::prove_claim`] holds. `after` has the
+    /// suites of the claim's tree.
+    pub fn prove_lines(&mut self, claim: &LineClaim, after: &TreeResults) -> Result<LineProof> {
+        self.changes.record_reported_tests(&after.suites, after.results.cases());
+        let lines = prove_lines(&mut self.proof_context(&after.suites, after)?, claim)?;
+        self.builder.prepare(claim.tree, self.sink).map(|_| lines)
+    }
+
     /// Runs `work` with the suites of `tree`, and leaves the workspace at that tree.
     pub fn with_proof_context<T>(
         &mut self,
@@ -115,7 +124,7 @@ impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
         let (config, scratch) = (self.builder.config, self.builder.workspace.scratch_parent()?);
         let host = WorkspaceHost { builder: self.builder, sink: self.sink };
         let history = self.history.as_deref().map(TestHistory::open).unwrap_or_default();
-        let earlier = before.duration_ms.map(Duration::from_millis);
+        let earlier = before.duration();
         let timeout = config.limits.timeout_for(Role::TestRun);
         let tests = TestExecutor::new(Box::new(host), suites, history, timeout, earlier);
         let (changes, repository) = (self.changes, &self.repository);

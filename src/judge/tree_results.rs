@@ -39,6 +39,11 @@ impl TreeResults {
         self.duration_ms = duration.and_then(|it| u64::try_from(it.as_millis()).ok());
     }
 
+    /// How long the suites took, if that is known.
+    pub fn duration(&self) -> Option<Duration> {
+        self.duration_ms.map(Duration::from_millis)
+    }
+
     /// Removes a suite and its results, and keeps the reason for the evidence's list of what was
     /// not checked.
     pub fn mark_unchecked(&mut self, suite: &Suite, reason: String) {

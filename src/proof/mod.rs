@@ -12,6 +12,9 @@
 //! 6. `weakening.rs`: no old test was edited to tolerate the change.
 //! 7. `mutation_probe.rs`: if red showed only that code was missing, the tests catch a mutant.
 //!
+//! Once these hold for a whole change, [`prove_lines`] applies the last rule, which is `lines/`: a
+//! test fails without each changed piece, or the piece is named.
+//!
 //! If the base's tests cannot run at all, `repair.rs` takes the place of rules 3 to 7. The rules
 //! look only at git trees and at tests that they run themselves, so `run` and `verify` share them.
 
@@ -23,6 +26,7 @@ mod frozen;
 mod green;
 mod held_out;
 mod isolation;
+mod lines;
 mod missing;
 mod must_fail;
 mod mutation_probe;
@@ -51,6 +55,10 @@ pub use allowance::{Allowance, Violation, allow_suppressions, check_allowed_rule
 pub use baseline::{SuiteProblem, SuiteProblemKind};
 pub use context::ProofContext;
 pub use held_out::{HeldOutFailure, HeldOutTests};
+pub use lines::{
+    LineClaim, LineProof, PieceCount, ProvedLines, ToleratedLines, Unproved, UnprovedReason,
+    prove_lines,
+};
 pub use mutation_report::{MutationReport, test_mutants};
 pub use red_preview::{FailingTest, RedPreview, preview_red};
 pub use result::{Evidence, Fault, Objection, Probe, ProofResult, RedStatus};
@@ -176,8 +184,8 @@ impl<'a, 'c> Prover<'a, 'c> {
     }
 
     /// Applies the rules that need the whole suite's results on the delivered tree.
-    fn check_with_results(&mut self, after: &TestResults) -> Result<()> {
-        let diff = &TestDiff::between(self, after);
+    fn check_with_results(&mut self, after: &'a TestResults) -> Result<()> {
+        let diff = &self.test_diff(after);
         self.apply("green", |prover| prover.check_green(diff))?;
         self.apply("frozen tests", |prover| prover.check_frozen_tests(after))?;
         let weakness = self.apply("red", |prover| prover.check_red(diff))?;
@@ -204,6 +212,11 @@ impl<'a, 'c> Prover<'a, 'c> {
             debug!("rule `{name}` holds");
         }
         Ok(found)
+    }
+
+    /// Matches the tests on the claim's `step_base` with those of `after`.
+    fn test_diff(&self, after: &'a TestResults) -> TestDiff<'a> {
+        TestDiff::between(self.change, self.claim.before, after, self.context.tests.suites)
     }
 
     fn run(&mut self, request: TestRequest) -> Result<Rc<TestResults>> {

@@ -145,7 +145,7 @@ impl Prover<'_, '_> {
         let change = self.context.change(step_base, claim.tree)?;
         let result = std::mem::take(&mut self.result);
         let mut prover = Prover { result, ..Prover::new(self.context, &claim, &change) };
-        prover.apply("green", |it| it.check_green(&TestDiff::between(it, after)))?;
+        prover.apply("green", |it| it.check_green(&it.test_diff(after)))?;
         if prover.holds() && prover.result.evidence.passed == 0 {
             prover.object(Fault::NoTests, "", "A suite in which nothing passes is not repaired.");
         }

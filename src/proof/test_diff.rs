@@ -4,12 +4,11 @@
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-use super::Prover;
 use crate::change::{Change, ChangedFile, FileKind, Version};
-use crate::languages;
+use crate::languages::{self, Suite};
 use crate::runner::{TestCase, TestStatus};
 use crate::syntax::{Fingerprint, TestItem};
-use crate::testing::{TestResults, pair_changing_ids};
+use crate::testing::{TestResults, is_exit_code_only, pair_changing_ids};
 use crate::text::tokens::has_phrase;
 
 /// A changed file, and a test in its text.
@@ -36,9 +35,13 @@ pub(super) struct TestMatch<'a> {
 }
 
 impl<'a> TestDiff<'a> {
-    /// Compares `after` with the results on the claim's `step_base`.
-    pub fn between(prover: &Prover<'a, '_>, after: &'a TestResults) -> Self {
-        let (change, before) = (prover.change, prover.claim.before);
+    /// Compares the results of these suites before and after a change.
+    pub fn between(
+        change: &'a Change,
+        before: &'a TestResults,
+        after: &'a TestResults,
+        suites: &[Suite],
+    ) -> Self {
         let old_tests = TestIndex::of(change, ChangedFile::old_tests);
         let new_tests = TestIndex::of(change, ChangedFile::new_tests);
         let mut unmatched = UnmatchedCases::among(after, before, &new_tests);
@@ -56,7 +59,7 @@ impl<'a> TestDiff<'a> {
         this.match_changing_ids(&mut unmatched);
         let unparsed = unparsed_test_files(change);
         let edited: Vec<bool> =
-            this.matches.iter().map(|pair| this.is_edited(pair, &unparsed, prover)).collect();
+            this.matches.iter().map(|pair| this.is_edited(pair, &unparsed, suites)).collect();
         for (pair, is_edited) in this.matches.iter_mut().zip(edited) {
             pair.is_edited |= is_edited;
         }
@@ -93,12 +96,12 @@ impl<'a> TestDiff<'a> {
 
     /// Whether the change edited this old test. `unparsed` are the edited test files without a
     /// grammar.
-    fn is_edited(&self, pair: &TestMatch, unparsed: &HashSet<&str>, prover: &Prover) -> bool {
+    fn is_edited(&self, pair: &TestMatch, unparsed: &HashSet<&str>, suites: &[Suite]) -> bool {
         let Some(new) = pair.new else { return false };
         match (self.old_tests.body(pair.old), self.new_tests.body(new)) {
             (Some(old), Some(new)) if old != new => true,
             (Some(_), Some(_)) => parameters(pair.old) != parameters(new),
-            _ if prover.is_exit_code_only(new) => self.change.has_test_side(),
+            _ if is_exit_code_only(suites, new) => self.change.has_test_side(),
             // With no parsed text to go by, any passing test of an edited file may be edited.
             _ => {
                 let is_unparsed =

@@ -98,7 +98,8 @@ impl<'a> TestExecutor<'a> {
             return Ok(results);
         }
         let measured = request.variant.may_hang().then(|| self.measured_limit(files)).flatten();
-        let timeout = measured.map_or(self.timeout, |limit| limit.min(self.timeout));
+        let timeout =
+            request.time_limit.or(measured).map_or(self.timeout, |limit| limit.min(self.timeout));
         let request = TestRequest { files: files.as_deref(), timeout, ..request };
         let (mut total, is_measured) = (Duration::ZERO, self.measured(files).is_some());
         let is_wanted = |suite: &&Suite| files.as_ref().is_none_or(|it| has_one_of(suite, it));

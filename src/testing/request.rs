@@ -4,6 +4,7 @@
 use std::time::Duration;
 
 use super::TestResults;
+use crate::runner::TestCase;
 use crate::workspace::TreeId;
 
 /// The kind of tree that tests are run on. It decides their time limit, and whether their results
@@ -45,6 +46,9 @@ pub struct TestRequest<'a> {
     pub(super) tree: &'a TreeId,
     pub(super) variant: Variant,
     pub(super) files: Option<&'a [String]>,
+    pub(super) cases: Option<&'a [&'a TestCase]>,
+    pub(super) stops_at_a_failure: bool,
+    pub(super) time_limit: Option<Duration>,
     pub(super) reference: Option<&'a TestResults>,
     /// The time limit of each suite, which the executor sets.
     pub(super) timeout: Duration,
@@ -62,6 +66,9 @@ impl<'a> TestRequest<'a> {
             tree,
             variant: Variant::Ordinary,
             files: None,
+            cases: None,
+            stops_at_a_failure: false,
+            time_limit: None,
             reference: None,
             timeout: Duration::ZERO,
             is_afresh: false,
@@ -78,6 +85,22 @@ impl<'a> TestRequest<'a> {
     /// Asks only for the tests in these files, though others may run too. `None` asks for all.
     pub fn files(self, files: Option<&'a [String]>) -> Self {
         Self { files, ..self }
+    }
+
+    /// Asks only for these of the tests in [`Self::files`]. A runner that cannot pick tests by name
+    /// runs the others too.
+    pub fn cases(self, cases: Option<&'a [&'a TestCase]>) -> Self {
+        Self { cases, ..self }
+    }
+
+    /// Lets the runner stop at the first test that fails. The tests after it then have no result.
+    pub fn until_a_failure(self) -> Self {
+        Self { stops_at_a_failure: true, ..self }
+    }
+
+    /// Sets the time limit, in place of the one that the executor would choose.
+    pub fn within(self, limit: Duration) -> Self {
+        Self { time_limit: Some(limit), ..self }
     }
 
     /// Gives tests whose ids change each time the ids that they have in `reference`, which must be

@@ -6,7 +6,9 @@ use super::exceptions::ExceptionRequests;
 use crate::checks::Analysis;
 use crate::config::{AgentName, Role};
 use crate::pipeline::RacerStanding;
-use crate::proof::{Allowance, Evidence, MutationReport, Objection, RedStatus, Retirement};
+use crate::proof::{
+    Allowance, Evidence, LineProof, MutationReport, Objection, RedStatus, Retirement,
+};
 use crate::roles::{ArbiterRequest, Complaint, Review, Ruling, Step};
 use crate::workspace::{CommitId, TreeId};
 
@@ -142,6 +144,7 @@ pub struct Assessment {
     pub analysis: Option<Analysis>,
     /// The changed files whose findings go to the test writer.
     pub test_files: Vec<String>,
+    pub lines: Option<LineProof>,
     pub mutants: Option<MutationReport>,
     pub review: Option<Review>,
     pub audit: Option<Review>,

@@ -9,7 +9,9 @@ use crate::error::{Error, Result};
 use crate::judge::{BaseResults, Judge, MeasuredProof, TreeResults, no_baseline_error};
 use crate::languages::Suite;
 use crate::pipeline::exceptions::DeclaredExceptions;
-use crate::proof::{Claim, Fault, ProofResult, SuiteProblem, SuiteProblemKind};
+use crate::proof::{
+    Claim, Fault, LineClaim, LineProof, ProofResult, SuiteProblem, SuiteProblemKind,
+};
 use crate::runner::{SuiteErrorKind, TestStatus};
 use crate::testing::{TestResults, is_exit_code_only};
 use crate::text;
@@ -27,9 +29,29 @@ pub struct ChangeToVerify<'a> {
 }
 
 impl ChangeToVerify<'_> {
-    /// Runs the tests on the base, and proves the change against their results. Fails if there is
-    /// nothing to compare the change with.
-    pub fn prove(&self, judge: &mut Judge) -> Result<ProofResult> {
+    /// Proves the change, and then its lines if that proof holds. Fails if there is nothing to
+    /// compare the change with.
+    pub fn prove(&self, judge: &mut Judge) -> Result<(ProofResult, LineProof)> {
+        let (before, MeasuredProof { proof, after }) = self.prove_as_a_whole(judge)?;
+        if !proof.objections.is_empty() {
+            return Ok((proof, LineProof::default()));
+        }
+        let claim = LineClaim {
+            base: self.base,
+            tree: self.tree,
+            before: &before.results,
+            after: &after.results,
+            suite_duration: after.duration(),
+            evidence: &proof.evidence,
+            earlier: None,
+        };
+        let lines = judge.prove_lines(&claim, &after)?;
+        Ok((proof, lines))
+    }
+
+    /// Runs the tests on the base, and proves the change against their results, which it returns
+    /// too.
+    fn prove_as_a_whole(&self, judge: &mut Judge) -> Result<(TreeResults, MeasuredProof)> {
         let baseline = judge.measure_base(self.base, None)?;
         let (proof, repaired) = self.prove_against(baseline, judge)?;
         let Some(problem) = repaired else { return Ok(proof) };
@@ -52,7 +74,7 @@ impl ChangeToVerify<'_> {
         &self,
         baseline: BaseResults,
         judge: &mut Judge,
-    ) -> Result<(ProofResult, Option<SuiteProblem>)> {
+    ) -> Result<((TreeResults, MeasuredProof), Option<SuiteProblem>)> {
         let Self { base, tree, declared, changes, config } = *self;
         let change = changes.between(base, tree)?;
         let (before, problem) = usable_part(baseline, &change, config);
@@ -81,7 +103,7 @@ impl ChangeToVerify<'_> {
         {
             return Err(no_baseline_error(problem, Some(ON_THE_BASE)));
         }
-        Ok((proof, problem))
+        Ok(((before, MeasuredProof { proof, after }), problem))
     }
 }
 

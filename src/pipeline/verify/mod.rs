@@ -26,7 +26,8 @@ use crate::config::{self, Config, Layers};
 use crate::error::{Error, Result};
 use crate::judge::{Judge, run_checks};
 use crate::proof::{
-    Evidence, Fault, Objection, ProofResult, RedStatus, allow_suppressions, check_allowed_rules,
+    Evidence, Fault, LineProof, Objection, ProofResult, RedStatus, allow_suppressions,
+    check_allowed_rules,
 };
 use crate::sandbox::Sandbox;
 use crate::store::Log;
@@ -69,6 +70,9 @@ pub struct VerifyReport {
     pub tree: TreeId,
     pub objections: Vec<Objection>,
     pub evidence: Evidence,
+    /// The line proof. It is empty if the other rules of the proof do not hold.
+    #[serde(flatten)]
+    pub lines: LineProof,
     /// The analysers' results. They are empty if the proof does not hold.
     #[serde(flatten)]
     pub analysis: Analysis,
@@ -150,7 +154,8 @@ fn prove_and_analyse(
     let mut judge = Judge::new(&mut builder, &changes, sink, None);
     let to_verify =
         ChangeToVerify { base, tree: &report.tree, declared, changes: &changes, config };
-    let ProofResult { objections, evidence } = to_verify.prove(&mut judge)?;
+    let (ProofResult { objections, evidence }, lines) = to_verify.prove(&mut judge)?;
+    report.lines = lines;
     report.red_status = evidence.red_status;
     report.objections = objections;
     report.evidence = evidence;
