@@ -11,6 +11,7 @@ mod budget;
 mod order;
 mod result;
 mod signs;
+mod statement;
 mod trials;
 
 use std::time::Duration;
