@@ -55,6 +55,12 @@ outputs:
   report:
     description: The path of the run's report, as one HTML file
     value: ${{ steps.karajan.outputs.report }}
+  unproved:
+    description: How many things are listed as unproved. Empty if the line proof did not run
+    value: ${{ steps.karajan.outputs.unproved }}
+  sarif:
+    description: The path of a SARIF file with what is unproved, and the analysers' findings
+    value: ${{ steps.karajan.outputs.sarif }}
 
 runs:
   using: composite

@@ -20,6 +20,11 @@ pub fn to_sarif(analysis: &Analysis) -> Value {
     })
 }
 
+/// A path as the relative URI by which SARIF names a file.
+pub fn sarif_uri(path: &str) -> String {
+    utf8_percent_encode(path, ESCAPED).to_string()
+}
+
 fn run(check: &CheckResult) -> Value {
     let was_checked = check.status != CheckStatus::NotChecked;
     let notes = check.reason.iter().map(|it| json!({"level": "error", "message": {"text": it}}));
@@ -49,8 +54,7 @@ fn result(finding: &Finding) -> Value {
         "properties": {"blocking": finding.blocking},
     });
     if let Some(file) = &finding.file {
-        let uri = utf8_percent_encode(file, ESCAPED).to_string();
-        let mut place = json!({"artifactLocation": {"uri": uri}});
+        let mut place = json!({"artifactLocation": {"uri": sarif_uri(file)}});
         if let Some(line) = finding.line {
             place["region"] = json!({"startLine": line});
         }

@@ -35,7 +35,7 @@ use check::{Check, CheckMethod};
 use context::{CheckContext, CheckedTree};
 pub use copied_secrets::{register_copied_secrets, register_secrets_in};
 use diagnostic::{Diagnostic, Gap};
-pub use export::to_sarif;
+pub use export::{sarif_uri, to_sarif};
 pub use finding::{Analysis, CheckResult, CheckStatus, Finding};
 use folder::Folder;
 use output::Output;

@@ -1,5 +1,7 @@
 //! `karajan diff`: prints a run's change, or its last attempt.
 
+use std::io::IsTerminal;
+
 use serde_json::json;
 
 use super::context::RunArg;
@@ -8,10 +10,30 @@ use crate::pipeline::RunStatus;
 use crate::secrets;
 use crate::ui::{self, Verbosity};
 
-pub fn diff(run: &RunArg, output: Verbosity) -> Result<()> {
-    let (project, run) = run.load()?;
+/// The arguments of `karajan diff`.
+#[derive(clap::Args)]
+pub struct DiffArgs {
+    #[command(flatten)]
+    run: RunArg,
+
+    /// Mark each changed line as proved or not, even in a pipe; the output is then no patch
+    #[arg(long, overrides_with = "no_marks")]
+    marks: bool,
+
+    /// Leave the marks out, even on a terminal
+    #[arg(long)]
+    no_marks: bool,
+}
+
+pub fn diff(args: &DiffArgs, output: Verbosity) -> Result<()> {
+    let (project, run) = args.run.load()?;
     run.register_copied_secrets(&project)?;
     let mut patch = run.diff(&project.repository)?;
+    if !output.json && (args.marks || std::io::stdout().is_terminal()) {
+        let proof = (!args.no_marks).then(|| run.line_proof().unwrap_or_default());
+        ui::diff_page(&String::from_utf8_lossy(&patch), proof.as_deref()).print();
+        return Ok(());
+    }
     // Only an accepted change is known to add no secret.
     if run.status() != RunStatus::Accepted
         && let std::borrow::Cow::Owned(redacted) = secrets::redact(&String::from_utf8_lossy(&patch))
@@ -24,6 +46,6 @@ pub fn diff(run: &RunArg, output: Verbosity) -> Result<()> {
         let value = json!({"run": run.folder.id, "base": base, "tree": tree, "diff": diff});
         return ui::print_json(&value);
     }
-    ui::print_patch(&patch);
+    ui::print_bytes(&patch);
     Ok(())
 }

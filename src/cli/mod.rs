@@ -79,7 +79,7 @@ enum CliCommand {
     /// Show what a run's agents and tests printed
     Logs(logs::LogsArgs),
     /// Show a run's change, or its last attempt
-    Diff(context::RunArg),
+    Diff(diff::DiffArgs),
     /// Print a run's report
     Report(report::ReportArgs),
     /// Bring a run's change into your checkout, uncommitted
@@ -146,7 +146,7 @@ fn dispatch(command: CliCommand, output: Verbosity) -> Result<u8> {
         CliCommand::Status(run) => succeeded(status::status(&run, output)),
         CliCommand::List => succeeded(list::list(output)),
         CliCommand::Logs(args) => succeeded(logs::logs(&args, output)),
-        CliCommand::Diff(run) => succeeded(diff::diff(&run, output)),
+        CliCommand::Diff(args) => succeeded(diff::diff(&args, output)),
         CliCommand::Report(args) => succeeded(report::report(&args, output)),
         CliCommand::Apply(args) => succeeded(apply::apply(&args, output)),
         CliCommand::Init => succeeded(init::init(output)),

@@ -4,7 +4,6 @@ use serde_json::json;
 
 use super::context::RunArg;
 use super::status;
-use crate::checks::to_sarif;
 use crate::error::Result;
 use crate::ui::{self, RunReport, Verbosity};
 
@@ -24,9 +23,9 @@ enum ReportFormat {
     /// Fit to be the body of a pull request
     #[value(alias = "md")]
     Markdown,
-    /// One static page, with a timeline and the diff
+    /// One static page, with the marked diff and a timeline
     Html,
-    /// The analysers' findings
+    /// What is unproved, and the analysers' findings
     Sarif,
     /// The same as --json
     Json,
@@ -36,20 +35,23 @@ pub fn report(args: &ReportArgs, output: Verbosity) -> Result<()> {
     let (project, run) = args.run.load()?;
     run.register_copied_secrets(&project)?;
     let (report, progress) = (RunReport::of(&run)?, &run.state.progress);
+    let lines = run.line_proof().unwrap_or_default();
     let text = match args.format {
         ReportFormat::Sarif => {
             let analysis = progress.assessment.analysis.clone().unwrap_or_default();
-            return ui::print_json(&to_sarif(&analysis));
+            return ui::print_json(&ui::sarif_report(&analysis, &lines));
         }
         ReportFormat::Markdown if !output.json => report.to_markdown(),
         ReportFormat::Html if !output.json => {
-            report.to_html(&String::from_utf8_lossy(&run.diff(&project.repository)?))?
+            report.to_html(&String::from_utf8_lossy(&run.diff(&project.repository)?), &lines)?
         }
         _ => {
             let mut value = status::describe(&run, &project);
             value["task"] = json!(run.task()?);
             value["plan"] = json!(run.state.plan);
             value["evidence"] = json!(progress.evidence);
+            value["proved"] = json!(lines.proved);
+            value["tolerated"] = json!(lines.tolerated);
             value["analysis"] = json!(progress.assessment.analysis);
             value["review"] = json!(progress.assessment.review);
             value["audit"] = json!(progress.assessment.audit);

@@ -29,6 +29,7 @@ pub fn describe(run: &Run, project: &Project) -> Value {
     let at_work = state.at_work().next().filter(|_| is_running);
     let worktree = Some(state.start.location.root(&project.repository))
         .filter(|_| state.start.location.is_complete());
+    let lines = run.line_proof().unwrap_or_default();
     json!({
         "run": run.folder.id,
         "state": run.status(),
@@ -42,6 +43,8 @@ pub fn describe(run: &Run, project: &Project) -> Value {
         "pid": at_work.and_then(|(.., pid)| pid),
         "proof": state.red_status(),
         "waivers": state.progress.evidence.waivers,
+        "pieces": lines.pieces,
+        "unproved": lines.unproved,
         "branch": state.branch(),
         "base": state.start.base,
         "commit": state.tip().0,

@@ -1,5 +1,7 @@
 //! `karajan verify`: judges the user's own change by the gates.
 
+use std::path::PathBuf;
+
 use super::context;
 use super::flags::ExceptionArgs;
 use crate::error::{Result, exit};
@@ -16,6 +18,10 @@ pub struct VerifyArgs {
 
     #[command(flatten)]
     exceptions: ExceptionArgs,
+
+    /// Also write what is unproved, and the analysers' findings, to this file as SARIF
+    #[arg(long, value_name = "FILE")]
+    sarif: Option<PathBuf>,
 }
 
 pub fn verify(args: VerifyArgs, output: Verbosity) -> Result<u8> {
@@ -26,5 +32,9 @@ pub fn verify(args: VerifyArgs, output: Verbosity) -> Result<u8> {
         pipeline::verify(&context::current_dir()?, &options, &|what| progress.doing(what))?;
     drop(progress);
     ui::verify_summary(&report).print_or_json(&report, output.json)?;
+    if let Some(path) = args.sarif {
+        let sarif = ui::sarif_report(&report.analysis, &report.lines);
+        fs_err::write(path, format!("{sarif:#}\n"))?;
+    }
     Ok(if report.accepted { exit::ACCEPTED } else { exit::REJECTED })
 }

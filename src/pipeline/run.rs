@@ -1,5 +1,6 @@
 //! Reads a stored run back from its folder.
 
+use std::borrow::Cow;
 use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
@@ -9,6 +10,7 @@ use super::lifecycle::launch::CONFIG_FILE;
 use super::{Event, JournalEntry, RunOutcome, State, wire};
 use crate::config::{Config, Layers};
 use crate::error::{Error, Result};
+use crate::proof::LineProof;
 use crate::store::{Artifact, RunFolder};
 use crate::workspace::{Project, Repository, WorkspaceLocation};
 use crate::{checks, secrets, text};
@@ -79,6 +81,17 @@ impl Run {
             Some(ending) => ending.outcome.into(),
             None if self.is_live => RunStatus::Running,
             None => RunStatus::Interrupted,
+        }
+    }
+
+    /// The line proof of the newest attempt, or `None` if that attempt has not got so far. A run
+    /// that an earlier release accepted gets one which says that its lines were not checked.
+    pub fn line_proof(&self) -> Option<Cow<'_, LineProof>> {
+        let measured = self.state.progress.assessment.lines.as_ref();
+        match measured.filter(|_| self.state.is_proved()) {
+            Some(proof) => Some(Cow::Borrowed(proof)),
+            None => (self.status() == RunStatus::Accepted)
+                .then(|| Cow::Owned(LineProof::of_earlier_release())),
         }
     }
 

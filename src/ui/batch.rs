@@ -91,7 +91,7 @@ pub fn batch_table(rows: &[ItemResult]) -> Page {
     for row in rows {
         let is_waived = row.red_status == Some(RedStatus::Waived);
         let mark = match row.exit_code {
-            Some(exit::ACCEPTED) if is_waived => Mark::Weak,
+            Some(exit::ACCEPTED) if is_waived || !row.lines.unproved.is_empty() => Mark::Weak,
             Some(exit::ACCEPTED) => Mark::Good,
             Some(_) => Mark::Bad,
             None => Mark::Note,
@@ -104,6 +104,9 @@ pub fn batch_table(rows: &[ItemResult]) -> Page {
         let (run, cost) = (row.run.as_deref().unwrap_or_default(), figures::cost(&row.usage));
         let (number, title) = (row.number, text::headline(&row.title, 29));
         page.marked(mark, format!("{number:>2}. {run:21}  {state:11} {cost:>7}  {title}"));
+        if let Some(summary) = row.lines.summary() {
+            page.line(format!("      {}", summary.text)).items(8, &summary.items);
+        }
         for line in row.error.iter().chain(&row.hint) {
             page.line(format!("      {line}"));
         }

@@ -1,7 +1,11 @@
 //! A report as Markdown, fit to be the body of a pull request.
 
+use super::reading_list::{DetailPart, ReadingList};
 use super::report::{ReportStatement, RunReport};
 use crate::text::{self, WORD_JOINER, fenced};
+
+/// The most unproved entries that are listed, which leaves a pull request's body room for the rest.
+const UNPROVED_LISTED: usize = 30;
 
 impl RunReport {
     pub fn to_markdown(&self) -> String {
@@ -18,7 +22,10 @@ impl RunReport {
         // that must not mention anyone or close an issue.
         let sections =
             sections.into_iter().map(|(heading, body)| (heading, text::without_directives(&body)));
-        let sections = [("Task", fenced(&self.task))].into_iter().chain(sections);
+        let to_read = self.to_read.as_ref().map(reading_list).unwrap_or_default();
+        let first =
+            [("What to read", text::without_directives(&to_read)), ("Task", fenced(&self.task))];
+        let sections = first.into_iter().chain(sections);
         let verdict = text::without_directives(&escape(&self.verdict.text));
         let mut page = format!("# {}\n\n**{verdict}**\n", escape(&self.title));
         for (heading, body) in sections.filter(|(_, body)| !body.is_empty()) {
@@ -28,6 +35,24 @@ impl RunReport {
             self.identity.iter().map(|(name, value)| format!("{name} {}", code(value))).collect();
         page + &format!("\nMade by Karajan: {}.\n", identity.join(", "))
     }
+}
+
+/// The count of the proved pieces, and a bullet for each of the first unproved entries.
+fn reading_list(list: &ReadingList) -> String {
+    let mut lines = format!("{}:\n\n", escape(&list.count));
+    for entry in list.entries.iter().take(UNPROVED_LISTED) {
+        let place = entry.place.as_ref().map(|it| format!("{} ", code(it))).unwrap_or_default();
+        let detail = entry.detail.iter().map(|part| match part {
+            DetailPart::Code(name) => code(name),
+            DetailPart::Words(words) => escape_in_line(words).replace('_', "\\_"),
+        });
+        lines += &format!("- {place}**{}:** {}\n", entry.label, detail.collect::<String>());
+    }
+    if list.total > UNPROVED_LISTED {
+        let more = list.total - UNPROVED_LISTED;
+        lines += &format!("- and {more} more; `karajan report --json` has them all\n");
+    }
+    lines
 }
 
 fn bullet(statement: &ReportStatement) -> String {
@@ -46,8 +71,13 @@ fn table(rows: &[[String; 6]]) -> String {
 
 /// The text as one line, escaped so that it makes no markup, link or image.
 fn escape(text: &str) -> String {
+    escape_in_line(&text::printable(text).split_whitespace().collect::<Vec<_>>().join(" "))
+}
+
+/// Escapes a part of a line, and keeps its spaces.
+fn escape_in_line(text: &str) -> String {
     let mut line = String::new();
-    for c in text::printable(text).split_whitespace().collect::<Vec<_>>().join(" ").chars() {
+    for c in text.chars() {
         match c {
             '\\' | '`' | '*' | '[' | '<' | '|' | '&' | '~' | '$' => line.extend(['\\', c]),
             '@' | '#' => line.extend([c, WORD_JOINER]),

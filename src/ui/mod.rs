@@ -2,28 +2,36 @@
 //!
 //! Start with `terminal.rs`, whose [`Page`] all output goes through. `progress.rs` and `batch.rs`
 //! show runs as they go, `summary.rs` and `verify_summary.rs` show results, and `report.rs` gathers
-//! what `markdown.rs` and `html.rs` render.
+//! what `markdown.rs` and `html.rs` render. `marks.rs` puts the line proof on a diff's lines.
 
 mod batch;
+mod diff;
 mod event_lines;
 mod figures;
 mod html;
 mod live_lines;
 mod markdown;
+mod marks;
 mod patch;
 mod progress;
+mod reading_list;
 mod report;
+mod sarif;
 mod summary;
 mod terminal;
+#[cfg(test)]
+mod tests;
 mod trace;
 mod verify_summary;
 
 pub use batch::{BatchDisplay, batch_table};
+pub use diff::diff_page;
 pub use figures::{age, cost};
 pub use progress::{ProgressDisplay, Verbosity};
 pub use report::RunReport;
+pub use sarif::sarif_report;
 pub use summary::run_summary;
-pub use terminal::{Page, check_output, print_bytes, print_error, print_json, print_patch, warn};
+pub use terminal::{Page, check_output, print_bytes, print_error, print_json, warn};
 pub use trace::start_tracing;
 pub use verify_summary::verify_summary;
 

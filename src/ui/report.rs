@@ -4,6 +4,7 @@
 use serde::Serialize;
 
 use super::event_lines::describe_event;
+use super::reading_list::ReadingList;
 use super::terminal::symbol_of;
 use super::{figures, summary};
 use crate::config::HumanDuration;
@@ -22,6 +23,8 @@ const ITEMS_LIMIT: usize = 50;
 pub struct RunReport {
     pub(super) title: String,
     pub(super) verdict: ReportStatement,
+    /// What the line proof left unproved, if anything.
+    pub(super) to_read: Option<ReadingList>,
     pub(super) task: String,
     /// The titles of the steps.
     pub(super) plan: Vec<String>,
@@ -74,12 +77,18 @@ impl RunReport {
         let mut total = cost_row("total", &state.spending.total);
         total[1] = String::new();
         total[3] = HumanDuration(state.spending.time).to_string();
+        let lines = run.line_proof().unwrap_or_default();
+        let to_read = ReadingList::of(&lines);
+        // If there is a list to read, the count stands above it.
+        let of_lines = lines.statements().into_iter().skip(to_read.is_some().into());
+        let evidence = of_lines.chain(summary::statements(state));
         Ok(Self {
             title: state.start.title.clone(),
             verdict: Statement::new(mark, format!("{word}: {rest}")).into(),
+            to_read,
             task: bounded(&run.task()?),
             plan: state.plan.iter().map(|step| text::headline(&step.title, 200)).collect(),
-            evidence: summary::statements(state).into_iter().map(ReportStatement::from).collect(),
+            evidence: evidence.map(ReportStatement::from).collect(),
             reviews: reviews.collect(),
             notices: text::bounded(notices, ITEMS_LIMIT),
             cost: [headings].into_iter().chain(by_role).chain([total]).collect(),

@@ -6,7 +6,7 @@ use super::{event_lines, figures};
 use crate::checks::{Analysis, CheckStatus};
 use crate::config::{HumanDuration, Role};
 use crate::pipeline::{Run, RunStatus, Stage, State};
-use crate::proof::{Mark, MutationReport, RedStatus, Statement};
+use crate::proof::{Mark, MutationReport, RedStatus, Statement, Unproved};
 use crate::text;
 
 /// The summary that `status` prints, and that a run ends with.
@@ -14,6 +14,9 @@ pub fn run_summary(run: &Run) -> Page {
     let (state, mut page) = (&run.state, Page::default());
     let (mark, word, rest) = verdict(run);
     page.styled(colour_of(mark), format!("{word}:")).line(format!(" {rest}"));
+    if let Some(proof) = run.line_proof() {
+        page.line_proof(&proof);
+    }
     for statement in statements(state) {
         page.statement(&statement);
     }
@@ -51,7 +54,8 @@ pub(super) fn verdict(run: &Run) -> (Mark, &'static str, String) {
     }
 }
 
-/// The evidence for the newest attempt, and the objections to it that are still open.
+/// The evidence for the newest attempt apart from the line proof, and the objections to that
+/// attempt that are still open.
 pub(super) fn statements(state: &State) -> Vec<Statement> {
     let progress = &state.progress;
     let mut all = Vec::new();
@@ -118,15 +122,17 @@ pub(super) fn describe_checks(analysis: &Analysis) -> Vec<Statement> {
 fn next_commands(run: &Run) -> Vec<(String, &'static str)> {
     let command = |words: &str| format!("karajan {words} {}", run.folder.id);
     let has_attempt = run.state.progress.tree != run.state.start.base_tree;
+    let has_place = |entry: &Unproved| entry.file.is_some();
     let resume = (command("resume"), "go on from here");
     match run.status() {
         RunStatus::Accepted if run.state.start.location.in_place => {
             vec![(command("report"), "see the evidence")]
         }
-        RunStatus::Accepted => vec![
-            (command("diff"), "read the change"),
-            (command("apply"), "bring it into your checkout"),
-        ],
+        RunStatus::Accepted => {
+            let unproved = run.line_proof().is_some_and(|it| it.unproved.iter().any(has_place));
+            let purpose = if unproved { "read the lines marked !" } else { "read the change" };
+            vec![(command("diff"), purpose), (command("apply"), "bring it into your checkout")]
+        }
         RunStatus::Rejected => {
             let diff = has_attempt.then(|| (command("diff"), "read the last attempt"));
             let note = (command("resume") + " --note \"…\"", "guide it, and try again");

@@ -2,21 +2,22 @@
 //! masked and its control characters removed.
 
 use std::fmt::Display;
-use std::io::{ErrorKind, IsTerminal, Write};
+use std::io::{ErrorKind, Write};
 use std::sync::OnceLock;
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
-use super::patch::{DiffLineKind, classify};
 use crate::error::{Error, Result};
-use crate::proof::{Mark, Statement};
+use crate::proof::{LineProof, Mark, Statement};
 use crate::{secrets, text};
 
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const DIM: Style = Style::new().dimmed();
 /// How many of a statement's items are shown before "and 3 more".
 const ITEMS_SHOWN: usize = 5;
+/// The same for what the line proof leaves unproved, all of which a person should read.
+const UNPROVED_SHOWN: usize = 20;
 
 /// The first error in writing to stdout, which [`check_output`] returns.
 static OUTPUT_FAILURE: OnceLock<Error> = OnceLock::new();
@@ -55,6 +56,14 @@ impl Page {
         self.marked(statement.mark, &statement.text).items(4, &statement.items)
     }
 
+    /// Adds the count of the proved pieces with what is unproved, and the note on what is tolerated.
+    pub(super) fn line_proof(&mut self, proof: &LineProof) -> &mut Self {
+        if let Some(summary) = proof.summary() {
+            self.marked(summary.mark, &summary.text).first_items(4, &summary.items, UNPROVED_SHOWN);
+        }
+        proof.tolerated_note().iter().fold(self, |page, note| page.statement(note))
+    }
+
     /// Adds a command to type, and what it is for.
     pub fn suggestion(&mut self, command: impl Display, purpose: &str) -> &mut Self {
         self.styled(AnsiColor::Cyan.on_default(), format!("  {command}"))
@@ -63,10 +72,14 @@ impl Page {
 
     /// Adds the first few items, indented, and a count of the rest.
     pub(super) fn items(&mut self, indent: usize, items: &[String]) -> &mut Self {
-        for item in items.iter().take(ITEMS_SHOWN) {
+        self.first_items(indent, items, ITEMS_SHOWN)
+    }
+
+    fn first_items(&mut self, indent: usize, items: &[String], most: usize) -> &mut Self {
+        for item in items.iter().take(most) {
             self.line(format!("{:indent$}{}", "", text::headline(item, 300)));
         }
-        match items.len().saturating_sub(ITEMS_SHOWN) {
+        match items.len().saturating_sub(most) {
             0 => self,
             more => self.aside(format!("{:indent$}and {more} more", "")),
         }
@@ -87,6 +100,12 @@ impl Page {
     pub(super) fn end_line(&mut self) -> &mut Self {
         self.0.push('\n');
         self
+    }
+
+    /// The text without its styles.
+    #[cfg(test)]
+    pub(super) fn plain(&self) -> String {
+        anstream::adapter::strip_str(&self.0).to_string()
     }
 
     pub fn print(&self) {
@@ -149,26 +168,6 @@ fn write_out(mut stdout: impl Write, bytes: &[u8]) -> bool {
 /// Fails if any earlier write to stdout has failed.
 pub fn check_output() -> Result<()> {
     OUTPUT_FAILURE.get().cloned().map_or(Ok(()), Err)
-}
-
-/// Prints a diff: byte for byte to a pipe or a file, and coloured and escaped to a terminal.
-pub fn print_patch(bytes: &[u8]) {
-    if !std::io::stdout().is_terminal() {
-        print_bytes(bytes);
-        return;
-    }
-    let mut page = Page::default();
-    for (kind, line) in classify(&String::from_utf8_lossy(bytes)) {
-        let style = match kind {
-            DiffLineKind::File => BOLD,
-            DiffLineKind::Note => DIM,
-            DiffLineKind::Added => AnsiColor::Green.on_default(),
-            DiffLineKind::Removed => AnsiColor::Red.on_default(),
-            DiffLineKind::Context => Style::new(),
-        };
-        page.styled(style, line).end_line();
-    }
-    page.print();
 }
 
 pub fn print_json(value: &impl Serialize) -> Result<()> {

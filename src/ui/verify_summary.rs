@@ -30,6 +30,7 @@ pub fn verify_summary(result: &VerifyReport) -> Page {
         }
     }
     note_the_rest(result.objections.len(), &mut page);
+    page.line_proof(&result.lines);
     let mut statements = Vec::new();
     if result.objections.is_empty() {
         statements = [result.evidence.statements(), describe_checks(&result.analysis)].concat();

@@ -117,7 +117,8 @@ impl ToolArguments for VerifyTool {
     const DESCRIPTION: &str = "Judge the working tree, uncommitted work included: its new tests \
         must fail without the change and pass with it, old tests must still pass, and the linters \
         and scanners must find nothing new. Calls no agent and changes no file of yours. \
-        `accepted` is the verdict, and `objections` says what to mend.";
+        `accepted` is the verdict, and `objections` says what to mend. Even in an accepted change, \
+        `unproved` names the lines that no test proves: test them, remove them, or tell the user.";
 
     fn run(self, call: &ToolCallContext) -> Result<CallToolResult> {
         let line = CommandLine::new(&["verify"]).flags(&self, "");
@@ -250,7 +251,8 @@ struct StatusTool {
 impl ToolArguments for StatusTool {
     const NAME: &str = "status";
     const DESCRIPTION: &str = "Where a run stands: its `state`, the `role` at work, its `branch`, \
-        its `proof` and its `usage`. Works while the run is going.";
+        its `proof`, the `unproved` lines that a person should read, and its `usage`. Works while \
+        the run is going.";
     const IS_READ_ONLY: bool = true;
 
     fn run(self, call: &ToolCallContext) -> Result<CallToolResult> {
@@ -270,7 +272,7 @@ struct ReportTool {
 impl ToolArguments for ReportTool {
     const NAME: &str = "report";
     const DESCRIPTION: &str =
-        "A run's report in Markdown: what was proved, what was not checked, and the review.";
+        "A run's report in Markdown: the lines to read, the evidence, and the review.";
     const IS_READ_ONLY: bool = true;
 
     fn run(self, call: &ToolCallContext) -> Result<CallToolResult> {

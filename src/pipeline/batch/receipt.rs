@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::pipeline::lifecycle::launch::{CONFIG_FILE, PROMPTS_FILE};
 use crate::pipeline::state::RunSpending;
 use crate::pipeline::{Run, RunOutcome, RunStatus, Spending};
-use crate::proof::RedStatus;
+use crate::proof::{LineProof, RedStatus};
 use crate::store::{Artifact, Journal, RunFolder, Store, write_atomically};
 use crate::workspace::Repository;
 
@@ -36,6 +36,8 @@ pub struct RunReceipt {
     pub(super) item: Option<ItemIdentity>,
     #[serde(rename = "proof")]
     pub red_status: Option<RedStatus>,
+    /// The run's line proof, as [`brief_line_proof`] leaves it. Earlier releases stored none.
+    pub(super) lines: Option<LineProof>,
     #[serde(default)]
     pub usage: Spending,
     #[serde(default)]
@@ -87,6 +89,7 @@ impl RunReceipt {
             verdict: state.verdict(),
             item: run.folder.read_json(ITEM_FILE).ok().flatten(),
             red_status: state.red_status(),
+            lines: Some(brief_line_proof(run)),
             usage: state.spending.total.clone(),
             time: state.spending.time,
             pull_request: state.published.as_ref().map(|(_, url)| url.clone()),
@@ -127,6 +130,16 @@ impl RunReceipt {
         let files: Vec<_> = ESSENTIAL_FILES.iter().filter_map(kept).collect();
         if files.is_empty() { Ok(None) } else { store.restore_run(&self.run, &files).map(Some) }
     }
+}
+
+/// The part of a run's line proof that a batch shows: the count, and what is unproved.
+pub(super) fn brief_line_proof(run: &Run) -> LineProof {
+    let brief = |it: &LineProof| LineProof {
+        pieces: it.pieces,
+        unproved: it.unproved.clone(),
+        ..LineProof::default()
+    };
+    run.line_proof().as_deref().map(brief).unwrap_or_default()
 }
 
 /// Stores the receipt of a batch's run that is about to be removed, if it has had a verdict.

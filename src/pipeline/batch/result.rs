@@ -3,9 +3,10 @@
 use serde::{Serialize, Serializer};
 
 use super::BatchItem;
+use super::receipt::brief_line_proof;
 use crate::error::{Error, exit};
-use crate::pipeline::{Run, RunStatus, Spending};
-use crate::proof::RedStatus;
+use crate::pipeline::{Run, RunOutcome, RunStatus, Spending};
+use crate::proof::{LineProof, RedStatus};
 use crate::text;
 
 /// One row of a batch's table, and one element of what `batch --json` prints.
@@ -24,6 +25,9 @@ pub struct ItemResult {
     pub(super) pull_request: Option<String>,
     #[serde(rename = "proof")]
     pub red_status: Option<RedStatus>,
+    /// The count of the run's proved pieces, and what is unproved.
+    #[serde(flatten, serialize_with = "count_and_unproved")]
+    pub lines: LineProof,
     pub usage: Spending,
     /// The exit code of the item's run, or `None` if it was not worked on.
     pub exit_code: Option<u8>,
@@ -35,6 +39,8 @@ impl ItemResult {
     /// The item's result as earlier batches left it.
     pub(super) fn of(item: &BatchItem) -> Self {
         let receipt = item.run.clone().unwrap_or_default();
+        let is_accepted = receipt.verdict == Some(RunOutcome::Accepted);
+        let lines = receipt.lines.or_else(|| is_accepted.then(LineProof::of_earlier_release));
         Self {
             number: item.number,
             line: item.line,
@@ -43,6 +49,7 @@ impl ItemResult {
             run: item.run.is_some().then_some(receipt.run),
             pull_request: receipt.pull_request,
             red_status: receipt.red_status,
+            lines: lines.unwrap_or_default(),
             usage: receipt.usage,
             ..Self::default()
         }
@@ -59,6 +66,7 @@ impl ItemResult {
         self.run = Some(run.folder.id.clone());
         self.status = Some(run.status());
         self.red_status = run.state.red_status();
+        self.lines = brief_line_proof(run);
         self.usage = run.state.spending.total.clone();
         self.pull_request = run.state.published.as_ref().map(|(_, url)| url.clone());
     }
@@ -72,6 +80,10 @@ impl ItemResult {
 
 fn or_not_started<S: Serializer>(status: &Option<RunStatus>, out: S) -> Result<S::Ok, S::Error> {
     out.serialize_str(&status.map_or("not_started".into(), |status| status.to_string()))
+}
+
+fn count_and_unproved<S: Serializer>(lines: &LineProof, out: S) -> Result<S::Ok, S::Error> {
+    serde_json::json!({"pieces": lines.pieces, "unproved": lines.unproved}).serialize(out)
 }
 
 #[cfg(test)]

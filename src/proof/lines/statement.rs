@@ -1,6 +1,6 @@
 //! Puts the line proof into words, which the terminal, the reports and the prompts share.
 
-use super::{LineProof, PieceCount, Unproved, UnprovedReason};
+use super::{LineProof, Unproved, UnprovedReason};
 use crate::proof::{Mark, Statement};
 use crate::text::count;
 
@@ -21,12 +21,7 @@ impl LineProof {
     /// The count of the proved pieces, with all that is unproved as its items. It is `None` if the
     /// change has no piece, and nothing is unproved.
     pub fn summary(&self) -> Option<Statement> {
-        Some(Self::summary_of(self.pieces, self.unproved.len())?.about(&self.unproved))
-    }
-
-    /// [`Self::summary`] without its items, for a change of which only the numbers are kept.
-    pub fn summary_of(pieces: Option<PieceCount>, unproved: usize) -> Option<Statement> {
-        let pieces = pieces.filter(|it| it.total > 0);
+        let (pieces, unproved) = (self.pieces.filter(|it| it.total > 0), self.unproved.len());
         let score = pieces
             .map(|it| format!("{} of {} proved", it.proved, count(it.total, "changed piece")));
         let text = match (score, unproved) {
@@ -35,15 +30,29 @@ impl LineProof {
             (None, _) => format!("{} to read", count(unproved, "unproved thing")),
         };
         let is_whole = unproved == 0 && pieces.is_some_and(|it| it.proved == it.total);
-        Some(Statement::new(if is_whole { Mark::Good } else { Mark::Weak }, text))
+        let items = self.reading_order().into_iter().map(|(_, entry)| one_line(entry));
+        Some(Statement::new(if is_whole { Mark::Good } else { Mark::Weak }, text).about(items))
+    }
+
+    /// The entries of `unproved` with their indices, in the order for a list that may be cut. Those
+    /// without a place come first, since no diff shows them, and lines that were not checked last.
+    pub fn reading_order(&self) -> Vec<(usize, &Unproved)> {
+        let mut entries: Vec<_> = self.unproved.iter().enumerate().collect();
+        entries.sort_by_key(|(_, it)| (it.file.is_some(), it.reason == UnprovedReason::NotChecked));
+        entries
     }
 
     /// The note that lists the tolerated lines, if there are any.
     pub fn tolerated_note(&self) -> Option<Statement> {
         let text = format!("{} tolerated without a test", count(self.tolerated.len(), "place"));
-        (!self.tolerated.is_empty())
-            .then(|| Statement::new(Mark::Note, text).about(&self.tolerated))
+        let items = self.tolerated.iter().map(one_line);
+        (!self.tolerated.is_empty()).then(|| Statement::new(Mark::Note, text).about(items))
     }
+}
+
+/// An entry as one line. A list shows only an item's first line, and a path may have several.
+fn one_line(entry: &impl ToString) -> String {
+    entry.to_string().replace(['\n', '\r'], " ")
 }
 
 impl UnprovedReason {
@@ -68,7 +77,7 @@ impl UnprovedReason {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::proof::ToleratedLines;
+    use crate::proof::{PieceCount, ToleratedLines};
 
     fn said(proof: &LineProof) -> Vec<String> {
         proof.statements().iter().map(|it| format!("{:?} {it}", it.mark)).collect()
