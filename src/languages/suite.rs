@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::test_rules;
-use crate::runner::{PlantTarget, TestRules};
+use crate::runner::{Picking, PlantTarget, TestRules};
 use crate::text::path;
 
 /// A test command, the folder in which it runs, and the runner that can read its results.
@@ -53,6 +53,12 @@ impl Suite {
     /// Whether the runner can be told to run only the tests of some files.
     pub fn can_select(&self) -> bool {
         of_runner(&self.runner).is_some()
+    }
+
+    /// What the runner can do with tests that are picked by name, if it is a known runner.
+    pub fn picking(&self) -> Option<&'static Picking> {
+        let mut runners = of_runner(&self.runner)?.runners.iter();
+        runners.find(|runner| runner.name == self.runner).map(|runner| &runner.picking)
     }
 
     /// Whether it reports each test, and not only an exit code.

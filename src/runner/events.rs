@@ -27,6 +27,9 @@
 //! lists the absolute paths of the files whose tests are. The reporter leaves out the others,
 //! unless the runner's command already does.
 //!
+//! `hints.json` has the [`super::RunHints`], which a reporter follows if it can: `ids` lists the
+//! picked tests and is empty if all are wanted, and `reversed` and `stops` are booleans.
+//!
 //! A file that fails to load must not keep the others from running: new tests often import what the
 //! old source lacks, and the old tests' results are needed from the same test run. A runner that a
 //! test starts must write no events.
@@ -71,9 +74,15 @@ pub struct ErrorFormat {
     pub tidy: fn(&str) -> String,
 }
 
-/// Writes a reporter's files to the scratch folder, with the list of selected files beside them.
+/// Writes a reporter's files to the scratch folder, with the selection and the hints beside them.
 pub fn install(job: &TestJob, files: &[(&str, &str)]) -> Result<()> {
     job.write("selection.json", &serde_json::to_string(&job.selected_paths())?)?;
+    let hints = serde_json::json!({
+        "ids": job.hints.picked_ids(),
+        "reversed": job.hints.is_reversed,
+        "stops": job.hints.stops_at_a_failure,
+    });
+    job.write("hints.json", &hints.to_string())?;
     files.iter().try_for_each(|(name, source)| job.write(name, source).map(drop))
 }
 

@@ -10,7 +10,8 @@ use tempfile::TempDir;
 pub(super) use super::live::supervise;
 use super::progress::ScriptProgress;
 use super::{
-    ClippedText, ErrorPatternKind, FailedCommand, ScriptPlan, SuiteContext, TestReport, diagnosis,
+    ClippedText, ErrorPatternKind, FailedCommand, RunHints, ScriptPlan, SuiteContext, TestReport,
+    diagnosis,
 };
 use crate::error::Result;
 use crate::process::{Ending, Flow, Lines, Moment, Observer, Stream};
@@ -31,6 +32,7 @@ pub struct SuiteRequest<'a> {
     pub context: SuiteContext,
     /// The files whose tests must run. If the list is empty or they hold no test, all tests run.
     pub files: Vec<String>,
+    pub hints: RunHints,
     /// A private folder outside the checkout, given by its absolute path.
     pub scratch: &'a Path,
     /// The time that is left. It goes down by the time that each command takes.
@@ -48,6 +50,8 @@ pub struct TestJob<'a, 'r> {
     pub context: SuiteContext,
     /// The files to run, or `None` for all. Each of them exists, and the suite covers it.
     pub selection: Option<Vec<String>>,
+    /// The hints to follow. The runner's [`super::Picking`] has accepted each picked test.
+    pub hints: RunHints,
     /// How the latest command ended.
     pub ending: Ending,
     request: &'a mut SuiteRequest<'r>,
@@ -67,6 +71,7 @@ impl<'a, 'r> TestJob<'a, 'r> {
         Ok(Self {
             context: request.context.clone(),
             selection: Some(request.files.clone()).filter(|files| !files.is_empty()),
+            hints: request.hints.clone(),
             scratch: tempfile::Builder::new().prefix("run").tempdir_in(request.scratch)?,
             request,
             ending: Ending::Exited(0),

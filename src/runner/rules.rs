@@ -1,8 +1,8 @@
 //! The rules that a language gives for its tests, and those that each of its test runners gives.
 
 use super::{
-    ErrorPatternKind, Invocation, PlantTarget, ProjectFolder, Proposal, ShellWord, SuiteContext,
-    TestCase, TestJob, TestReport,
+    ErrorPatternKind, Invocation, Picking, PlantTarget, ProjectFolder, Proposal, ShellWord,
+    SuiteContext, TestCase, TestJob, TestReport,
 };
 use crate::error::Result;
 use crate::text::globs::has_extension;
@@ -91,6 +91,8 @@ pub struct TestRunner {
     /// Runs the command, and reports what the runner said. [`super::TestJob::conclude`] then adds
     /// what follows from how it ended.
     pub run: fn(&mut TestJob, Invocation) -> Result<TestReport>,
+    /// What `run` can do with the tests that its job's hints pick.
+    pub picking: Picking,
 }
 
 /// A kind of program, option or folder whose names a language lists in [`TestRules::terms`].

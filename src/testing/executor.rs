@@ -6,12 +6,13 @@ use std::time::Duration;
 
 use tracing::debug;
 
-use super::{TestHistory, TestHost, TestRequest, TestResults};
+use super::results::is_of;
+use super::{TestHistory, TestHost, TestRequest, TestResults, files_of};
 use crate::building::Readiness;
 use crate::error::Result;
 use crate::languages::Suite;
 use crate::process::{self, Moment};
-use crate::runner::{SuiteError, SuiteErrorKind, TestReport};
+use crate::runner::{Picking, SuiteError, SuiteErrorKind, TestCase, TestReport};
 use crate::workspace::TreeId;
 
 /// A time limit is this many times the measured duration, plus a margin.
@@ -54,13 +55,16 @@ impl<'a> TestExecutor<'a> {
     }
 
     /// Runs the requested tests, or answers from an earlier test run of them on the same tree.
+    /// A test run that picked tests, changed their order or could stop early is never remembered.
     pub fn run(&mut self, request: TestRequest) -> Result<Rc<TestResults>> {
         process::check_interrupt()?;
         let TestRequest { what, tree, variant, .. } = request;
-        let files = self.selection(request.files);
+        let of_cases = request.cases.and_then(|cases| files_of(cases.iter().copied()));
+        let files = self.selection(request.files.or(of_cases.as_deref()));
         debug!(
             ?variant,
             files = files.as_ref().map(tracing::field::debug),
+            cases = request.cases.map(<[_]>::len),
             "asked to run {what}, on tree {tree:.12}"
         );
         let with_ids = |results: Rc<TestResults>| match request.reference {
@@ -77,7 +81,7 @@ impl<'a> TestExecutor<'a> {
         }
         let results = with_ids(Rc::new(self.execute(request, &files)?));
         debug!("ran {what}: {results}");
-        if variant.is_remembered() {
+        if variant.is_remembered() && !request.has_hints() {
             self.history.record(tree, results.cases())?;
             self.remembered.push((tree.clone(), files, Rc::clone(&results)));
         }
@@ -87,33 +91,66 @@ impl<'a> TestExecutor<'a> {
     /// Prepares the tree, and runs each suite that has one of the files.
     fn execute(&mut self, request: TestRequest, files: &FileSelection) -> Result<TestResults> {
         use SuiteErrorKind::{BuildFailed, NotInstalled};
-        let mut results = TestResults::default();
         let suite_error = match self.host.prepare(request.what, request.tree)? {
             Readiness::Ready => None,
             Readiness::InstallFailed(text) => Some(SuiteError::new(NotInstalled, text)),
             Readiness::BuildFailed(text) => Some(SuiteError::new(BuildFailed, text)),
         };
         if suite_error.is_some() {
+            let mut results = TestResults::default();
             results.add(None, TestReport { suite_error, ..TestReport::default() });
             return Ok(results);
         }
+        self.run_suites(TestRequest { files: files.as_deref(), ..request }, files)
+    }
+
+    /// Runs the suites that a request concerns, on the tree that has been prepared.
+    fn run_suites(&mut self, request: TestRequest, files: &FileSelection) -> Result<TestResults> {
+        let (mut results, mut total) = (TestResults::default(), Duration::ZERO);
         let measured = request.variant.may_hang().then(|| self.measured_limit(files)).flatten();
-        let timeout =
-            request.time_limit.or(measured).map_or(self.timeout, |limit| limit.min(self.timeout));
-        let request = TestRequest { files: files.as_deref(), timeout, ..request };
-        let (mut total, is_measured) = (Duration::ZERO, self.measured(files).is_some());
-        let is_wanted = |suite: &&Suite| files.as_ref().is_none_or(|it| has_one_of(suite, it));
-        for suite in self.suites.iter().filter(is_wanted) {
+        let needs_measuring = !request.has_hints() && self.measured(files).is_none();
+        for suite in self.suites_for(request.cases.unwrap_or_default(), files) {
+            let left = request.time_limit.map(|limit| limit.saturating_sub(total));
+            let timeout = left.or(measured).map_or(self.timeout, |limit| limit.min(self.timeout));
+            if left == Some(Duration::ZERO) {
+                debug!("no time is left for `{}`", suite.command);
+                let error = SuiteError::new(SuiteErrorKind::TimedOut, "no time was left to start");
+                let suite_error = Some(error);
+                results.add(Some(suite), TestReport { suite_error, ..TestReport::default() });
+                continue;
+            }
             debug!(?timeout, "running `{}`", suite.command);
-            let mut run = || self.host.run(suite, &request);
-            let (report, duration) = if is_measured { run()? } else { measure(run)? };
+            let mut run = || self.host.run(suite, &TestRequest { timeout, ..request });
+            let (report, duration) = if needs_measuring { measure(run)? } else { run()? };
             total += duration;
             results.add(Some(suite), report);
+            if request.stops_at_a_failure && has_wanted_failure(&results, request.cases) {
+                debug!("a test has failed, so no further suite runs");
+                break;
+            }
         }
-        if results.suite_error().is_none() {
+        if results.suite_error().is_none() && !request.has_hints() {
             self.durations.push((files.clone(), total));
         }
         Ok(results)
+    }
+
+    /// The suites that have one of the picked tests or, if none has, one of the files.
+    fn suites_for(&self, cases: &[&TestCase], files: &FileSelection) -> Vec<&'a Suite> {
+        let has_file = |suite: &&Suite| files.as_ref().is_none_or(|it| has_one_of(suite, it));
+        let mut suites: Vec<&Suite> = self.suites.iter().filter(has_file).collect();
+        let has_case = |suite: &&Suite| cases.iter().any(|case| is_of(suite, case));
+        if suites.iter().any(has_case) {
+            suites.retain(has_case);
+        }
+        suites
+    }
+
+    /// What the test's runner can do with picked tests, or `None` if it cannot pick this one by
+    /// name. A filter in the user's own command may still keep it from picking.
+    pub fn picking(&self, case: &TestCase) -> Option<&'static Picking> {
+        let suite = self.suites.iter().find(|suite| is_of(suite, case))?;
+        suite.picking().filter(|picking| (picking.can_pick)(case))
     }
 
     /// Whether asking for these files runs fewer tests than all.
@@ -161,6 +198,14 @@ impl<'a> TestExecutor<'a> {
 
 fn has_one_of(suite: &Suite, files: &[String]) -> bool {
     files.iter().any(|file| suite.covers(file))
+}
+
+/// Whether one of the picked tests has failed or, if none were picked, any test.
+fn has_wanted_failure(results: &TestResults, cases: Option<&[&TestCase]>) -> bool {
+    match cases {
+        Some(cases) => cases.iter().any(|case| results.outcome_of(case).is_failed()),
+        None => results.failed().next().is_some(),
+    }
 }
 
 /// Whether a run of the files `had` includes all the files `wanted`.

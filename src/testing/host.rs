@@ -53,6 +53,7 @@ impl TestHost for WorkspaceHost<'_, '_, '_> {
         let mut suite_request = SuiteRequest {
             context: suite_context(&workspace.root, "", env.clone()),
             files: request.files.unwrap_or_default().into(),
+            hints: request.hints_for(suite),
             scratch: &workspace.scratch_parent()?,
             timeout: request.timeout,
             with_script_checks: request.with_script_checks,

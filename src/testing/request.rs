@@ -4,7 +4,9 @@
 use std::time::Duration;
 
 use super::TestResults;
-use crate::runner::TestCase;
+use super::results::group_prefix;
+use crate::languages::Suite;
+use crate::runner::{RunHints, TestCase, TestStatus};
 use crate::workspace::TreeId;
 
 /// The kind of tree that tests are run on. It decides their time limit, and whether their results
@@ -24,12 +26,14 @@ pub enum Variant {
     Spliced,
     /// Source that is wrong on purpose. It may hang, or try what the sandbox refuses.
     Mutant,
+    /// A tree whose tests have passed, when they are tried by themselves or in another order.
+    Reordered,
 }
 
 impl Variant {
     /// Whether the time limit comes from how long the tests took before.
     pub(super) fn may_hang(self) -> bool {
-        matches!(self, Self::OldSource | Self::Spliced | Self::Mutant)
+        matches!(self, Self::OldSource | Self::Spliced | Self::Mutant | Self::Reordered)
     }
 
     /// Whether the results answer later requests, and enter the [`super::TestHistory`].
@@ -47,6 +51,7 @@ pub struct TestRequest<'a> {
     pub(super) variant: Variant,
     pub(super) files: Option<&'a [String]>,
     pub(super) cases: Option<&'a [&'a TestCase]>,
+    pub(super) is_reversed: bool,
     pub(super) stops_at_a_failure: bool,
     pub(super) time_limit: Option<Duration>,
     pub(super) reference: Option<&'a TestResults>,
@@ -67,6 +72,7 @@ impl<'a> TestRequest<'a> {
             variant: Variant::Ordinary,
             files: None,
             cases: None,
+            is_reversed: false,
             stops_at_a_failure: false,
             time_limit: None,
             reference: None,
@@ -88,9 +94,15 @@ impl<'a> TestRequest<'a> {
     }
 
     /// Asks only for these of the tests in [`Self::files`]. A runner that cannot pick tests by name
-    /// runs the others too.
+    /// runs the others too. Tests that were left out or skipped have no result, and an empty list
+    /// is the same as `None`.
     pub fn cases(self, cases: Option<&'a [&'a TestCase]>) -> Self {
-        Self { cases, ..self }
+        Self { cases: cases.filter(|cases| !cases.is_empty()), ..self }
+    }
+
+    /// Asks for the reverse of the usual order, from a runner that can change its order.
+    pub fn reversed(self) -> Self {
+        Self { is_reversed: true, is_afresh: true, ..self }
     }
 
     /// Lets the runner stop at the first test that fails. The tests after it then have no result.
@@ -98,7 +110,9 @@ impl<'a> TestRequest<'a> {
         Self { stops_at_a_failure: true, ..self }
     }
 
-    /// Sets the time limit, in place of the one that the executor would choose.
+    /// Sets one time limit for all suites together, in place of the one that the executor would
+    /// choose for each. Installing and building the tree, and waiting for another run, are not
+    /// counted.
     pub fn within(self, limit: Duration) -> Self {
         Self { time_limit: Some(limit), ..self }
     }
@@ -123,5 +137,25 @@ impl<'a> TestRequest<'a> {
     /// `tests.parallel` says.
     pub fn alone(self) -> Self {
         Self { is_alone: true, ..self }
+    }
+
+    /// Whether the results and the duration may differ from those of an ordinary run of the files.
+    pub(super) fn has_hints(&self) -> bool {
+        self.cases.is_some() || self.is_reversed || self.stops_at_a_failure
+    }
+
+    /// The hints for one suite, with its picked tests as its runner reported them. A test that was
+    /// skipped is not picked, because a filter in the project's settings may have left it out.
+    pub(super) fn hints_for(&self, suite: &Suite) -> RunHints {
+        let prefix = group_prefix(suite);
+        let as_reported = |case: &&TestCase| {
+            let group = case.group.strip_prefix(&prefix)?.to_owned();
+            (case.status != TestStatus::Skipped).then(|| TestCase { group, ..(*case).clone() })
+        };
+        RunHints {
+            cases: self.cases.unwrap_or_default().iter().filter_map(as_reported).collect(),
+            is_reversed: self.is_reversed,
+            stops_at_a_failure: self.stops_at_a_failure,
+        }
     }
 }

@@ -231,13 +231,13 @@ impl Display for TestResults {
 }
 
 /// Whether the case came from this suite.
-fn is_of(suite: &Suite, case: &TestCase) -> bool {
+pub(super) fn is_of(suite: &Suite, case: &TestCase) -> bool {
     case.group.starts_with(&group_prefix(suite))
 }
 
 /// The prefix of the groups of a suite's cases, which keeps the tests of two suites apart. In
 /// stored results, nothing else says which suite a test belongs to.
-fn group_prefix(suite: &Suite) -> String {
+pub(super) fn group_prefix(suite: &Suite) -> String {
     format!("{}:{}:", suite.runner, suite.dir)
 }
 

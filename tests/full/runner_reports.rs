@@ -13,13 +13,13 @@ use super::live::{LiveRun, summary};
 use crate::process::Environment;
 use crate::runner::{SuiteErrorKind, recordings};
 
-type Files<'a> = &'a [(&'a str, &'a str)];
+pub type Files<'a> = &'a [(&'a str, &'a str)];
 
 fn tools() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(".tools")
 }
 
-fn project(files: Files) -> TempDir {
+pub fn project(files: Files) -> TempDir {
     let folder = recordings::project(files);
     let (pinned, modules) = (tools().join("node/node_modules"), folder.path().join("node_modules"));
     fs_err::create_dir_all(modules.join(".bin")).unwrap();
@@ -31,7 +31,7 @@ fn project(files: Files) -> TempDir {
 }
 
 /// An empty command is detected.
-fn run(command: &str) -> LiveRun<'_> {
+pub fn run(command: &str) -> LiveRun<'_> {
     let mut env = Environment::default();
     env.prepend_path([tools().join("bin")].into_iter());
     env.set("GOCACHE", tools().with_file_name("target/tmp/go-build"));

@@ -29,3 +29,33 @@ fn a_variant_that_is_tried_once_is_not_remembered() {
         assert_eq!(runs_for(|it| [it.on(variant), it]), 2, "{variant:?}");
     }
 }
+
+#[test]
+fn a_run_with_hints_leaves_no_answer_and_no_history() {
+    let example = Example::new(FIX, &[("", BOTH_PASS)]);
+    example.with_proof_context(|context, before| {
+        let (tests, cases) = (&mut context.tests, Vec::from_iter(before.cases()));
+        let whole = TestRequest::new("all", &example.tree);
+        for request in [whole.cases(Some(&cases)), whole.until_a_failure(), whole.reversed()] {
+            tests.run(request).unwrap();
+        }
+        assert!(!tests.history.has_passed(cases[0], &example.tree));
+        tests.run(whole).unwrap();
+    });
+    assert_eq!(example.runs.borrow().iter().filter(|what| *what == "all").count(), 4);
+}
+
+#[test]
+fn one_time_limit_serves_all_suites_and_only_a_whole_run_is_timed() {
+    let example = Example::new(FIX, &[("", BOTH_PASS)]);
+    example.with_proof_context(|context, _| {
+        let suites = vec![context.tests.suites[0].clone(); 3];
+        context.tests.suites = suites.leak();
+        // In the table, each suite takes one second.
+        let request = TestRequest::new("all", &example.tree).within(Duration::from_secs(2));
+        let results = context.tests.run(request).unwrap();
+        assert_eq!((results.passed().count(), results.timed_out()), (4, true));
+        context.tests.run(TestRequest::new("all", &example.tree).until_a_failure()).unwrap();
+        assert_eq!(context.tests.suite_duration(), Some(Duration::from_secs(1)));
+    });
+}

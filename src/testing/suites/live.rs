@@ -7,7 +7,7 @@ use super::{detect_suites, run_suite};
 use crate::config::Tests;
 use crate::languages::suite_context;
 use crate::process::Environment;
-use crate::runner::{SuiteRequest, TestReport, TestStatus};
+use crate::runner::{RunHints, SuiteRequest, TestReport, TestStatus};
 use crate::store::Log;
 
 /// The way in which to run a project's only suite. The command is detected unless one is given.
@@ -15,6 +15,7 @@ use crate::store::Log;
 pub struct LiveRun<'a> {
     pub command: Option<&'a str>,
     pub files: &'a [String],
+    pub hints: RunHints,
     pub with_script_checks: bool,
     pub env: Environment,
 }
@@ -30,6 +31,7 @@ impl LiveRun<'_> {
         let mut request = SuiteRequest {
             context: project,
             files: self.files.into(),
+            hints: self.hints.clone(),
             scratch: scratch.path(),
             timeout: Duration::MAX,
             with_script_checks: self.with_script_checks,

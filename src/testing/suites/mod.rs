@@ -12,6 +12,9 @@ mod junit;
 mod live;
 mod run;
 #[cfg(all(test, feature = "outside-tools"))]
+#[path = "../../../tests/full/runner_hints.rs"]
+mod runner_hints;
+#[cfg(all(test, feature = "outside-tools"))]
 #[path = "../../../tests/full/runner_reports.rs"]
 mod runner_reports;
 mod script;

@@ -2,13 +2,15 @@
 
 use std::collections::HashMap;
 
+use tracing::debug;
+
 use super::script::TestScript;
 use super::{exit_code, junit};
 use crate::error::Result;
 use crate::languages::{Suite, for_tests, test_rules};
 use crate::process::Ending;
 use crate::runner::{
-    ErrorPatternKind, SuiteContext, SuiteErrorKind, SuiteRequest, TestJob, TestReport,
+    ErrorPatternKind, RunHints, SuiteContext, SuiteErrorKind, SuiteRequest, TestJob, TestReport,
 };
 
 /// Runs a suite. It fails only on an I/O error or an interrupt, and whatever the tests do is in the
@@ -22,17 +24,28 @@ pub fn run_suite(suite: &Suite, request: &mut SuiteRequest) -> Result<TestReport
     }
     let is_usable = |file: &String| suite.covers(file) && context.absolute(file).is_file();
     request.files.retain(|file| suite.can_select() && is_usable(file));
+    if suite.picking().is_none() {
+        request.hints = RunHints::default();
+    }
     let mut report = attempt(suite, request)?;
+    if request.hints.has_any() && !request.hints.are_met_by(&report) {
+        debug!("running the tests again without the hints, which may have cost a result");
+        request.hints = RunHints::default();
+        report = attempt(suite, request)?;
+    }
     // Files that give nothing at all are helpers, or their tests run from compiled copies.
     if !request.files.is_empty() && report == TestReport::default() {
         request.files.clear();
         report = attempt(suite, request)?;
     }
+    if request.hints.has_any() {
+        request.hints.tidy(&mut report);
+    }
     name_sources(&mut report, &request.context);
     Ok(report)
 }
 
-/// Runs the suite once, with the request's selection of files.
+/// Runs the suite once, with the request's selection of files and its hints.
 fn attempt(suite: &Suite, request: &mut SuiteRequest) -> Result<TestReport> {
     let run = match suite.runner.as_str() {
         Suite::JUNIT => junit::run,
@@ -58,6 +71,10 @@ fn run_parts(suite: &Suite, request: &mut SuiteRequest) -> Result<TestReport> {
         job.set_plan(&part.plan);
         // The selected files are named from the suite's folder, so they are no use after a `cd`.
         job.selection.take_if(|_| part.invocation.has_moved);
+        if !job.hints.cases.iter().all(part.runner.picking.can_pick) {
+            debug!("{} cannot pick one of the tests by name", part.runner.name);
+            job.hints.cases.clear();
+        }
         let mut report = (part.runner.run)(&mut job, part.invocation)?;
         // A dependency that a test file lacks shows as a load error. With no load error, the
         // missing dependency is the runner's own.
@@ -68,7 +85,8 @@ fn run_parts(suite: &Suite, request: &mut SuiteRequest) -> Result<TestReport> {
         }
         whole.merge(job.conclude(report));
         let kind = whole.suite_error.as_ref().map(|error| error.kind);
-        if matches!(kind, Some(SuiteErrorKind::TimedOut | SuiteErrorKind::BuildFailed)) {
+        let is_stuck = matches!(kind, Some(SuiteErrorKind::TimedOut | SuiteErrorKind::BuildFailed));
+        if is_stuck || request.hints.has_stopped(&whole) {
             break;
         }
     }

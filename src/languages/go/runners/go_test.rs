@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use regex::regex;
+
 use super::events::GoEvents;
 use crate::error::Result;
 use crate::runner::{
-    Invocation, ProjectFolder, Proposal, ShellWord, SuiteContext, SuiteEvidence, TestCase,
-    TestFailureKind, TestJob, TestReport, TestRunner, shell,
+    Invocation, Picking, ProjectFolder, Proposal, ShellWord, SuiteContext, SuiteEvidence, TestCase,
+    TestFailureKind, TestJob, TestReport, TestRunner, names_for_command, shell,
 };
 use crate::store::{entries, file_name};
 use crate::text::{globs::is_listed, path};
@@ -18,6 +20,7 @@ pub const RUNNER: TestRunner = TestRunner {
     },
     propose,
     run,
+    picking: Picking { subtest_separator: Some("/"), ..Picking::BY_NAME },
 };
 
 /// The most times that a package is started again after a crash.
@@ -37,7 +40,11 @@ fn propose(folder: &ProjectFolder) -> Option<Proposal> {
 fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     invocation.remove_switches("-json -failfast -update");
     invocation.remove_options("-count -coverprofile");
-    invocation.prepend(&["-json", "-count=1", "-failfast=false"]);
+    let stops = job.hints.stops_at_a_failure;
+    invocation.prepend(&["-json", "-count=1", &format!("-failfast={stops}")]);
+    if let Some(filter) = name_filter(job, &invocation) {
+        invocation.prepend(&[&filter]);
+    }
     let named = take_packages(&mut invocation);
     let packages = selected_packages(job).filter(|_| named == ["./..."]).unwrap_or(named);
     let script = invocation.script();
@@ -46,10 +53,23 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     if events.packages.is_empty() && job.output().contains("no packages to test") {
         job.excuse_exit_code();
     }
-    if !invocation.has("-skip") {
+    if !invocation.has("-skip") && !stops {
         resume_after_crashes(job, &script, &mut events)?;
     }
     Ok(report(&events, &job.context))
+}
+
+/// The option that runs only the picked test functions, each with all of its subtests. It is `None`
+/// if the user has such an option, since go takes only one.
+fn name_filter(job: &TestJob, invocation: &Invocation) -> Option<String> {
+    let is_filter = |text: &str| regex!(r"(^|[ =])--?(test\.)?run\b").is_match(text);
+    let mut words = invocation.launcher.iter().chain(&invocation.args);
+    let flags = job.context.env.get("GOFLAGS").unwrap_or_default();
+    if words.any(|word| is_filter(&word.text)) || is_filter(&flags.to_string_lossy()) {
+        return None;
+    }
+    let names = names_for_command(job.hints.cases.iter().map(|case| regex::escape(&case.name)))?;
+    Some(format!("-run=^({})$", names.join("|")))
 }
 
 /// Starts each crashed package again without its finished tests, since a crash says nothing of the

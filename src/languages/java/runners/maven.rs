@@ -9,12 +9,18 @@ use crate::error::Result;
 use crate::runner::junit_xml::JunitCase;
 use crate::runner::size::MOST_LOAD_ERRORS;
 use crate::runner::{
-    Invocation, ProjectFolder, Proposal, ShellWord, SuiteContext, SuiteEvidence, TestCase, TestJob,
-    TestReport, TestRunner, clip_message, junit_xml,
+    Invocation, Picking, ProjectFolder, Proposal, ShellWord, SuiteContext, SuiteEvidence, TestCase,
+    TestJob, TestReport, TestRunner, clip_message, junit_xml, names_for_command,
 };
 use crate::text::{globs::is_listed, path};
 
-pub const RUNNER: TestRunner = TestRunner { name: "maven", recognise, propose, run };
+pub const RUNNER: TestRunner = TestRunner {
+    name: "maven",
+    recognise,
+    propose,
+    run,
+    picking: Picking { can_pick: |case| method_pattern(case).is_some(), ..Picking::BY_NAME },
+};
 
 const REPORT_FOLDERS: [&str; 2] = ["target/surefire-reports", "target/failsafe-reports"];
 const FLAGS: &[&str] = &[
@@ -22,7 +28,6 @@ const FLAGS: &[&str] = &[
     "-Dstyle.color=never",
     // Without this option, a failure in one module keeps the later modules from being tested.
     "-Dmaven.test.failure.ignore=true",
-    "-Dsurefire.skipAfterFailureCount=0",
     "-Dsurefire.failIfNoSpecifiedTests=false",
     "-DfailIfNoTests=false",
 ];
@@ -47,7 +52,10 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
         modules.iter().try_for_each(|module| job.context.files().remove(module.join(folder)))?;
     }
     invocation.append(FLAGS);
-    let filter = test_filter(job.selection.as_deref()).filter(|_| !invocation.has("-Dtest"));
+    let failures = u8::from(job.hints.stops_at_a_failure);
+    invocation.append(&[&format!("-Dsurefire.skipAfterFailureCount={failures}")]);
+    let filter = method_filter(&job.hints.cases).or_else(|| test_filter(job.selection.as_deref()));
+    let filter = filter.filter(|_| !invocation.has("-Dtest"));
     let (mut output, context) = (MavenOutput::default(), &job.context.clone());
     job.follow(&invocation.script(), filter.as_slice(), &mut |line| {
         output.line(line, context);
@@ -87,9 +95,27 @@ fn reports(module: &Path) -> impl Iterator<Item = PathBuf> {
 fn test_filter(selection: Option<&[String]>) -> Option<String> {
     let names = selection?.iter().map(|file| path::file_name(file));
     let classes: Vec<&str> = names.map(|name| name.split('.').next().unwrap_or_default()).collect();
-    let is_plain = |class: &str| class.chars().all(|c| c == '_' || c.is_alphanumeric());
-    let is_test = |class: &&str| is_listed("Test* *Test *Tests", class) && is_plain(class);
-    classes.iter().all(is_test).then(|| format!("-Dtest={}", classes.join(",")))
+    classes.iter().all(|it| is_test_class(it)).then(|| format!("-Dtest={}", classes.join(",")))
+}
+
+/// Whether Surefire's default patterns match the name of a class, which has no sign of a pattern.
+fn is_test_class(class: &str) -> bool {
+    is_listed("Test* *Test *Tests", class) && class.chars().all(|c| c == '_' || c.is_alphanumeric())
+}
+
+/// The option that runs only the picked methods.
+fn method_filter(cases: &[TestCase]) -> Option<String> {
+    let patterns = names_for_command(cases.iter().filter_map(method_pattern))?;
+    Some(format!("-Dtest={}", patterns.join(",")))
+}
+
+/// Surefire's pattern for the test's method, with all of its parameters. It is `None` for a test of
+/// an inner class, and for one that is reported under a title.
+fn method_pattern(case: &TestCase) -> Option<String> {
+    let id = regex!(r"(?s)^((?:\w+\.)*)(\w+)\.(\w+)([\[({].*|)$");
+    let (_, [package, class, method, parameters]) = id.captures(&case.id)?.extract();
+    let any_ending = if parameters.is_empty() { "" } else { "*" };
+    is_test_class(class).then(|| format!("{package}{class}#{method}{any_ending}"))
 }
 
 /// The test case, with its source file and without the stack frames of JUnit and Maven.

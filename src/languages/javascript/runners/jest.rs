@@ -10,13 +10,18 @@ use crate::error::Result;
 use crate::languages::tool_name;
 use crate::runner::size::LimitedReader;
 use crate::runner::{
-    Invocation, ShellWord, SuiteContext, SuiteErrorKind, TestCase, TestJob, TestReport, TestRunner,
-    TestStatus,
+    Invocation, Picking, ShellWord, SuiteContext, SuiteErrorKind, TestCase, TestJob, TestReport,
+    TestRunner, TestStatus,
 };
 use crate::text;
 
-pub const RUNNER: TestRunner =
-    TestRunner { name: "jest", recognise, propose: |folder| super::propose(folder, "jest"), run };
+pub const RUNNER: TestRunner = TestRunner {
+    name: "jest",
+    recognise,
+    propose: |folder| super::propose(folder, "jest"),
+    run,
+    picking: Picking::BY_NAME,
+};
 
 const REPORTER: (&str, &str) = ("jest-reporter.cjs", include_str!("reporters/jest-reporter.cjs"));
 
@@ -89,6 +94,7 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     invocation.append(&["--passWithNoTests", "--json", &format!("--outputFile={path}")]);
     // A selection runs in jest's own process, which a forgotten timer would keep alive.
     invocation.append(&["--forceExit"]);
+    super::patterns::pick_by_full_name(job, &mut invocation);
     let files = job.selected_paths().unwrap_or_default();
     if !files.is_empty() {
         invocation.append(&["--runTestsByPath"]);

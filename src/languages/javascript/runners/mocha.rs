@@ -4,7 +4,7 @@ use super::messages::{is_syntax_error, without_library_frames};
 use crate::error::Result;
 use crate::languages::tool_name;
 use crate::runner::{
-    ErrorPatternKind, Invocation, SuiteContext, TestJob, TestReport, TestRunner, events,
+    ErrorPatternKind, Invocation, Picking, SuiteContext, TestJob, TestReport, TestRunner, events,
 };
 
 pub const RUNNER: TestRunner = TestRunner {
@@ -12,6 +12,7 @@ pub const RUNNER: TestRunner = TestRunner {
     recognise: |words, _| matches!(tool_name(words.first()?), "mocha" | "_mocha").then_some(1),
     propose: |folder| super::propose(folder, "mocha"),
     run,
+    picking: Picking::REVERSIBLE,
 };
 
 const REPORTER: (&str, &str) = ("mocha-reporter.cjs", include_str!("reporters/mocha-reporter.cjs"));

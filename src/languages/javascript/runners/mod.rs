@@ -6,6 +6,7 @@ mod messages;
 mod mocha;
 mod node;
 mod package;
+mod patterns;
 mod plant;
 mod typescript;
 mod vitest;

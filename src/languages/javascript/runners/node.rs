@@ -1,15 +1,22 @@
 //! The runner for `node --test`, whose results are read through a reporter of Karajan's own.
 
+use super::patterns;
 use crate::error::Result;
 use crate::languages::tool_name;
 use crate::runner::{
-    Invocation, ProjectFolder, Proposal, ShellWord, SuiteContext, TestJob, TestReport, TestRunner,
-    shell,
+    Invocation, Picking, ProjectFolder, Proposal, ShellWord, SuiteContext, TestJob, TestReport,
+    TestRunner, shell,
 };
 use crate::text::globs::{is_listed, is_under};
 use crate::text::path;
 
-pub const RUNNER: TestRunner = TestRunner { name: "node", recognise, propose, run };
+pub const RUNNER: TestRunner = TestRunner {
+    name: "node",
+    recognise,
+    propose,
+    run,
+    picking: Picking { subtest_separator: Some(patterns::SEPARATOR), ..Picking::BY_NAME },
+};
 
 const REPORTER: (&str, &str) = ("node-reporter.cjs", include_str!("reporters/node-reporter.cjs"));
 const EXIT_GUARD: &str = include_str!("reporters/node-exit-guard.cjs");
@@ -44,6 +51,7 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     invocation.remove_switches("--watch --test-update-snapshots --experimental-test-coverage");
     invocation.remove_options("--test-reporter --test-reporter-destination");
     let files = selected_files(job).filter(|_| first_file(&invocation.args).is_none());
+    patterns::pick_by_title(job, &mut invocation);
     let destination = "--test-reporter-destination=stdout";
     invocation.prepend(&["--test-reporter", &reporter, destination]);
     invocation.prepend(&["--require", &guard, "--test-reporter=spec", destination]);

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::languages::tool_name;
-use crate::runner::{Invocation, TestJob, TestReport, TestRunner};
+use crate::runner::{Invocation, Picking, TestJob, TestReport, TestRunner};
 
 pub const RUNNER: TestRunner = TestRunner {
     name: "vitest",
@@ -13,6 +13,7 @@ pub const RUNNER: TestRunner = TestRunner {
     },
     propose: |folder| super::propose(folder, "vitest run"),
     run,
+    picking: Picking::BY_NAME,
 };
 
 const REPORTER: (&str, &str) =
@@ -34,7 +35,9 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     invocation.prepend(&["run"]);
     invocation.append(&["--reporter=default", &reporter, "--coverage.enabled=false", "--no-cache"]);
     // Otherwise `.only` makes its test fail, which would pass for red.
-    invocation.append(&["--allowOnly", "--passWithNoTests", "--bail=0"]);
+    invocation.append(&["--allowOnly", "--passWithNoTests"]);
+    invocation.append(&[if job.hints.stops_at_a_failure { "--bail=1" } else { "--bail=0" }]);
+    super::patterns::pick_by_full_name(job, &mut invocation);
     let files = job.selected_paths().unwrap_or_default();
     super::execute(job, invocation, &files, super::read_events)
 }

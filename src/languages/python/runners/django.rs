@@ -5,12 +5,13 @@ use super::{pytest, unittest};
 use crate::error::Result;
 use crate::languages::find_runner;
 use crate::runner::{
-    Invocation, ProjectFolder, Proposal, ShellWord, SuiteContext, SuiteEvidence, TestJob,
+    Invocation, Picking, ProjectFolder, Proposal, ShellWord, SuiteContext, SuiteEvidence, TestJob,
     TestReport, TestRunner, shell,
 };
 use crate::text::path;
 
-pub const RUNNER: TestRunner = TestRunner { name: "django", recognise, propose, run };
+pub const RUNNER: TestRunner =
+    TestRunner { name: "django", recognise, propose, run, picking: Picking::REVERSIBLE };
 
 const HOOK: (&str, &str) = ("sitecustomize.py", include_str!("reporters/sitecustomize.py"));
 const REPORTER: (&str, &str) = ("karajan_django.py", include_str!("reporters/karajan_django.py"));

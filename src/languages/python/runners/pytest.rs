@@ -7,7 +7,7 @@ use super::tracebacks::{is_syntax_error, without_runner_frames};
 use crate::error::Result;
 use crate::process::Ending;
 use crate::runner::{
-    Invocation, ProjectFolder, Proposal, SuiteContext, SuiteEvidence, TestCase, TestJob,
+    Invocation, Picking, ProjectFolder, Proposal, SuiteContext, SuiteEvidence, TestCase, TestJob,
     TestReport, TestRunner,
 };
 use crate::text::path;
@@ -17,6 +17,7 @@ pub const RUNNER: TestRunner = TestRunner {
     recognise: |words, _| matches!(words.first()?.program(), "pytest" | "py.test").then_some(1),
     propose,
     run,
+    picking: Picking::REVERSIBLE,
 };
 
 const PLUGIN: (&str, &str) = ("karajan_pytest.py", include_str!("reporters/karajan_pytest.py"));

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 
 use crate::error::Result;
 use crate::runner::{
-    Invocation, ProjectFolder, Proposal, ShellWord, SuiteEvidence, TestJob, TestReport, TestRunner,
+    Invocation, Picking, ProjectFolder, Proposal, ShellWord, SuiteEvidence, TestJob, TestReport,
+    TestRunner,
 };
 use crate::text::path;
 
@@ -17,6 +18,7 @@ pub const RUNNER: TestRunner = TestRunner {
     },
     propose,
     run,
+    picking: Picking::REVERSIBLE,
 };
 
 pub const MAIN: (&str, &str) =

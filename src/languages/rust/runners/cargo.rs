@@ -1,6 +1,7 @@
 //! The runner for `cargo test`.
 
 use super::cargo_output::CargoOutput;
+use super::picking;
 use super::targets::CargoMetadata;
 use crate::error::Result;
 use crate::process::Ending;
@@ -13,6 +14,7 @@ pub const RUNNER: TestRunner = TestRunner {
     recognise: |words, _| subcommand(words, &["test"]).or(subcommand(words, &["t"])),
     propose: |folder| propose(folder, "cargo test"),
     run,
+    picking: picking::BY_PATH,
 };
 
 /// The number of words that `cargo [+toolchain] <names>` takes, if `words` begin with that.
@@ -41,9 +43,18 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     invocation.remove_switches(verbosity);
     invocation.remove_switches("--nocapture --no-capture --show-output --no-fail-fast");
     invocation.remove_options("--message-format --format --color");
-    invocation.append(&["--no-fail-fast", "--message-format=json-render-diagnostics"]);
-    let metadata = job.selection.is_some().then(|| CargoMetadata::read(job));
-    let targets = metadata.and_then(|it| it.select(job, &mut invocation)).unwrap_or_default();
+    if !job.hints.stops_at_a_failure {
+        invocation.append(&["--no-fail-fast"]);
+    }
+    invocation.append(&["--message-format=json-render-diagnostics"]);
+    let is_narrowed = job.selection.is_some() || !job.hints.cases.is_empty();
+    let metadata = if is_narrowed { CargoMetadata::read(job) } else { CargoMetadata::default() };
+    let targets = metadata.select(job, &mut invocation);
+    // A binary with a `main` of its own may fail on the arguments that pick tests.
+    if targets.is_some() || !metadata.has_own_harness(&job.context) {
+        picking::add_exact_names(job, &mut invocation);
+    }
+    let targets = targets.unwrap_or_default();
     let (mut output, context) = (CargoOutput::default(), &job.context.clone());
     job.follow(&invocation.script(), &targets, &mut |line| output.line(line, context))?;
     if job.ending == Ending::TimedOut {

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::libtest::LibtestOutput;
 use super::modules::ModuleFiles;
 use super::rustc::RustcErrors;
-use super::targets::CargoTarget;
+use super::targets::{CargoTarget, turns_harness_off};
 use crate::runner::size::ExceededLimit;
 use crate::runner::{ClippedText, SuiteContext, SuiteErrorKind, TestCase, TestReport, TestStatus};
 use crate::text::path;
@@ -183,7 +183,7 @@ impl CargoOutput {
 impl TestBinary {
     /// Whether the binary has its own `main`, and so prints no results in libtest's form.
     fn has_own_harness(&self, context: &SuiteContext) -> bool {
-        let says_so = |path: &String| context.read(path).replace(' ', "").contains("harness=false");
+        let says_so = |path: &String| turns_harness_off(path, context);
         self.libtest.blocks == 0 && self.manifest.as_ref().is_some_and(says_so)
     }
 

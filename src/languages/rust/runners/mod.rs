@@ -6,6 +6,7 @@ mod cargo_output;
 mod libtest;
 mod modules;
 mod nextest;
+mod picking;
 mod plant;
 mod rustc;
 mod targets;

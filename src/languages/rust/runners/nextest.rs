@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::modules::ModuleFiles;
 use super::rustc::RustcErrors;
 use super::targets::CargoMetadata;
-use super::{cargo, libtest};
+use super::{cargo, libtest, picking};
 use crate::error::Result;
 use crate::runner::junit_xml::JunitCase;
 use crate::runner::{
@@ -18,6 +18,7 @@ pub const RUNNER: TestRunner = TestRunner {
     recognise: |words, _| cargo::subcommand(words, &["nextest", "run"]),
     propose,
     run,
+    picking: picking::BY_PATH,
 };
 
 const REPORT: &str = "report.xml";
@@ -35,7 +36,9 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     invocation.remove_options("--profile -P --max-fail --no-tests");
     invocation.remove_options("--final-status-level");
     invocation.append(&["--final-status-level=skip"]);
-    invocation.append(&[&settings, "--profile=karajan", "--no-fail-fast", "--no-tests=pass"]);
+    let on_failure = if job.hints.stops_at_a_failure { "--fail-fast" } else { "--no-fail-fast" };
+    invocation.append(&[&settings, "--profile=karajan", on_failure, "--no-tests=pass"]);
+    picking::add_filterset(job, &mut invocation);
     let workspace = CargoMetadata::read(job);
     let targets = workspace.select(job, &mut invocation).unwrap_or_default();
     let (mut errors, mut skipped) = (RustcErrors::default(), SkippedTests::new());

@@ -64,4 +64,9 @@ function selection() {
   return files ? new Set(files.map((file) => realpathSync(file))) : undefined;
 }
 
-module.exports = { describeError, emit, emitCase, emitProgress, selection };
+/** @returns {{ ids: string[], reversed: boolean, stops: boolean }} */
+function hints() {
+  return JSON.parse(readFileSync(join(__dirname, "hints.json"), "utf8"));
+}
+
+module.exports = { describeError, emit, emitCase, emitProgress, hints, selection };

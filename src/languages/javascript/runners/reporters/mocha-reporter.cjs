@@ -3,7 +3,7 @@
 "use strict";
 
 const { realpathSync } = require("node:fs");
-const { describeError, emit, emitCase, emitProgress, selection } = require("./events.cjs");
+const { describeError, emit, emitCase, emitProgress, hints, selection } = require("./events.cjs");
 
 /**
  * @typedef {{ file?: string, type: string, parent?: Suite, titlePath(): string[] }} Runnable
@@ -33,6 +33,25 @@ function keepSelected(root) {
   root.tests = root.tests.filter(isSelected);
 }
 
+/**
+ * Keeps the picked tests, in the order that is asked for. mocha's own `--grep` still applies.
+ * @param {Suite} root
+ */
+function followHints(root) {
+  const { ids, reversed, stops } = hints();
+  const picked = new Set(ids);
+  for (const suite of withDescendants(root)) {
+    suite.bail(stops);
+    if (picked.size > 0) {
+      suite.tests = suite.tests.filter((test) => picked.has(test.titlePath().join(" > ")));
+    }
+    if (reversed) {
+      suite.tests.reverse();
+      suite.suites.reverse();
+    }
+  }
+}
+
 module.exports = class Reporter {
   /** @param {Runner} runner */
   constructor(runner) {
@@ -41,9 +60,9 @@ module.exports = class Reporter {
     /** @type {Map<Runnable, Result>} */
     const results = new Map();
     for (const suite of withDescendants(runner.suite)) {
-      suite.bail(false);
       for (const test of suite.tests) results.set(test, { status: "skipped" });
     }
+    followHints(runner.suite);
     /** @type {Set<Runnable>} */
     const finished = new Set();
     /** @type {(test: Runnable & { retriedTest?(): Runnable | undefined }, result: Result) => void} */

@@ -6,7 +6,14 @@ import os
 import unittest
 from typing import Any
 
+from karajan_events import IS_REVERSED
 from karajan_unittest import Loader, Runner
+
+
+class DjangoRunner(Runner):
+    """Leaves reversing to Django, which keeps the tests that empty the database for last."""
+
+    reverses = False
 
 
 # Django is not imported here, so its types have no names.
@@ -18,6 +25,8 @@ def attach(discover_runner: Any, nested: str) -> None:  # noqa: ANN401
         if nested not in os.environ:
             # Workers would send back copies of the tests, and nobody can answer a prompt.
             self.parallel, self.interactive, self.pdb = 1, False, False
+            if IS_REVERSED:
+                self.reverse = not self.reverse
             if self.test_loader is unittest.defaultTestLoader:
                 self.test_loader = Loader()
                 self.test_loader.testNamePatterns = unittest.defaultTestLoader.testNamePatterns
@@ -26,7 +35,7 @@ def attach(discover_runner: Any, nested: str) -> None:  # noqa: ANN401
     def run(self: Any, *args: object, **kwargs: object) -> object:  # noqa: ANN401
         if nested in os.environ:
             return run_suite(self, *args, **kwargs)
-        self.test_runner = Runner
+        self.test_runner = DjangoRunner
         os.environ[nested] = "1"
         try:
             return run_suite(self, *args, **kwargs)

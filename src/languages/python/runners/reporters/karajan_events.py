@@ -27,6 +27,15 @@ def _read_selection() -> set[str] | None:
 
 
 _SELECTION = _read_selection()
+_HINTS = loads((_HERE / "hints.json").read_bytes())
+_PICKED = set(_HINTS["ids"])
+IS_REVERSED: bool = _HINTS["reversed"]
+STOPS_AT_A_FAILURE: bool = _HINTS["stops"]
+
+
+def is_picked(test_id: str) -> bool:
+    """Whether this test of a selected file is wanted."""
+    return not _PICKED or test_id in _PICKED
 
 
 def is_selected(file: str) -> bool:

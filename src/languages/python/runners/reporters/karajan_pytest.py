@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
-from karajan_events import emit, is_selected
+from karajan_events import IS_REVERSED, STOPS_AT_A_FAILURE, emit, is_picked, is_selected
 
 
 class Reporter:
@@ -13,6 +14,7 @@ class Reporter:
 
     def __init__(self, root: Path) -> None:
         self.root = root
+        self.session: pytest.Session | None = None
         self.unfinished: set[str] = set()
         self.results: dict[str, tuple[str, str]] = {}
 
@@ -22,6 +24,9 @@ class Reporter:
     def emit_case(self, node_id: str, status: str, message: str) -> None:
         name = node_id.split("::", 1)[-1].partition("[")[0].rpartition("::")[2]
         emit("case", message, id=node_id, name=name, file=self.file_of(node_id), status=status)
+        # `--maxfail` would also stop at a file that does not load.
+        if status == "failed" and STOPS_AT_A_FAILURE and self.session:
+            self.session.shouldfail = "stopping at the first failure"
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
@@ -30,6 +35,7 @@ class Reporter:
             self.emit_case(report.nodeid, "skipped", "")
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self.session = session
         self.unfinished.update(item.nodeid for item in session.items)
 
     @pytest.hookimpl(optionalhook=True)
@@ -72,6 +78,15 @@ def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) 
     if hasattr(early_config.known_args_namespace, "no_cov"):
         early_config.known_args_namespace.no_cov = True
         args.append("--no-cov")
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> Iterator[None]:
+    """Reverse first and pick last, so that the project's own ordering and filters still hold."""
+    if IS_REVERSED:
+        items.reverse()
+    yield
+    items[:] = [item for item in items if is_picked(item.nodeid)]
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from karajan_events import emit, is_selected
+from karajan_events import IS_REVERSED, STOPS_AT_A_FAILURE, emit, is_picked, is_selected
 
 
 class Loader(unittest.TestLoader):
@@ -48,6 +48,18 @@ def leaves(test: unittest.TestSuite | unittest.TestCase) -> Iterator[unittest.Te
             yield from leaves(child)
     else:
         yield test
+
+
+def arrange(suite: unittest.TestSuite, *, reverse: bool) -> None:
+    """Keep the picked tests. The suites stay, since one may prepare something for its tests."""
+    kept: list[Any] = []
+    for child in suite:
+        if isinstance(child, unittest.TestSuite):
+            arrange(child, reverse=reverse)
+        elif type(child).__name__ != "_FailedTest" and not is_picked(child.id()):
+            continue
+        kept.append(child)
+    suite._tests = kept[::-1] if reverse else kept
 
 
 def file_of(module: str) -> str | None:
@@ -99,6 +111,9 @@ class Result(unittest.TextTestResult):
             emit("case", id=module, name=module, file=file_of(module), status="skipped")
         elif problems:
             emit_case(test, "failed", "\n".join(problems))
+            # `failfast` would also stop at a file that does not load.
+            if STOPS_AT_A_FAILURE:
+                self.stop()
         else:
             emit_case(test, "passed" if passed else "skipped")
 
@@ -135,11 +150,15 @@ class Result(unittest.TextTestResult):
 class Runner(unittest.TextTestRunner):
     """Knows what was loaded, so that it can tell when a test never finished."""
 
+    reverses = IS_REVERSED
+
     def _makeResult(self) -> Result:
         return Result(self.stream, self.descriptions, self.verbosity)
 
     def run(self, test: unittest.TestSuite | unittest.TestCase) -> unittest.TextTestResult:
         emit("start")
+        if isinstance(test, unittest.TestSuite):
+            arrange(test, reverse=self.reverses)
         tests = list(leaves(test))
         for leaf in tests:
             module = type(leaf).__module__
