@@ -19,6 +19,7 @@ use crate::workspace::{Repository, TreeId};
 ///
 /// The condition is a list of words: `+word` if some file must have the word, and `-word` if none
 /// may. `+whole` holds for a run of the whole suite, and `+planted` for a tree with a planted test.
+/// `+picked(a,b)` holds for a run that picks exactly the tests with those names.
 /// The runs are separated by ` | `, and the last one repeats. Each is written as for [`report`],
 /// with `PLANT` for the name of the planted test.
 pub type Row = (&'static str, &'static str);
@@ -48,7 +49,9 @@ impl TestHost for Table<'_> {
     fn run(&mut self, _: &Suite, request: &TestRequest) -> Result<(TestReport, Duration)> {
         let plant = Regex::new("[a-z]{10}0").unwrap().find(&self.text).map(|it| it.as_str());
         let whole = request.files.map_or("whole", |_| "");
-        let text = format!("{} {whole} {}", self.text, plant.map_or("", |_| "planted"));
+        let names = Vec::from_iter(request.cases.unwrap_or_default().iter().map(|it| &*it.name));
+        let picked = format!("picked({})", names.join(","));
+        let text = format!("{} {whole} {picked} {}", self.text, plant.map_or("", |_| "planted"));
         let holds = |word: &str| text.contains(&word[1..]) == word.starts_with('+');
         let row = self.rows.iter_mut().find(|((when, _), _)| when.split_whitespace().all(holds));
         let ((_, shows), count) = row.unwrap_or_else(|| panic!("no row fits this tree:\n{text}"));

@@ -28,6 +28,7 @@ mod runners;
 mod samples;
 #[path = "../support/mod.rs"]
 mod support;
+mod test_order;
 mod thorough;
 mod toolchains;
 mod verdicts;

@@ -8,6 +8,7 @@ mod memory;
 mod missing;
 mod must_fail;
 mod mutation;
+mod order;
 mod red;
 mod repair;
 mod weakening;
