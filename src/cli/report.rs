@@ -53,6 +53,7 @@ pub fn report(args: &ReportArgs, output: Verbosity) -> Result<()> {
             value["proved"] = json!(lines.proved);
             value["tolerated"] = json!(lines.tolerated);
             value["analysis"] = json!(progress.assessment.analysis);
+            value["mutants"] = json!(progress.assessment.mutants);
             value["review"] = json!(progress.assessment.review);
             value["audit"] = json!(progress.assessment.audit);
             value["notices"] = json!(run.state.notices);

@@ -16,6 +16,10 @@ pub struct VerifyArgs {
     #[arg(long, value_name = "REF")]
     base: Option<String>,
 
+    /// Also try mutants of every changed function
+    #[arg(long)]
+    thorough: bool,
+
     #[command(flatten)]
     exceptions: ExceptionArgs,
 
@@ -26,7 +30,11 @@ pub struct VerifyArgs {
 
 pub fn verify(args: VerifyArgs, output: Verbosity) -> Result<u8> {
     process::listen_for_interrupts()?;
-    let options = VerifyOptions { base: args.base, flags: args.exceptions.into() };
+    let options = VerifyOptions {
+        base: args.base,
+        flags: args.exceptions.into(),
+        is_thorough: args.thorough,
+    };
     let progress = ProgressDisplay::new(output);
     let report =
         pipeline::verify(&context::current_dir()?, &options, &|what| progress.doing(what))?;

@@ -8,7 +8,7 @@ use crate::agents::{Failure, Usage};
 use crate::checks::Analysis;
 use crate::config::{AgentName, Role};
 use crate::error::{Error, ErrorKind, exit};
-use crate::proof::{HeldOutFailure, MutationReport, Objection, ProofResult, RedPreview};
+use crate::proof::{HeldOutFailure, LineProof, MutationReport, Objection, ProofResult, RedPreview};
 use crate::roles::{Answer, Plan, Route};
 use crate::workspace::{CommitId, TreeId, WorkspaceLocation};
 
@@ -94,6 +94,10 @@ pub enum Event {
         /// The suppressions that were allowed.
         allowed: Vec<String>,
     },
+    /// The line proof was run on the whole change. The journal calls this event `lines`.
+    LinesProved { tree: TreeId, lines: LineProof },
+    /// The gap round went wrong, and the run is back at the tree that was proved before it.
+    GapTestsDropped { reason: String },
     /// The user changed the workspace during a pause.
     Edited {
         tree: TreeId,
@@ -152,6 +156,11 @@ pub struct RunStart {
     /// Whether a broken source rule can go to the arbiter. It is false in runs of earlier releases,
     /// which must replay by the rules that they had.
     pub may_request_exceptions: bool,
+    /// Whether the run has the line proof. A run of an earlier release replays without it, and has
+    /// it from when it is resumed.
+    pub proves_lines: bool,
+    /// Whether anything that the line proof names rejects the run, from `tests.unproved`.
+    pub blocks_unproved: bool,
     /// The mechanism that has confined the run's children since it was last started or resumed.
     pub sandbox: Option<String>,
 }
@@ -178,6 +187,8 @@ pub struct Resumption {
     pub assignments: Option<RoleAssignments>,
     /// The route, if the user has edited it in triage's artifact.
     pub route: Option<Route>,
+    /// The requirements, if the user has edited them in triage's artifact.
+    pub requirements: Option<Vec<String>>,
     /// The plan, if the user has edited its artifact.
     pub plan: Option<Plan>,
     pub flags: ExceptionFlags,
@@ -186,6 +197,8 @@ pub struct Resumption {
     /// The keys and templates that the user has changed, and that the run keeps as they were.
     pub kept_settings: Vec<String>,
     pub new_settings: Option<NewSettings>,
+    /// Whether the release that resumed the run has the line proof.
+    pub proves_lines: bool,
 }
 
 /// The changes that `--new-settings` makes to a run.
@@ -200,6 +213,7 @@ pub struct NewSettings {
     pub max_iterations: u32,
     pub allows_waivers: bool,
     pub blocks_old_failures: bool,
+    pub blocks_unproved: bool,
 }
 
 /// The facts that both records of a call begin with: who was called for what, and how the agent's
@@ -274,6 +288,19 @@ pub struct Screening {
     /// The tree without the edits of frozen files, which the run goes on from if the arbiter
     /// refuses them.
     pub tree_if_refused: TreeId,
+    /// What is left of the edit, if it is the test writer's in a gap round.
+    pub gap_tests: Option<GapTests>,
+}
+
+/// The part of the test writer's edit that a gap round keeps.
+#[derive(Debug, Clone)]
+pub struct GapTests {
+    /// The tree with that part of the edit.
+    pub tree: TreeId,
+    /// The source files and the linters' settings whose edits were undone.
+    pub undone: Vec<String>,
+    /// Whether a test file does not parse, so that no code could make it load.
+    pub has_syntax_error: bool,
 }
 
 /// How and why a process stopped working on a run.

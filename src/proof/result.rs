@@ -185,6 +185,8 @@ pub enum Fault {
     TooLarge,
     /// The change adds a compiler's output or a core dump.
     BuildProduct,
+    /// The line proof names something, and `tests.unproved` is `"block"`.
+    Unproved,
 }
 
 impl Fault {
@@ -220,6 +222,7 @@ impl Display for Objection {
             Fault::Secret => write!(f, "{subject} holds a secret"),
             Fault::TooLarge => write!(f, "{subject} is too large for a change"),
             Fault::BuildProduct => write!(f, "{subject} does not belong in a commit"),
+            Fault::Unproved => write!(f, "not all is proved, and tests.unproved is \"block\""),
             Fault::Setup => write!(f, "the dependencies cannot be installed"),
             Fault::Build => write!(f, "the build fails"),
             Fault::ScriptCheck => write!(f, "`{subject}`, a step of the test script, fails"),

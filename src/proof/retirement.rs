@@ -36,7 +36,7 @@ impl Retirement {
 
     /// Whether this names the case by its id, with or without the parameters, and with or without
     /// what comes before the test's name.
-    fn names(&self, case: &TestCase) -> bool {
+    pub(super) fn names(&self, case: &TestCase) -> bool {
         let wanted = self.test.trim();
         let ends = case.id.match_indices(&case.name).map(|(at, name)| at + name.len());
         let parameters = case.id.match_indices(['[', '/']).map(|(at, _)| at);

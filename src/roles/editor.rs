@@ -2,6 +2,7 @@
 //! reply only adds a summary and what they declare.
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::reply;
 use crate::proof::Retirement;
@@ -9,6 +10,8 @@ use crate::text;
 
 /// The most bytes of a reply that are kept as its summary.
 const SUMMARY_LIMIT: usize = 1500;
+/// The most entries of `covers` in one reply, and the most tests in one entry.
+const MOST_COVERS: usize = 50;
 
 /// The test writer's reply: what it says about its edit.
 #[derive(Debug, Clone, Default)]
@@ -18,6 +21,27 @@ pub struct WriterReply {
     pub retired: Vec<Retirement>,
     /// Why no test can show the change, if it claims so.
     pub untestable: Option<String>,
+    pub covers: Vec<CoveringTests>,
+}
+
+/// The test writer's claim that some tests cover one of the task's requirements.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct CoveringTests {
+    /// The requirement's number, counting from 1.
+    pub requirement: usize,
+    /// The tests' ids, written as for a [`Retirement`].
+    pub tests: Vec<String>,
+}
+
+impl CoveringTests {
+    /// Reads one entry of `covers`, or returns `None` if it has no number.
+    fn read(entry: &Value) -> Option<Self> {
+        let number = entry.get("requirement")?;
+        let number = number.as_u64().or_else(|| number.as_str()?.trim().parse().ok())?;
+        let mut tests = reply::texts(entry.get("tests")?);
+        tests.truncate(MOST_COVERS);
+        Some(Self { requirement: number.try_into().ok()?, tests })
+    }
 }
 
 /// The coder's reply: what it says about its edit.
@@ -43,10 +67,12 @@ impl WriterReply {
     pub(super) fn read(reply: &str) -> Self {
         let retired: Vec<TestAndReason> = reply::optional(reply, "retired").unwrap_or_default();
         let retired = retired.into_iter().filter(|case| has_words(&case.reason));
+        let covers: Vec<Value> = reply::optional(reply, "covers").unwrap_or_default();
         Self {
             summary: text::excerpt(reply, SUMMARY_LIMIT),
             retired: retired.map(|case| Retirement::new(case.test, case.reason)).collect(),
             untestable: reason(reply, "untestable"),
+            covers: covers.iter().filter_map(CoveringTests::read).take(MOST_COVERS).collect(),
         }
     }
 }
@@ -82,6 +108,17 @@ mod tests {
         assert!(reply.blocked.is_none() && reply.dispute.is_none());
         let reply = WriterReply::read(r#"{"retired": [{"test": "a", "reason": "…"}]}"#);
         assert!(reply.retired.is_empty());
+    }
+
+    #[test]
+    fn a_malformed_entry_of_covers_spoils_no_other() {
+        let reply = r#"{"covers": [
+            {"requirement": -1, "tests": ["a"]}, 7, {"requirement": 3},
+            {"requirement": 1, "tests": ["b", 7]}, {"requirement": "2", "tests": "c"}
+        ]}"#;
+        let entry =
+            |requirement, test: &str| CoveringTests { requirement, tests: vec![test.into()] };
+        assert_eq!(WriterReply::read(reply).covers, [entry(1, "b"), entry(2, "c")]);
     }
 
     #[test]

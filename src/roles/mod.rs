@@ -16,7 +16,7 @@ mod templates;
 mod triage;
 
 pub use arbiter::{ArbiterRequest, Ruling};
-pub use editor::{CoderReply, TestAndReason, WriterReply};
+pub use editor::{CoderReply, CoveringTests, TestAndReason, WriterReply};
 pub use planner::{Plan, Step, StepKind};
 pub use prompt_input::{Attachment, Complaint, MOST_ITEMS, PromptInput};
 pub use question::{Answer, Question};

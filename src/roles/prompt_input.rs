@@ -23,6 +23,8 @@ pub struct PromptInput {
     /// The project's own rules, from `prompts.rules`.
     pub house_rules: Option<String>,
     pub route: Option<Route>,
+    /// The things that the task asks for, as triage listed them.
+    pub requirements: Vec<String>,
     pub research: Option<String>,
     pub architecture: Option<String>,
     /// The planner's steps. It is empty on a route without a planner.
@@ -34,6 +36,9 @@ pub struct PromptInput {
     pub is_revision: bool,
     /// Whether the work adds to an accepted result, on which its tests must then fail.
     pub is_follow_up: bool,
+    /// Whether the test writer is asked for the tests that the change lacks. `complaints` then has
+    /// the unproved lines and requirements.
+    pub is_closing_gaps: bool,
     pub test_commands: Vec<String>,
     /// The tests that already fail on the base.
     pub old_failures: Vec<String>,
@@ -57,6 +62,10 @@ pub struct PromptInput {
     pub request: Option<ArbiterRequest>,
     /// What Karajan measured, and what it could not.
     pub facts: Vec<String>,
+    /// Whether `facts` lists anything that the line proof names.
+    pub has_unproved: bool,
+    /// What the test writer said when it was asked to close the gaps.
+    pub gap_reply: Option<String>,
     /// The analysers' findings that do not block.
     pub findings: Vec<String>,
     /// Why the last reply to this same question was unusable, if it is being asked again.
@@ -84,9 +93,11 @@ impl PromptInput {
         for list in lists {
             *list = text::bounded(list.iter().map(|it| shorten(it)), MOST_ITEMS);
         }
+        // The lines that are quoted for a gap are short, unlike a test's output.
+        let most_details = if self.is_closing_gaps { MOST_ITEMS } else { MOST_DETAILS };
         for list in [&mut self.red, &mut self.complaints] {
             let abridged = list.iter().enumerate().map(|(index, Complaint { what, detail })| {
-                let detail = if index < MOST_DETAILS { detail } else { "" };
+                let detail = if index < most_details { detail } else { "" };
                 Complaint::new(shorten(what), shorten(detail))
             });
             *list = text::bounded(abridged, MOST_ITEMS);

@@ -65,6 +65,12 @@ pub(super) fn optional<T: DeserializeOwned>(reply: &str, key: &str) -> Option<T>
     values.filter_map(|value| serde_json::from_value(value).ok()).last()
 }
 
+/// The strings in a list. A single string counts as a list of one.
+pub(super) fn texts(value: &Value) -> Vec<String> {
+    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    items.iter().filter_map(Value::as_str).map(str::to_owned).collect()
+}
+
 /// Each outermost JSON object in the text, with its range of bytes.
 fn objects(text: &str) -> impl Iterator<Item = (ReplyObject, Range<usize>)> {
     let mut offset = 0;
@@ -83,7 +89,7 @@ fn objects(text: &str) -> impl Iterator<Item = (ReplyObject, Range<usize>)> {
 }
 
 /// The schema of an object with exactly these properties. The strict modes of the model APIs accept
-/// no other kind.
+/// no other kind, so a property that a reply may leave out has `null` among its types.
 pub(super) fn object_schema(properties: Value) -> Value {
     let required: Vec<&String> = properties.as_object().into_iter().flat_map(Map::keys).collect();
     json!({

@@ -2,11 +2,17 @@
 
 use std::fmt::{self, Display};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 
 use super::reply;
 use crate::config::Role;
+use crate::text;
+
+/// The most requirements of a task. Each one is in every prompt of the test writer.
+const MOST_REQUIREMENTS: usize = 20;
+/// The most bytes of one requirement.
+const LONGEST_REQUIREMENT: usize = 500;
 
 /// The kind of a task, which decides the roles that work on it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -67,6 +73,20 @@ pub struct Triage {
     pub complexity: Option<Complexity>,
     #[serde(default)]
     pub reason: String,
+    /// The things that the task asks for, each of which is to get a test.
+    #[serde(default, deserialize_with = "read_requirements")]
+    pub requirements: Vec<String>,
+}
+
+/// Reads the texts in a list of requirements, each as one line. Anything else is left out, since a
+/// mistake in this optional field is not worth another call.
+fn read_requirements<'de, D: Deserializer<'de>>(field: D) -> Result<Vec<String>, D::Error> {
+    let texts = reply::texts(&Value::deserialize(field)?);
+    let as_line = |words: &String| {
+        text::headline(&Vec::from_iter(words.lines().map(str::trim)).join(" "), LONGEST_REQUIREMENT)
+    };
+    let lines = texts.iter().map(as_line).filter(|it| it.chars().any(char::is_alphanumeric));
+    Ok(lines.take(MOST_REQUIREMENTS).collect())
 }
 
 impl Triage {
@@ -79,6 +99,33 @@ impl Triage {
             "route": {"type": "string", "enum": ["simple_fix", "feature", "refactor", "chore"]},
             "complexity": {"type": "string", "enum": ["low", "medium", "high"]},
             "reason": {"type": "string"},
+            "requirements": {"type": ["array", "null"], "items": {"type": "string"}},
         }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn requirements(value: Value) -> Vec<String> {
+        let reply = json!({"route": "feature", "requirements": value}).to_string();
+        Triage::read(&reply).unwrap().requirements
+    }
+
+    #[test]
+    fn requirements_of_the_wrong_shape_do_not_spoil_the_reply() {
+        assert!(Triage::read(r#"{"route": "chore"}"#).unwrap().requirements.is_empty());
+        assert!(requirements(json!(null)).is_empty() && requirements(json!(7)).is_empty());
+        assert_eq!(requirements(json!("It adds.")), ["It adds."]);
+        assert_eq!(requirements(json!([" It\n adds. ", 7, "…", {}])), ["It adds."]);
+    }
+
+    #[test]
+    fn requirements_are_bounded_and_read_back_the_same() {
+        let read = requirements(json!(vec!["日".repeat(1000); 100]));
+        assert_eq!(read.len(), MOST_REQUIREMENTS);
+        assert!(read[0].len() <= LONGEST_REQUIREMENT + "…".len());
+        assert_eq!(requirements(json!(read)), read);
     }
 }

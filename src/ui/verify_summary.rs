@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::summary::describe_checks;
 use super::terminal::{Page, colour_of};
 use crate::pipeline::{Remedy, VerifyReport};
-use crate::proof::{Mark, RedStatus, Statement};
+use crate::proof::{Mark, MutationReport, RedStatus, Statement};
 use crate::text;
 
 const OBJECTIONS_SHOWN: usize = 50;
@@ -35,6 +35,7 @@ pub fn verify_summary(result: &VerifyReport) -> Page {
     if result.objections.is_empty() {
         statements = [result.evidence.statements(), describe_checks(&result.analysis)].concat();
     }
+    statements.extend(result.mutants.iter().map(MutationReport::statement));
     let warnings = [
         ("the settings of a test runner or a linter changed", &result.settings_changed),
         ("worth a look", &result.evidence.suspicions),

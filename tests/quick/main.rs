@@ -23,6 +23,7 @@ mod in_place;
 mod input;
 mod layout;
 mod limits;
+mod line_proof;
 mod links;
 mod long_lists;
 mod manual;

@@ -51,6 +51,7 @@ fn prepare(launch: &mut Launch, request: &CallRequest) -> Result<()> {
     if let Some(mut schema) = request.schema.cloned() {
         // Claude Code rejects a schema that names the current draft.
         schema.as_object_mut().and_then(|schema| schema.remove("$schema"));
+        make_nullable_fields_optional(&mut schema);
         launch.option("--json-schema", schema.to_string());
     }
     // This option comes last, since those above take lists and would swallow a bare word among the
@@ -65,6 +66,18 @@ fn prepare(launch: &mut Launch, request: &CallRequest) -> Result<()> {
     launch.command.env.set("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1");
     launch.default_env("BASH_DEFAULT_TIMEOUT_MS", "600000");
     Ok(())
+}
+
+/// Lets a reply leave out the fields that may be null. Only other vendors need all to be required.
+fn make_nullable_fields_optional(schema: &mut Value) {
+    let properties = schema["properties"].clone();
+    let is_nullable = |name: &Value| {
+        let types = properties[name.as_str().unwrap_or_default()]["type"].as_array();
+        types.is_some_and(|types| types.iter().any(|it| it == "null"))
+    };
+    if let Some(required) = schema.get_mut("required").and_then(Value::as_array_mut) {
+        required.retain(|name| !is_nullable(name));
+    }
 }
 
 /// The reader of Claude Code's `stream-json` events.

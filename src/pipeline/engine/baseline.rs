@@ -90,7 +90,7 @@ impl Engine<'_, '_> {
     }
 
     /// Reads a tree's stored results, if it has any, and learns from them which files are tests.
-    fn stored_results(&self, tree: &TreeId) -> Result<Option<TreeResults>> {
+    pub(super) fn stored_results(&self, tree: &TreeId) -> Result<Option<TreeResults>> {
         // Parsed straight from the bytes, since a large suite's results are too big to copy.
         let (name, folder) = (results_file(tree), self.folder);
         let stored = folder.read_bytes(&name)?.map(|bytes| serde_json::from_slice(&bytes));
@@ -118,24 +118,32 @@ impl Engine<'_, '_> {
         Ok(())
     }
 
-    /// The test results on [`State::step_base`]. They are measured if they are not stored, since
-    /// format 1 did not keep the results of a revision, on which a follow-up may start.
+    /// The test results on [`State::step_base`].
     pub(super) fn results_on_step_base(
         &mut self,
         state: &State,
         sink: &mut ProgressSink,
     ) -> Result<TreeResults> {
-        let step_base = state.step_base();
+        self.results_on(state.step_base(), state, sink)
+    }
+
+    /// The test results on the base or on a tree that passed. They are measured if they are not
+    /// stored, since format 1 did not keep the results of a revision.
+    pub(super) fn results_on(
+        &mut self,
+        tree: &TreeId,
+        state: &State,
+        sink: &mut ProgressSink,
+    ) -> Result<TreeResults> {
         self.recall_file_kinds(state)?;
-        if let Some(stored) = self.stored_results(step_base)? {
+        if let Some(stored) = self.stored_results(tree)? {
             return Ok(stored);
         }
-        let BaseResults { measured, problems } =
-            self.new_judge(sink).measure_base(step_base, None)?;
+        let BaseResults { measured, problems } = self.new_judge(sink).measure_base(tree, None)?;
         if let Some(problem) = problems.first() {
             return Err(no_baseline_error(problem, None));
         }
-        self.save_results(step_base, &measured)?;
+        self.save_results(tree, &measured)?;
         Ok(measured)
     }
 

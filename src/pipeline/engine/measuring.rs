@@ -55,8 +55,11 @@ impl<'c> Engine<'c, '_> {
     /// Screens the role's edit for secrets, excluded files and frozen files, before any test is
     /// run.
     pub(super) fn screen_edit(&mut self, role: Role, state: &State) -> Result<()> {
-        let (base, tree) = (&state.start.base_tree, &state.progress.tree);
+        let (base, attempt) = (&state.start.base_tree, &state.progress.tree);
         self.recall_file_kinds(state)?;
+        let round = state.progress.lines.round.as_ref().filter(|_| role == Role::TestWriter);
+        let gap_tests = round.map(|round| self.screen_gap_tests(round, state)).transpose()?;
+        let tree = gap_tests.as_ref().map_or(attempt, |tests| &tests.tree);
         let edit = self.changes.between(&state.progress.work.frozen_tree, tree)?;
         if edit.has_manifest() {
             self.builder.workspace.keep_installed_dependencies()?;
@@ -71,8 +74,10 @@ impl<'c> Engine<'c, '_> {
                 .keep_attempt(&tree_if_refused, "The same, without its edits of frozen files")?;
         }
         self.files.write_diff(base, tree, !secrets.is_empty())?;
-        let excluded = self.builder.workspace.excluded_from(tree).iter().map(Into::into).collect();
-        let screening = Screening { role, secrets, excluded, frozen_files, tree_if_refused };
+        let excluded =
+            self.builder.workspace.excluded_from(attempt).iter().map(Into::into).collect();
+        let screening =
+            Screening { role, secrets, excluded, frozen_files, tree_if_refused, gap_tests };
         self.recorder.record(Event::Screened(screening))
     }
 

@@ -1,14 +1,15 @@
 //! The engine: it does the stage that the state names, until the run ends or something stops it.
 //!
 //! Start with [`Engine::run`] and [`Engine::run_stage`], which lead to the code for each stage.
-//! `calls/` has the stages that call an agent, and `baseline.rs`, `measuring.rs` and `thorough.rs`
-//! those that run tests and analysers. `opening.rs` and `closing.rs` look after the workspace at
-//! the start and at the end.
+//! `calls/` has the stages that call an agent, and `baseline.rs`, `measuring.rs`, `lines.rs` and
+//! `thorough.rs` those that run tests and analysers. `opening.rs` and `closing.rs` look after the
+//! workspace at the start and at the end.
 
 mod baseline;
 mod calls;
 mod closing;
 mod files;
+mod lines;
 mod measuring;
 mod opening;
 mod race;
@@ -140,6 +141,7 @@ impl<'w> Engine<'_, 'w> {
         match state.stage() {
             Stage::Baseline => self.take_baseline(state),
             Stage::Ask(_) if state.is_racing() => self.race(state),
+            Stage::Ask(Question::Tests) => self.ask_for_tests(state),
             Stage::Ask(question) => self.caller().ask(&[*question], state),
             Stage::ScreenEdit(role) => self.screen_edit(*role, state),
             Stage::Arbitrate(_) => self.caller().ask(&[Question::Ruling], state),
@@ -151,6 +153,8 @@ impl<'w> Engine<'_, 'w> {
                 self.move_branch(&self.recorder.state())
             }
             Stage::Analyse => self.analyse(state),
+            Stage::ProveLines => self.as_tester(state, Self::prove_lines),
+            Stage::DropGapTests(reason) => self.drop_gap_tests(reason, state),
             Stage::Mutate => self.as_tester(state, Self::mutate),
             Stage::Review => self.caller().ask(&state.open_reviews(), state),
             Stage::Accept | Stage::Reject { .. } => Ok(()),

@@ -1,7 +1,7 @@
 //! Suggests the flag or the key that would let a rejected change pass, for each objection and
 //! finding.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +9,7 @@ use super::DeclaredExceptions;
 use crate::checks::{Analysis, Finding};
 use crate::config::{Config, KnownFailures, Severity};
 use crate::pipeline::{State, VerifyReport};
-use crate::proof::{Fault, Objection, Violation};
+use crate::proof::{Fault, Objection, Unproved, UnprovedReason, Violation};
 use crate::text;
 
 const MOST_IN_A_HINT: usize = 20;
@@ -49,6 +49,9 @@ impl VerifyReport {
     /// Adds the remedies for every objection and blocking finding.
     pub fn with_remedies(mut self, declared: &DeclaredExceptions, config: &Config) -> Self {
         let mut all = remedies(&self.objections, Some(&self.analysis), config);
+        if self.objections.iter().any(|it| it.fault == Fault::Unproved) {
+            all.extend(for_unproved(&self.lines.blocking(&declared.retired)));
+        }
         if self.objections.iter().any(|it| it.fault == Fault::NoChange) {
             all.push(Remedy::flag("--base HEAD~1", "to judge the last commit"));
         }
@@ -72,7 +75,10 @@ impl State {
             let key = key.map(|key| format!("set {key} in karajan.toml and {resume}"));
             format!("{when}: {}", flag.into_iter().chain(key).collect::<Vec<_>>().join(", or "))
         };
-        let all = remedies(&progress.work.objections, analysis, config);
+        let mut all = remedies(&progress.work.objections, analysis, config);
+        if self.is_proved() {
+            all.extend(for_unproved(&self.blocking_lines()));
+        }
         let lines = text::bounded(all.into_iter().map(in_words), MOST_IN_A_HINT);
         (!lines.is_empty()).then(|| lines.join("\n"))
     }
@@ -129,8 +135,23 @@ fn for_objection(objection: &Objection, config: &Config) -> Vec<Remedy> {
             vec![Remedy::flag("--refactor", "if the new code has no behaviour to test")]
         }
         Fault::NoChange | Fault::Flaky | Fault::AssertsNothing => Vec::new(),
-        Fault::TooLarge | Fault::BuildProduct => Vec::new(),
+        Fault::TooLarge | Fault::BuildProduct | Fault::Unproved => Vec::new(),
     }
+}
+
+/// The remedies for the entries of the line proof that block a change.
+fn for_unproved(entries: &[&Unproved]) -> Vec<Remedy> {
+    let tests: BTreeSet<_> = entries.iter().filter_map(|it| it.test_to_retire()).collect();
+    let retire = |test| format!("--retire {}", shell_words::quote(test));
+    let when = "if the test is meant to expect something else now";
+    let mut all = Vec::from_iter(tests.into_iter().map(|test| Remedy::flag(retire(test), when)));
+    if entries.iter().any(|it| it.reason == UnprovedReason::NotChecked) {
+        all.push(Remedy::key("limits.proof_time", "if the line proof ran out of time"));
+    }
+    if !entries.is_empty() {
+        all.push(Remedy::key("tests.unproved", "if what is unproved is only to be reported"));
+    }
+    all
 }
 
 /// The remedy for a blocking finding, if it has one. `threshold` is the key that says from which

@@ -1,7 +1,7 @@
 //! Starts a new run. All that can be checked without a call is checked before the run exists.
 
 use super::starting_point::uncommitted_work_message;
-use crate::config::{AgentName, Config, FILE_NAME, KnownFailures, Layers, Role};
+use crate::config::{AgentName, Config, FILE_NAME, KnownFailures, Layers, Role, UnprovedPolicy};
 use crate::error::{Error, Result, exit};
 use crate::languages::{Suite, suite_context};
 use crate::pipeline::batch::{ITEM_FILE, ItemIdentity};
@@ -217,6 +217,8 @@ impl PreparedRun {
             batch: options.batch.clone(),
             has_broken_base: options.has_broken_base,
             may_request_exceptions: true,
+            proves_lines: true,
+            blocks_unproved: config.tests.unproved == UnprovedPolicy::Block,
             sandbox: self.context.sandbox.mechanism.map(Into::into),
         })
     }

@@ -121,6 +121,7 @@ fn prepare(
         state.check_rewind(role)?;
     }
     let mut resume = with_edited_artifacts(options.given.clone(), folder, state)?;
+    resume.proves_lines = true;
     if options.takes_new_settings {
         resume.new_settings = settings.change()?;
         resume.assignments = settings.reassign(&state.start.assignments, &project)?;
@@ -205,8 +206,8 @@ fn check_repository(repository: &Repository, state: &State) -> Result<()> {
     RunRepository { repository, state }.check_branch_is_ours()
 }
 
-/// Adds the route and the plan if the user has edited their artifacts, so that the state stays a
-/// function of the journal alone.
+/// Adds the route, the requirements and the plan if the user has edited their artifacts, so that the
+/// state stays a function of the journal alone.
 fn with_edited_artifacts(
     mut event: Resumption,
     folder: &RunFolder,
@@ -215,7 +216,9 @@ fn with_edited_artifacts(
     let is_kept = |author: Role| event.from.is_none_or(|from| from > author);
     if state.route.is_some() && is_kept(Role::Triage) {
         let triage: Option<Triage> = folder.read_json(Artifact::Triage.file_name())?;
-        event.route = triage.map(|triage| triage.route).filter(|&route| Some(route) != state.route);
+        let (route, requirements) = triage.map(|it| (it.route, it.requirements)).unzip();
+        event.route = route.filter(|&route| Some(route) != state.route);
+        event.requirements = requirements.filter(|it| *it != state.requirements);
     }
     // A role after the coder could not act on a new plan.
     let is_in_time = event.from.is_none_or(|from| from <= Role::Coder);

@@ -1,7 +1,7 @@
 //! Compares the settings and the prompts that a run keeps with those that the user has now.
 
 use super::launch::{CONFIG_FILE, FLAGS_FILE, PROMPTS_FILE};
-use crate::config::{Config, KnownFailures, Layers, Role};
+use crate::config::{Config, KnownFailures, Layers, Role, UnprovedPolicy};
 use crate::error::Result;
 use crate::pipeline::engine::forget_results;
 use crate::pipeline::event::NewSettings;
@@ -91,6 +91,7 @@ impl SettingsComparison {
             max_iterations: config.limits.max_iterations.get(),
             allows_waivers: config.tests.waivers,
             blocks_old_failures: config.tests.known_failures == KnownFailures::Block,
+            blocks_unproved: config.tests.unproved == UnprovedPolicy::Block,
         }))
     }
 

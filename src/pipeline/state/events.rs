@@ -68,6 +68,8 @@ impl State {
                 self.progress.assessment.mutants = Some(mutants);
                 Trigger::ChecksPassed
             }
+            Event::LinesProved { tree, lines } => self.after_line_proof(tree, lines),
+            Event::GapTestsDropped { reason } => self.after_gap_tests_dropped(&reason),
             Event::Edited { tree, frozen_tree } => self.after_users_edit(tree, frozen_tree),
             _ => Trigger::Nothing,
         }
@@ -118,24 +120,25 @@ impl State {
         Trigger::RouteChosen
     }
 
-    fn after_call(&mut self, CallRecord { header, answer, tree_after, .. }: CallRecord) -> Trigger {
+    fn after_call(&mut self, call: CallRecord) -> Trigger {
+        let CallRecord { header, answer, tree_after, failure, .. } = call;
+        self.note_failure_in_gap_round(failure.as_ref());
         self.replies.retain(|reply| reply.header.role != header.role);
         *self.progress.calls.entry((header.step, header.role)).or_default() += 1;
         let Some(answer) = answer else { return Trigger::Nothing };
         self.progress.last_agents.insert(header.role, header.agent);
         match answer {
-            Answer::Triage(triage) => self.take_route(triage.route),
+            Answer::Triage(triage) => {
+                self.requirements = triage.requirements;
+                self.take_route(triage.route)
+            }
             Answer::Research => Trigger::Researched,
             Answer::Design => Trigger::Designed,
             Answer::Plan(plan) => {
                 self.plan = plan.steps;
                 Trigger::Planned
             }
-            Answer::Tests(reply) => {
-                self.progress.retired.extend(reply.retired);
-                let request = reply.untestable.map(|reason| ArbiterRequest::Untestable { reason });
-                self.after_edit(Role::TestWriter, tree_after, reply.summary, request)
-            }
+            Answer::Tests(reply) => self.after_tests(reply, tree_after),
             Answer::HeldOutTests => {
                 self.progress.work.held_out = HeldOutState::Hidden;
                 Trigger::TestsReady

@@ -6,7 +6,9 @@
 
 mod events;
 mod exceptions;
+mod gap_round;
 mod held_out;
+mod lines;
 mod progress;
 mod race;
 mod review;
@@ -29,6 +31,8 @@ use crate::config::{AgentName, Role};
 use crate::proof::{RedStatus, Retirement};
 use crate::roles::{Question, Route, Step, StepKind};
 use crate::workspace::{CommitId, TreeId};
+pub use gap_round::GapRound;
+use lines::LineProgress;
 pub use progress::{Assessment, CurrentWork, FollowUp, HeldOutState, RunProgress, StepCommit};
 pub use settings::OutdatedSetup;
 pub use spending::{RunSpending, Spending};
@@ -62,6 +66,8 @@ pub struct State {
     /// The tests that already fail on the base.
     pub old_failures: Vec<String>,
     pub route: Option<Route>,
+    /// The things that the task asks for, as triage listed them.
+    pub requirements: Vec<String>,
     /// The planner's steps. Without any, the task is the one step.
     pub plan: Vec<Step>,
     pub progress: RunProgress,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::LineProgress;
 use super::exceptions::ExceptionRequests;
 use crate::checks::Analysis;
 use crate::config::{AgentName, Role};
@@ -37,6 +38,7 @@ pub struct RunProgress {
     /// The standings of each step that was raced.
     pub races: Vec<Vec<RacerStanding>>,
     pub assessment: Assessment,
+    pub lines: LineProgress,
     /// Whether some commit was proved under settings that have been replaced since.
     pub has_outdated_proof: bool,
     /// How often the analysers have sent the change back.
@@ -137,8 +139,8 @@ pub enum HeldOutState {
     Released,
 }
 
-/// The results of the analysers, the mutants and the reviews for the whole change, as last
-/// committed.
+/// The results of the analysers, the line proof, the mutants and the reviews for the whole change,
+/// as last committed.
 #[derive(Debug, Clone, Default)]
 pub struct Assessment {
     pub analysis: Option<Analysis>,

@@ -72,6 +72,9 @@ impl State {
         if objections.is_empty() {
             return Trigger::ChecksPassed;
         }
+        if self.is_writers_gap_round() {
+            return self.revise_for_findings();
+        }
         self.request_exception(objections).unwrap_or_else(|| self.revise_for_findings())
     }
 
@@ -84,8 +87,16 @@ impl State {
     pub(super) fn revise_for_findings(&mut self) -> Trigger {
         let has_secret = self.blocking_findings().any(Finding::is_secret);
         let address = |it: &Finding| self.feedback_for(it.file.as_deref(), it);
-        let feedback = self.blocking_findings().map(address).collect();
+        let feedback: Vec<_> = self.blocking_findings().map(address).collect();
         self.progress.must_squash |= has_secret;
+        // The change had no finding before the round, so any is the test writer's doing.
+        if self.is_writers_gap_round() {
+            self.work_on_whole_change();
+            let complaints = feedback.iter().map(|(_, complaint)| complaint.clone()).collect();
+            if let Some(trigger) = self.fault_writer(complaints) {
+                return trigger;
+            }
+        }
         self.progress.failed_analyses += 1;
         self.revise(feedback, self.progress.failed_analyses, "the analysers still object")
     }
@@ -112,7 +123,11 @@ impl State {
 
     /// The complaint for a finding, addressed to the role that answers for its file. An agent may
     /// give that path relative to the project, or absolute.
-    fn feedback_for(&self, file: Option<&str>, finding: impl ToString) -> AddressedComplaint {
+    pub(super) fn feedback_for(
+        &self,
+        file: Option<&str>,
+        finding: impl ToString,
+    ) -> AddressedComplaint {
         let file = Path::new(file.unwrap_or("/").trim_start_matches("./"));
         let is_it = |test: &String| {
             file.ends_with(test) || (file.file_name().is_some() && Path::new(test).ends_with(file))
@@ -128,7 +143,12 @@ impl State {
     }
 
     /// Begins a revision with this feedback, or gives up if `round` is the last one allowed.
-    fn revise(&mut self, issues: Vec<AddressedComplaint>, round: u32, objection: &str) -> Trigger {
+    pub(super) fn revise(
+        &mut self,
+        issues: Vec<AddressedComplaint>,
+        round: u32,
+        objection: &str,
+    ) -> Trigger {
         self.work_on_whole_change();
         match self.send_back(issues) {
             Trigger::SentTo(role) if round >= self.start.max_iterations => {

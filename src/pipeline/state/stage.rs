@@ -27,6 +27,10 @@ pub enum Stage {
     Commit,
     /// Run the linters and the scanners.
     Analyse,
+    /// Find out which of the whole change's lines and requirements the tests prove.
+    ProveLines,
+    /// Give up the gap round, for this reason, and return to the tree that was proved before it.
+    DropGapTests(String),
     /// Try mutants of every changed function.
     Mutate,
     /// Call the reviewer and the security agent, side by side.
@@ -58,8 +62,8 @@ impl Stage {
             Self::Ask(question) => question.role(),
             Self::ScreenEdit(role) => *role,
             Self::Arbitrate(request) => request.requester(),
-            Self::PreviewRed => Role::TestWriter,
-            Self::Analyse | Self::Mutate => Role::Quality,
+            Self::PreviewRed | Self::DropGapTests(_) => Role::TestWriter,
+            Self::Analyse | Self::ProveLines | Self::Mutate => Role::Quality,
             Self::Review => Role::Reviewer,
             Self::Baseline | Self::Accept | Self::Reject { .. } => return None,
         })

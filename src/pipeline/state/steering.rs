@@ -1,6 +1,6 @@
 //! How the user steers a stopped run: back to a role, with a note, or by editing its files.
 
-use super::{FollowUp, HeldOutState, RunProgress, Stage, State, Trigger};
+use super::{Assessment, FollowUp, HeldOutState, RunProgress, Stage, State, Trigger};
 use crate::config::Role;
 use crate::error::{Error, Result};
 use crate::pipeline::{Resumption, RoleAssignments};
@@ -53,6 +53,11 @@ impl State {
     /// Applies all that the user asked for on resuming, and advances the stage after each part.
     pub fn after_resume(&mut self, resume: Resumption) {
         self.ending = None;
+        self.start.proves_lines |= resume.proves_lines;
+        self.reopen_unchecked_lines();
+        if let Some(requirements) = resume.requirements {
+            self.requirements = requirements;
+        }
         self.start.sandbox.clone_from(&resume.sandbox);
         self.racer_states.values_mut().for_each(|racer_state| racer_state.running.clear());
         self.pause_after = resume.pause_after.or(self.pause_after);
@@ -130,6 +135,9 @@ impl State {
         }
         self.work_on_whole_change();
         let assessment = &mut self.progress.assessment;
+        if role == Role::Quality {
+            assessment.lines = None;
+        }
         let analysis = assessment.analysis.as_ref();
         let has_passed = analysis.is_some_and(|it| !it.findings().any(|finding| finding.blocking));
         assessment.audit = None;
@@ -172,6 +180,7 @@ impl State {
         progress.work.attempts.values_mut().for_each(|count| *count = 0);
         progress.failed_analyses = 0;
         progress.failed_reviews = 0;
+        (progress.lines.times_blocked, progress.lines.blocked_tree) = (0, None);
         progress.last_failure = None;
         progress.stuck.clear();
     }
@@ -192,6 +201,7 @@ impl State {
     /// Begins further work on the accepted tree.
     fn begin_follow_up(&mut self) -> Trigger {
         self.progress.follow_up = None;
+        self.progress.lines.gap_reply = None;
         self.work_on_whole_change();
         let RunProgress { work, tree, evidence, retired, follow_up, .. } = &mut self.progress;
         *follow_up = Some(FollowUp {
@@ -214,6 +224,10 @@ impl State {
     pub(super) fn after_users_edit(&mut self, tree: TreeId, frozen_tree: TreeId) -> Trigger {
         self.racer_states.clear();
         let was_proved = self.is_proved();
+        // The round ends, since returning from it would lose the user's edit. One that has not cost
+        // a call yet can begin again, with the gaps that the edit leaves.
+        let lines = &mut self.progress.lines;
+        let is_round_unused = lines.round.take().is_some() && lines.gap_reply.is_none();
         let work = &mut self.progress.work;
         work.frozen_tree = frozen_tree;
         self.progress.tree = tree.clone();
@@ -222,6 +236,10 @@ impl State {
         if is_before_any_code && let Some(progress) = &mut self.before_coder {
             progress.tree = tree.clone();
             progress.work.frozen_tree = tree;
+        }
+        if is_round_unused {
+            self.progress.assessment = Assessment::default();
+            return Trigger::ProofVoided;
         }
         Trigger::UserEdited { was_proved }
     }

@@ -6,7 +6,7 @@ use super::{CurrentWork, RunProgress, Stage, State, Trigger};
 use crate::config::Role;
 use crate::pipeline::Screening;
 use crate::proof::{Fault, Objection, ProofResult, RedPreview, Retirement};
-use crate::roles::{ArbiterRequest, Complaint, Ruling, StepKind};
+use crate::roles::{ArbiterRequest, Complaint, Ruling, StepKind, WriterReply};
 use crate::text;
 use crate::workspace::TreeId;
 
@@ -26,11 +26,24 @@ impl State {
         self.progress.work =
             CurrentWork { frozen_tree, has_writer, waiver, ..CurrentWork::default() };
         self.progress.last_failure = None;
+        self.progress.lines.round = None;
 
         if self.progress.steps_done == 0 {
             self.before_coder = (!has_writer).then(|| self.progress.clone());
         }
         self.progress.work.first_editor()
+    }
+
+    /// Records a turn of the test writer, with all that its reply declares.
+    pub(super) fn after_tests(&mut self, reply: WriterReply, tree: TreeId) -> Trigger {
+        self.note_covers(&reply.covers);
+        if let Some(trigger) = self.after_gap_tests(&reply, &tree) {
+            return trigger;
+        }
+        self.progress.lines.writers_trees.push(tree.clone());
+        self.progress.retired.extend(reply.retired);
+        let request = reply.untestable.map(|reason| ArbiterRequest::Untestable { reason });
+        self.after_edit(Role::TestWriter, tree, reply.summary, request)
     }
 
     /// Records an attempt of the test writer or the coder, and any request that came with it.
@@ -56,7 +69,11 @@ impl State {
     }
 
     pub(super) fn after_screening(&mut self, screening: Screening) -> Trigger {
-        let Screening { role, secrets, excluded, frozen_files, tree_if_refused } = screening;
+        let Screening { role, secrets, excluded, frozen_files, tree_if_refused, gap_tests } =
+            screening;
+        if let Some(trigger) = gap_tests.and_then(|tests| self.keep_gap_tests(tests)) {
+            return trigger;
+        }
         let objections = [secrets, excluded].concat();
         if !objections.is_empty() {
             self.send_objections_to(role, objections)
@@ -69,9 +86,14 @@ impl State {
     }
 
     fn send_objections_to(&mut self, role: Role, objections: Vec<Objection>) -> Trigger {
-        let feedback = objections.iter().map(|it| (role, it.into())).collect();
+        let complaints: Vec<Complaint> = objections.iter().map(Into::into).collect();
         self.progress.work.objections = objections;
-        self.send_back(feedback)
+        if role == Role::TestWriter
+            && let Some(trigger) = self.fault_writer(complaints.clone())
+        {
+            return trigger;
+        }
+        self.send_back(complaints.into_iter().map(|it| (role, it)).collect())
     }
 
     /// Takes an edit that is within the rules, and turns to any request that came with it.
@@ -132,7 +154,8 @@ impl State {
                 }
                 let detail = format!("The coder: {case}\nThe arbiter: {reason}");
                 let complaint = Complaint::new(format!("{test} is wrong"), detail);
-                self.send_back(vec![(Role::TestWriter, complaint)])
+                let in_gap_round = self.uphold_gap_dispute(&test, &complaint);
+                in_gap_round.unwrap_or_else(|| self.send_back(vec![(Role::TestWriter, complaint)]))
             }
         }
     }
@@ -179,6 +202,9 @@ impl State {
         if self.is_before_coder() && objections.iter().all(|it| it.fault.is_test_failure()) {
             self.progress.work.failing_tests = objections.iter().map(Complaint::from).collect();
             return Trigger::SentTo(Role::Coder);
+        }
+        if let Some(trigger) = self.weigh_gap_objections() {
+            return trigger;
         }
         let gate_objection =
             |it: &Objection| (it.violation.clone(), format!("{it}: {}", it.detail));

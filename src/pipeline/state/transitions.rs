@@ -9,19 +9,23 @@
 //!     (Tests → ScreenEdit → PreviewRed → [HeldOutTests]) if the step changes behaviour
 //!     Code → ScreenEdit → Prove → [RunHeldOutTests] → Commit
 //! (Prove → Commit)                                       the whole change, after several steps
-//! Analyse → [Mutate] → Review → Accept                   [ ] only with --thorough
+//! Analyse → ProveLines → [Mutate] → Review → Accept      [ ] only with --thorough
 //! ```
 //!
 //! If an analyser or a review objects, `review.rs` makes the whole change the current work, and
 //! sends it to the coder, or to the test writer for a finding in a test file. The run then goes
-//! through `ScreenEdit`, `Prove`, `Commit`, `Analyse` and `Review` again, for up to
-//! `max_iterations` rounds. The new commit replaces the last one.
+//! through every stage from `ScreenEdit` on again, for up to `max_iterations` rounds. The new
+//! commit replaces the last one.
+//!
+//! If `ProveLines` finds gaps that a test could close, `gap_round.rs` begins such a revision with
+//! the test writer, once. If that goes wrong, `DropGapTests` returns to the tree before it.
 
 use super::{Assessment, HeldOutState, Stage, State};
 use crate::config::Role;
 use crate::roles::{ArbiterRequest, Question, Route};
 
 const BLOCKED: &str = "tests fail before any change, and tests.known_failures is \"block\"";
+const NOT_CHECKED: &str = "some lines were not checked, and tests.unproved is \"block\"";
 
 /// The stage that a run is at. Its field is private, so that no other file can assign it.
 #[derive(Debug, Clone, Default)]
@@ -60,8 +64,14 @@ pub(super) enum Trigger {
     HeldOutTestDropped,
     /// A step or a revision was committed.
     Committed,
-    /// The analysers have no blocking finding, or the mutants have been tried.
+    /// The analysers have no blocking finding, or the lines or the mutants have been tried.
     ChecksPassed,
+    /// The gap round has gone wrong, for this reason.
+    GapRoundFailed(String),
+    /// The run is back at the tree that was proved before the gap round.
+    GapRoundLeft,
+    /// Unproved lines block the change, and no role can mend them.
+    LinesNotChecked,
     /// The reviewer or the security agent has answered.
     Reviewed,
     /// No review blocks the change.
@@ -103,7 +113,6 @@ impl State {
     fn next_stage(&mut self, trigger: Trigger) -> Stage {
         use Trigger::*;
         let (now, work) = (self.stage().clone(), &self.progress.work);
-        let needs_mutants = self.start.is_thorough && self.progress.assessment.mutants.is_none();
         match trigger {
             // From the task to a plan.
             BaselineBlocked => reject(BLOCKED, now),
@@ -128,17 +137,16 @@ impl State {
             // The whole change, from its last commit to the verdict.
             Committed if self.needs_whole_proof() => self.prove_whole_change(),
             Committed => Stage::Analyse,
-            ChecksPassed if needs_mutants => Stage::Mutate,
-            ChecksPassed | Reviewed if self.open_reviews().is_empty() => {
-                let trigger = self.weigh_reviews();
-                self.next_stage(trigger)
-            }
-            ChecksPassed => Stage::Review,
+            GapRoundLeft if self.progress.has_outdated_proof => self.prove_whole_change(),
+            ChecksPassed | GapRoundLeft => self.stage_after_checks(),
+            GapRoundFailed(reason) => Stage::DropGapTests(reason),
+            LinesNotChecked => reject(NOT_CHECKED, Stage::ProveLines),
+            Reviewed if self.open_reviews().is_empty() => self.stage_after_reviews(),
             Approved => Stage::Accept,
 
             // Going back, and the arbiter. Any gate can lead here.
             SentTo(role) => turn_of(role),
-            GaveUp { role, reason } => reject(&reason, turn_of(role)),
+            GaveUp { role, reason } => self.stage_after_giving_up(role, &reason),
             ArbiterAsked(request) => Stage::Arbitrate(request),
             ExceptionGranted { is_suppression: true } => Stage::Analyse,
             ExceptionGranted { is_suppression: false } => Stage::Prove,
@@ -174,6 +182,34 @@ impl State {
         if is_coders_turn { Stage::Ask(Question::Code) } else { Stage::Prove }
     }
 
+    /// The first of the stages after the analysers that the committed change still needs.
+    fn stage_after_checks(&mut self) -> Stage {
+        if self.needs_line_proof() {
+            Stage::ProveLines
+        } else if let Some(trigger) = self.weigh_lines() {
+            self.next_stage(trigger)
+        } else if self.start.is_thorough && self.progress.assessment.mutants.is_none() {
+            Stage::Mutate
+        } else if self.open_reviews().is_empty() {
+            self.stage_after_reviews()
+        } else {
+            Stage::Review
+        }
+    }
+
+    fn stage_after_reviews(&mut self) -> Stage {
+        let trigger = self.weigh_reviews();
+        self.next_stage(trigger)
+    }
+
+    /// Rejects the run, unless only a gap round has failed and the tree before it has no known bug.
+    fn stage_after_giving_up(&self, role: Role, reason: &str) -> Stage {
+        match self.droppable_gap_round() {
+            Some(_) => Stage::DropGapTests(self.why_gap_round_failed(reason)),
+            None => reject(reason, turn_of(role)),
+        }
+    }
+
     fn prove_whole_change(&mut self) -> Stage {
         self.work_on_whole_change();
         Stage::Prove
@@ -184,13 +220,16 @@ impl State {
         use ArbiterRequest::{Allow, Drop, Edit};
         use Stage::*;
         match now {
-            Analyse | Mutate | Review | Accept | Arbitrate(Allow { .. }) if was_proved => {
+            Analyse | ProveLines | Mutate | Review | Accept | Arbitrate(Allow { .. })
+                if was_proved =>
+            {
                 self.progress.assessment = Assessment::default();
                 self.prove_whole_change()
             }
             Commit | RunHeldOutTests | Ask(Question::FailureNotes) | Arbitrate(Allow { .. }) => {
                 Prove
             }
+            DropGapTests(_) => ScreenEdit(Role::TestWriter),
             Arbitrate(Drop { .. }) => RunHeldOutTests,
             Arbitrate(Edit { role, .. }) => ScreenEdit(role),
             _ => now,
@@ -214,9 +253,9 @@ impl State {
             Ask(Question::HeldOutTests | Question::FailureNotes)
             | Arbitrate(ArbiterRequest::Allow { .. }) => true,
             RunHeldOutTests => work.held_out == HeldOutState::Hidden,
-            Commit | Analyse | Mutate | Review | Accept => true,
+            Commit | Analyse | ProveLines | Mutate | Review | Accept => true,
             Baseline | Ask(_) | ScreenEdit(_) | Arbitrate(_) => false,
-            PreviewRed | Prove | Reject { .. } => false,
+            PreviewRed | Prove | DropGapTests(_) | Reject { .. } => false,
         }
     }
 }

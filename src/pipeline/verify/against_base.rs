@@ -4,13 +4,14 @@
 //! the change does not touch, and can accept a change that repairs one.
 
 use crate::change::{Change, ChangeStore, ChangedFile, FileKind};
-use crate::config::Config;
+use crate::config::{Config, UnprovedPolicy};
 use crate::error::{Error, Result};
 use crate::judge::{BaseResults, Judge, MeasuredProof, TreeResults, no_baseline_error};
 use crate::languages::Suite;
 use crate::pipeline::exceptions::DeclaredExceptions;
 use crate::proof::{
-    Claim, Fault, LineClaim, LineProof, ProofResult, SuiteProblem, SuiteProblemKind,
+    Claim, Fault, LineClaim, LineProof, MutationReport, Objection, ProofResult, SuiteProblem,
+    SuiteProblemKind, test_mutants,
 };
 use crate::runner::{SuiteErrorKind, TestStatus};
 use crate::testing::{TestResults, is_exit_code_only};
@@ -18,6 +19,8 @@ use crate::text;
 use crate::workspace::TreeId;
 
 const ON_THE_BASE: &str = "`verify` reads karajan.toml from the base, so commit it there";
+/// How many unproved entries an objection lists. The report has them all.
+const MOST_LISTED: usize = 50;
 
 /// The change that `verify` was asked about, with what its author has declared.
 pub struct ChangeToVerify<'a> {
@@ -26,15 +29,20 @@ pub struct ChangeToVerify<'a> {
     pub declared: &'a DeclaredExceptions,
     pub changes: &'a ChangeStore,
     pub config: &'a Config,
+    /// Whether to try mutants of every changed function.
+    pub is_thorough: bool,
 }
 
 impl ChangeToVerify<'_> {
-    /// Proves the change, and then its lines if that proof holds. Fails if there is nothing to
-    /// compare the change with.
-    pub fn prove(&self, judge: &mut Judge) -> Result<(ProofResult, LineProof)> {
-        let (before, MeasuredProof { proof, after }) = self.prove_as_a_whole(judge)?;
+    /// Proves the change. If that proof holds, this goes on to the lines, and to the mutants if they
+    /// are wanted. Fails if there is nothing to compare the change with.
+    pub fn prove(
+        &self,
+        judge: &mut Judge,
+    ) -> Result<(ProofResult, LineProof, Option<MutationReport>)> {
+        let (before, MeasuredProof { mut proof, after }) = self.prove_as_a_whole(judge)?;
         if !proof.objections.is_empty() {
-            return Ok((proof, LineProof::default()));
+            return Ok((proof, LineProof::default(), None));
         }
         let claim = LineClaim {
             base: self.base,
@@ -46,7 +54,19 @@ impl ChangeToVerify<'_> {
             earlier: None,
         };
         let lines = judge.prove_lines(&claim, &after)?;
-        Ok((proof, lines))
+        let mutate = || {
+            judge.with_proof_context(self.tree, &before, |context| {
+                test_mutants(context, self.base, self.tree, &proof.evidence)
+            })
+        };
+        let mutants = self.is_thorough.then(mutate).transpose()?;
+        let blocking = lines.blocking(&self.declared.retired);
+        if self.config.tests.unproved == UnprovedPolicy::Block && !blocking.is_empty() {
+            tracing::debug!("tests.unproved blocks the change for {} entries", blocking.len());
+            let entries = text::bounded(blocking.iter().map(ToString::to_string), MOST_LISTED);
+            proof.objections.push(Objection::new(Fault::Unproved, "", entries.join("\n")));
+        }
+        Ok((proof, lines, mutants))
     }
 
     /// Runs the tests on the base, and proves the change against their results, which it returns
@@ -75,7 +95,7 @@ impl ChangeToVerify<'_> {
         baseline: BaseResults,
         judge: &mut Judge,
     ) -> Result<((TreeResults, MeasuredProof), Option<SuiteProblem>)> {
-        let Self { base, tree, declared, changes, config } = *self;
+        let Self { base, tree, declared, changes, config, .. } = *self;
         let change = changes.between(base, tree)?;
         let (before, problem) = usable_part(baseline, &change, config);
         let has_only_docs = change.files.iter().all(|file| file.path.ends_with(".md"));

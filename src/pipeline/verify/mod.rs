@@ -26,8 +26,8 @@ use crate::config::{self, Config, Layers};
 use crate::error::{Error, Result};
 use crate::judge::{Judge, run_checks};
 use crate::proof::{
-    Evidence, Fault, LineProof, Objection, ProofResult, RedStatus, allow_suppressions,
-    check_allowed_rules,
+    Evidence, Fault, LineProof, MutationReport, Objection, ProofResult, RedStatus,
+    allow_suppressions, check_allowed_rules,
 };
 use crate::sandbox::Sandbox;
 use crate::store::Log;
@@ -40,6 +40,8 @@ pub struct VerifyOptions {
     /// The branch that the change is for, if not the default one.
     pub base: Option<String>,
     pub flags: ExceptionFlags,
+    /// Whether to try mutants of every changed function.
+    pub is_thorough: bool,
 }
 
 impl VerifyOptions {
@@ -73,6 +75,8 @@ pub struct VerifyReport {
     /// The line proof. It is empty if the other rules of the proof do not hold.
     #[serde(flatten)]
     pub lines: LineProof,
+    /// The mutants of `--thorough`, or `None` without that flag or if the proof does not hold.
+    pub mutants: Option<MutationReport>,
     /// The analysers' results. They are empty if the proof does not hold.
     #[serde(flatten)]
     pub analysis: Analysis,
@@ -130,7 +134,7 @@ pub fn verify(
     let workspace =
         Workspace::create(&project, &temporary.location, &report.base, &config.workspace.copy)?;
     let builder = TreeBuilder::new(workspace, &config, &sandbox)?;
-    let report = prove_and_analyse(builder, &base_tree, report, &declared, &mut sink)?;
+    let report = prove_and_analyse(builder, &base_tree, report, &declared, options, &mut sink)?;
     redacted(&report.with_remedies(&declared, &config))
 }
 
@@ -145,6 +149,7 @@ fn prove_and_analyse(
     base: &TreeId,
     mut report: VerifyReport,
     declared: &DeclaredExceptions,
+    &VerifyOptions { is_thorough, .. }: &VerifyOptions,
     sink: &mut ProgressSink,
 ) -> Result<VerifyReport> {
     report.log = sink.log.path().to_owned();
@@ -152,10 +157,17 @@ fn prove_and_analyse(
     builder.set_up(base, sink)?;
     let config = builder.config;
     let mut judge = Judge::new(&mut builder, &changes, sink, None);
-    let to_verify =
-        ChangeToVerify { base, tree: &report.tree, declared, changes: &changes, config };
-    let (ProofResult { objections, evidence }, lines) = to_verify.prove(&mut judge)?;
+    let to_verify = ChangeToVerify {
+        base,
+        tree: &report.tree,
+        declared,
+        changes: &changes,
+        config,
+        is_thorough,
+    };
+    let (ProofResult { objections, evidence }, lines, mutants) = to_verify.prove(&mut judge)?;
     report.lines = lines;
+    report.mutants = mutants;
     report.red_status = evidence.red_status;
     report.objections = objections;
     report.evidence = evidence;
@@ -165,7 +177,7 @@ fn prove_and_analyse(
         change.files.iter().filter(|file| file.changes_runner() || file.changes_linter());
     report.settings_changed = settings.map(|file| file.path.clone()).collect();
     // A secret is a finding of the security scans too, where scripts look for it.
-    if report.objections.iter().all(|objection| objection.fault == Fault::Secret) {
+    if report.objections.iter().all(|it| matches!(it.fault, Fault::Secret | Fault::Unproved)) {
         (sink.on_activity)("running the analysers");
         let logs = [sink.log.reopen()?, sink.log.reopen()?];
         report.analysis = run_checks(&builder, &changes, [base, &report.tree], logs, &|_| {})?;

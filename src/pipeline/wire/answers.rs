@@ -29,6 +29,8 @@ mirror! {
         route: StoredRoute,
         complexity: Option<StoredComplexity>,
         reason: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        requirements: Vec<String>,
     }
 
     /// The name of a route.
@@ -51,7 +53,12 @@ mirror! {
         summary: String,
         retired: Vec<StoredRetirement>,
         untestable: Option<String>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        covers: Vec<StoredCoveringTests>,
     }
+
+    /// The test writer's claim that some tests cover a requirement.
+    struct StoredCoveringTests = roles::CoveringTests { requirement: usize, tests: Vec<String>, }
 
     /// The coder's answer.
     struct StoredCoderReply = roles::CoderReply {

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use super::answers::*;
 use super::findings::*;
+use super::lines::*;
 use super::mirror::{Wire, mirror};
 use crate::config::{AgentName, Role};
 use crate::pipeline::{self, RoleAssignments, event};
@@ -57,6 +58,9 @@ mirror! {
             test_files: Vec<String>,
             #[serde(default)] allowed: Vec<String>
         },
+        #[serde(rename = "lines")]
+        LinesProved { tree: TreeId, #[serde(flatten)] lines: StoredLineProof },
+        GapTestsDropped { reason: String },
         Edited { tree: TreeId, #[serde(rename = "approved")] frozen_tree: TreeId },
         Waiting { role: Role, until: Timestamp, reason: String },
         Notice {
@@ -95,6 +99,10 @@ mirror! {
         has_broken_base: bool,
         #[serde(rename = "allows_appeals", default)]
         may_request_exceptions: bool,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        proves_lines: bool,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        blocks_unproved: bool,
         sandbox: Option<String>,
     }
 
@@ -126,6 +134,8 @@ mirror! {
         #[serde(rename = "casting")]
         assignments: Option<RoleAssignments>,
         route: Option<StoredRoute>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        requirements: Option<Vec<String>>,
         plan: Option<StoredPlan>,
         #[serde(default)]
         flags: StoredExceptionFlags,
@@ -134,6 +144,8 @@ mirror! {
         kept_settings: Vec<String>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         new_settings: Option<StoredNewSettings>,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        proves_lines: bool,
     }
 
     /// The changes that `--new-settings` made.
@@ -144,6 +156,8 @@ mirror! {
         max_iterations: u32,
         allows_waivers: bool,
         blocks_old_failures: bool,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        blocks_unproved: bool,
     }
 
     /// The flags `--refactor`, `--retire` and `--allow`, as given to `resume`.
@@ -197,6 +211,8 @@ mirror! {
         frozen_files: Vec<String>,
         #[serde(rename = "put_back")]
         tree_if_refused: TreeId,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        gap_tests: Option<StoredGapTests>,
     }
 
     /// One racer's result, in the `finished` and `raced` events.

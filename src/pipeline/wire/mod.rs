@@ -9,6 +9,7 @@
 mod answers;
 mod events;
 mod findings;
+mod lines;
 mod mirror;
 #[cfg(test)]
 mod tests;

@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::mirror::Wire;
-use super::{answers, encode, events, findings};
+use super::{answers, encode, events, findings, lines};
 use crate::config::Role;
 
 const FORMAT_1: &str =
@@ -65,7 +65,7 @@ fn every_name_stays() {
         of(names::<findings::StoredFault>),
         "no_change failing does_not_load incomplete no_tests silenced removed weakened flaky \
          never_red asserts_nothing cannot_fail games_tests secret setup build check too_large \
-         build_product"
+         build_product unproved"
     );
     assert_eq!(
         of(names::<answers::StoredFailureKind>),
@@ -79,6 +79,11 @@ fn every_name_stays() {
     assert_eq!(
         of(names::<events::StoredRunOutcome>),
         "accepted rejected failed paused interrupted"
+    );
+    assert_eq!(
+        of(names::<lines::StoredUnprovedReason>),
+        "untested not_checked stub litter import swallowed fitted reads_source expectation order \
+         requirement"
     );
     assert_eq!(of(names::<answers::StoredRoute>), "simple_fix feature refactor chore");
     assert_eq!(of(names::<answers::StoredComplexity>), "low medium high");

@@ -7,8 +7,10 @@
 //! - `signs/` reads the added lines for what no variant can show, such as a stub.
 //! - `order.rs` runs the new tests by themselves and in another order.
 
+mod blocking;
 mod budget;
 mod order;
+mod requirements;
 mod result;
 mod signs;
 mod statement;
@@ -16,6 +18,7 @@ mod trials;
 
 use std::time::Duration;
 
+pub use requirements::{Requirement, RequirementCheck};
 pub use result::{LineProof, PieceCount, ProvedLines, ToleratedLines, Unproved, UnprovedReason};
 
 use self::budget::TimeBudget;
@@ -52,5 +55,6 @@ pub fn prove_lines(context: &mut ProofContext, claim: &LineClaim) -> Result<Line
     let mut proof = trials::try_pieces(context, claim, &diff, &budget)?;
     proof.add(signs::find(context, claim, &diff)?);
     proof.add(order::check(context, claim, &diff, &budget)?);
+    proof.name_changed_tests(&change);
     Ok(proof)
 }

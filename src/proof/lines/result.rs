@@ -41,6 +41,9 @@ pub struct Unproved {
     pub reason: UnprovedReason,
     /// What is wrong, as a clause: "no test fails without `refund()`".
     pub detail: String,
+    /// For a changed expectation, the name of its test, if that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub test: Option<String>,
 }
 
 /// The reason why a part of a change counts as unproved.
@@ -114,12 +117,12 @@ impl Unproved {
         detail: impl Into<String>,
     ) -> Self {
         let (file, start, end) = (Some(file.to_owned()), Some(start), Some(end));
-        Self { file, start, end, reason, detail: detail.into() }
+        Self { file, start, end, reason, detail: detail.into(), test: None }
     }
 
     /// An entry that has no file and no lines.
     pub fn without_place(reason: UnprovedReason, detail: impl Into<String>) -> Self {
-        Self { file: None, start: None, end: None, reason, detail: detail.into() }
+        Self { file: None, start: None, end: None, reason, detail: detail.into(), test: None }
     }
 
     /// The file and the lines, as in `shop/price.py:7-8`.

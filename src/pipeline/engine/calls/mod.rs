@@ -4,6 +4,7 @@
 //! `failover.rs` chooses the agent, and `replies.rs` stores what a call left.
 
 mod failover;
+mod gaps;
 mod prompt_input;
 mod replies;
 

@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 
 use super::AgentCaller;
+use super::gaps::describe_gaps;
 use crate::checks::Analysis;
 use crate::config::Role;
 use crate::error::Result;
 use crate::pipeline::{Stage, State};
-use crate::proof::{Mark, MutationReport, Statement};
+use crate::proof::{Mark, MutationReport, Statement, UnprovedReason};
 use crate::roles::{ArbiterRequest, Attachment, MOST_ITEMS, PromptInput, Question};
 use crate::store::Artifact;
 use crate::workspace::TreeId;
@@ -32,13 +33,19 @@ impl AgentCaller<'_, '_> {
             !work.is_whole_change && !matches!(question, Question::Review | Question::Audit);
         let addressee =
             if question == Question::FailureNotes { Role::Coder } else { question.role() };
-        let complaints = work.complaints.get(&addressee).cloned().unwrap_or_default();
+        let mut complaints = work.complaints.get(&addressee).cloned().unwrap_or_default();
         let has_test_output = complaints.iter().any(|complaint| !complaint.detail.is_empty());
+        let (lines, unproved) = (&state.progress.lines, &state.progress.assessment.lines);
+        let round = lines.round.as_ref().filter(|_| question == Question::Tests);
+        if let Some(round) = round {
+            complaints.extend(describe_gaps(round, state, self.workspace.repository())?);
+        }
         Ok(PromptInput {
             task: folder.read(Artifact::Task.file_name())?.unwrap_or_default(),
             guidance: state.guidance.clone(),
             house_rules: self.context.config.prompts.rules.clone(),
             route: state.route,
+            requirements: state.requirements_to_test().to_vec(),
             research: artifact(Artifact::Research, Role::Researcher)?.filter(|_| is_planned),
             architecture: artifact(Artifact::Architecture, Role::Architect)?.filter(|_| is_planned),
             plan: state.plan.clone(),
@@ -46,6 +53,7 @@ impl AgentCaller<'_, '_> {
             step_number: state.step_number(),
             is_revision: work.is_whole_change,
             is_follow_up: state.progress.follow_up.is_some(),
+            is_closing_gaps: round.is_some(),
             test_commands: state.test_commands.clone(),
             old_failures: state.old_failures.clone(),
             red: work.failing_tests.clone(),
@@ -60,6 +68,8 @@ impl AgentCaller<'_, '_> {
                 _ => None,
             },
             facts: facts(state),
+            has_unproved: unproved.as_ref().is_some_and(|it| !it.unproved.is_empty()),
+            gap_reply: lines.gap_reply.clone(),
             findings: findings.map(ToString::to_string).collect(),
             correction: None,
         })
@@ -134,6 +144,15 @@ fn facts(state: &State) -> Vec<String> {
     let mut all = progress.evidence.statements();
     if !suspicions.is_empty() {
         all.push(Statement::new(Mark::Weak, "worth a look").about(suspicions));
+    }
+    if let Some(mut lines) = progress.assessment.lines.clone() {
+        // A long list is cut, and what is known to be wrong matters most.
+        lines.unproved.sort_by_key(|it| match it.reason {
+            UnprovedReason::NotChecked => 2,
+            UnprovedReason::Untested => 1,
+            _ => 0,
+        });
+        all.extend(lines.statements());
     }
     all.extend(progress.assessment.mutants.iter().map(MutationReport::statement).chain(granted));
     all.into_iter().map(|statement| statement.bounded(MOST_ITEMS).to_string()).collect()

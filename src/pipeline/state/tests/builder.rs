@@ -30,7 +30,7 @@ pub fn run_with(fields: Value) -> ScriptedRun {
         "base": "base commit", "base_tree": "base", "place": {"home": "/home", "in_place": false},
         "casting": {"test-writer": ["a"], "coder": ["a", "b"]}, "route": "simple_fix",
         "max_iterations": 2, "allows_waivers": true, "allows_appeals": true,
-        "blocks_old_failures": false, "is_thorough": false, "racers": [],
+        "blocks_old_failures": false, "is_thorough": false, "racers": [], "proves_lines": true,
     });
     ScriptedRun::default().event(merged(started, fields))
 }
@@ -157,6 +157,17 @@ impl ScriptedRun {
         }))
     }
 
+    /// The line proof has an entry for each of these reasons.
+    pub fn lines(self, reasons: &[&str]) -> Self {
+        let entry = |reason| json!({"file": "code", "start": 1, "end": 1, "reason": reason, "detail": reason});
+        let lines = json!({
+            "event": "lines", "tree": self.tree(), "proved": [], "tolerated": [],
+            "pieces": {"total": 9, "proved": 9 - reasons.len()},
+            "unproved": reasons.iter().map(entry).collect::<Vec<_>>(),
+        });
+        self.event(lines)
+    }
+
     /// The reviewer or the security agent has a finding for each severity and file.
     pub fn reviewed(self, role: Role, findings: &[(&str, &str)]) -> Self {
         let finding = |(severity, file): &(&str, &str)| json!({"severity": severity, "file": file, "message": "Bad."});
@@ -217,6 +228,10 @@ impl ScriptedRun {
                 self.event(json!({"event": "committed", "commit": id}))
             }
             Stage::Analyse => self.analysed(&[]),
+            Stage::ProveLines => self.lines(&[]),
+            Stage::DropGapTests(reason) => {
+                self.event(json!({"event": "gap_tests_dropped", "reason": reason}))
+            }
             Stage::Mutate => {
                 self.event(json!({"event": "mutated", "caught": 1, "survivors": [], "untried": 0}))
             }

@@ -17,7 +17,7 @@ fn they_are_written_before_the_code_and_run_after_it_has_passed() {
     assert_eq!(
         thorough("simple_fix").path(),
         "Baseline Tests ScreenEdit PreviewRed HeldOutTests Code ScreenEdit Prove RunHeldOutTests \
-         Prove Commit Analyse Mutate Review"
+         Prove Commit Analyse ProveLines Mutate Review"
     );
     assert_eq!(thorough("simple_fix").until(Accept).progress.held_out_files, ["held"]);
 }
@@ -26,7 +26,7 @@ fn they_are_written_before_the_code_and_run_after_it_has_passed() {
 fn a_step_without_red_has_none() {
     assert_eq!(
         thorough("chore").path(),
-        "Baseline Code ScreenEdit Prove Commit Analyse Mutate Review"
+        "Baseline Code ScreenEdit Prove Commit Analyse ProveLines Mutate Review"
     );
     let waived = thorough("simple_fix").until(TESTS).tests(json!({"untestable": "a comment"}));
     waived.succeed().ruling(true).assert_at(CODE);
@@ -51,7 +51,7 @@ fn a_wrong_one_is_dropped_and_the_rest_run_again() {
 fn one_that_is_upheld_sends_the_code_back_and_is_held_out_no_longer() {
     let run = failed_held_out_test().ruling(false).assert_at(CODE);
     assert_eq!(run.tree(), "with held");
-    assert_eq!(run.path(), "Code ScreenEdit Prove Commit Analyse Mutate Review");
+    assert_eq!(run.path(), "Code ScreenEdit Prove Commit Analyse ProveLines Mutate Review");
 }
 
 #[test]

@@ -2,7 +2,9 @@
 
 mod arbiter;
 mod builder;
+mod gap_round;
 mod held_out;
+mod lines;
 mod race;
 mod retries;
 mod review;

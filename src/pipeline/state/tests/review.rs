@@ -42,7 +42,7 @@ fn both_reviews_are_awaited_and_either_can_block() {
 fn a_revision_passes_every_gate_again_and_replaces_the_last_commit() {
     let revision = reviewed("simple_fix", "major", "code");
     assert_eq!(revision.step_base().to_string(), "base");
-    assert_eq!(revision.clone().path(), "Code ScreenEdit Prove Commit Analyse Review");
+    assert_eq!(revision.clone().path(), "Code ScreenEdit Prove Commit Analyse ProveLines Review");
     let run = revision.until(Accept);
     assert_eq!((run.progress.commits.len(), run.own_commits.len()), (1, 3));
 }
@@ -50,7 +50,7 @@ fn a_revision_passes_every_gate_again_and_replaces_the_last_commit() {
 #[test]
 fn revised_tests_need_not_fail_by_themselves() {
     let path = reviewed("simple_fix", "major", "tests/a").path();
-    assert_eq!(path, "Tests ScreenEdit Prove Commit Analyse Review");
+    assert_eq!(path, "Tests ScreenEdit Prove Commit Analyse ProveLines Review");
 }
 
 #[test]

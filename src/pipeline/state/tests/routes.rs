@@ -7,14 +7,14 @@ const STEP_WITHOUT_TESTS: &str = "Code ScreenEdit Prove Commit";
 
 #[test]
 fn triage_is_asked_only_if_the_user_names_no_route() {
-    assert_eq!(run("simple_fix").path(), format!("Baseline {STEP} Analyse Review"));
+    assert_eq!(run("simple_fix").path(), format!("Baseline {STEP} Analyse ProveLines Review"));
     let path = run_with(json!({"route": null})).path();
-    assert_eq!(path, format!("Baseline Triage {STEP} Analyse Review"));
+    assert_eq!(path, format!("Baseline Triage {STEP} Analyse ProveLines Review"));
 }
 
 #[test]
 fn a_feature_is_planned_first_and_has_two_reviews() {
-    let expected = format!("Baseline Research Design Plan {STEP} Analyse Review Review");
+    let expected = format!("Baseline Research Design Plan {STEP} Analyse ProveLines Review Review");
     assert_eq!(run("feature").path(), expected);
 }
 
@@ -22,7 +22,7 @@ fn a_feature_is_planned_first_and_has_two_reviews() {
 fn a_chore_has_no_test_writer_and_no_waiver() {
     let chore = run("chore").until(CODE);
     assert!(chore.progress.work.waiver.is_none() && !chore.expects_red());
-    assert_eq!(chore.path(), format!("{STEP_WITHOUT_TESTS} Analyse Review"));
+    assert_eq!(chore.path(), format!("{STEP_WITHOUT_TESTS} Analyse ProveLines Review"));
 }
 
 #[test]
@@ -35,7 +35,10 @@ fn the_refactor_route_waives_red_whatever_the_plan_says() {
 #[test]
 fn several_steps_are_proved_again_as_a_whole() {
     let path = run("feature").planned(&["behavior", "chore"]).path();
-    assert_eq!(path, format!("{STEP} {STEP_WITHOUT_TESTS} Prove Commit Analyse Review Review"));
+    assert_eq!(
+        path,
+        format!("{STEP} {STEP_WITHOUT_TESTS} Prove Commit Analyse ProveLines Review Review")
+    );
 }
 
 #[test]

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::*;
 
-fn new_settings(fields: Value) -> Value {
+pub fn new_settings(fields: Value) -> Value {
     let settings = json!({
         "keys": [], "voids_proof": true, "voids_workspace": false, "max_iterations": 2,
         "allows_waivers": true, "blocks_old_failures": false,
@@ -45,7 +45,7 @@ fn a_revision_stands_if_the_reviewer_asked_for_it_but_not_if_an_analyser_did() {
 fn an_accepted_run_has_no_proof_until_it_has_passed_every_gate_again() {
     let run = run("simple_fix").accepted().resumed(new_settings(json!({})));
     assert_eq!(run.red_status(), None);
-    assert_eq!(run.clone().path(), "Prove Commit Analyse Review");
+    assert_eq!(run.clone().path(), "Prove Commit Analyse ProveLines Review");
     assert_eq!(run.until(Accept).red_status(), Some(RedStatus::RedGreen));
 }
 
@@ -53,7 +53,7 @@ fn an_accepted_run_has_no_proof_until_it_has_passed_every_gate_again() {
 fn a_follow_up_is_proved_from_the_base_as_well() {
     let follow_up = run("chore").accepted().resumed(json!({"note": "More."})).until(Prove);
     let path = follow_up.resumed(new_settings(json!({}))).path();
-    assert_eq!(path, "Prove Commit Prove Commit Analyse Review");
+    assert_eq!(path, "Prove Commit Prove Commit Analyse ProveLines Review");
 }
 
 #[test]

@@ -78,7 +78,7 @@ fn a_note_on_an_accepted_run_is_proved_from_the_accepted_tree() {
     assert_eq!(*follow_up.red_base(), accepted.progress.tree);
     assert_eq!(
         follow_up.clone().path(),
-        "Tests ScreenEdit Code ScreenEdit Prove Commit Analyse Review"
+        "Tests ScreenEdit Code ScreenEdit Prove Commit Analyse ProveLines Review"
     );
     assert_eq!(follow_up.accepted().red_base().to_string(), "base");
     run("chore").accepted().resumed(json!({"note": "More."})).assert_at(CODE);
