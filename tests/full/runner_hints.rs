@@ -171,4 +171,7 @@ fn maven_with_parameters() {
     let it = Hinted::new("mvn test -Dsurefire.runOrder=alphabetical", &files);
     it.picks(&["other", "each[0]"]);
     it.stops(["fails", "each[0]"]);
+    let both = ["fails", "each[0]"];
+    let hints = RunHints { stops_at_a_failure: true, ..it.hints(&both) };
+    it.runs("-Dsurefire.rerunFailingTestsCount=1", hints, &both);
 }

@@ -52,7 +52,8 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
         modules.iter().try_for_each(|module| job.context.files().remove(module.join(folder)))?;
     }
     invocation.append(FLAGS);
-    let failures = u8::from(job.hints.stops_at_a_failure);
+    let stops = job.hints.stops_at_a_failure && !has_reruns(&invocation, &modules, &job.context);
+    let failures = u8::from(stops);
     invocation.append(&[&format!("-Dsurefire.skipAfterFailureCount={failures}")]);
     let filter = method_filter(&job.hints.cases).or_else(|| test_filter(job.selection.as_deref()));
     let filter = filter.filter(|_| !invocation.has("-Dtest"));
@@ -81,6 +82,14 @@ fn modules(context: &SuiteContext) -> Vec<PathBuf> {
     let walk = WalkDir::new(context.working_dir()).sort_by_file_name().into_iter();
     let paths = walk.filter_entry(may_hold_module).flatten().map(DirEntry::into_path);
     paths.filter(|path| path.join("pom.xml").is_file()).collect()
+}
+
+/// Whether the project has failed tests run again. Surefire would skip those reruns too when it
+/// stops early, and so report a failure that an ordinary run does not have.
+fn has_reruns(invocation: &Invocation, modules: &[PathBuf], context: &SuiteContext) -> bool {
+    let files = modules.iter().flat_map(|it| [it.join("pom.xml"), it.join(".mvn/maven.config")]);
+    let settings = files.filter_map(|file| Some(context.read(&context.locate(file.to_str()?)?)));
+    settings.chain([invocation.script()]).any(|text| text.contains("rerunFailingTestsCount"))
 }
 
 /// The XML reports that a module's tests have written.
