@@ -95,6 +95,23 @@ pub(super) fn is_other_code(path: &str, content: ContentKind) -> bool {
     }
 }
 
+/// Whether the file has a format in which programs keep the data or the settings that they read.
+pub(super) fn is_data(path: &str) -> bool {
+    has_extension(
+        path,
+        "cfg conf csv dat geojson ini json json5 jsonc jsonl ndjson properties ron toml tsv xml yaml yml",
+    )
+}
+
+/// Whether the file is only for people to read, or decides only how something looks.
+pub(super) fn is_for_people(path: &str) -> bool {
+    let stem = file_name(path).split('.').next().unwrap_or_default();
+    has_extension(path, STYLING)
+        || is_listed(NO_CODE_STEMS, stem)
+        || is_under(path, NOTE_FOLDERS)
+        || (is_prose(path) && !has_extension(path, "txt"))
+}
+
 pub(super) fn is_prose(path: &str) -> bool {
     has_extension(path, PROSE)
 }

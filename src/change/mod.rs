@@ -8,6 +8,7 @@ mod auxiliary;
 mod bare_code;
 mod blob_cache;
 mod classifier;
+mod data_files;
 mod encoding;
 mod file;
 mod formats;
@@ -29,6 +30,7 @@ mod version;
 
 use std::collections::BTreeMap;
 
+pub use bare_code::bare_code;
 use blob_cache::BlobCache;
 use classifier::Classifier;
 pub use file::ChangedFile;

@@ -48,8 +48,18 @@ impl PassingTests<'_> {
     pub fn try_on(&self, context: &mut ProofContext, edits: &[TreeEdit]) -> Result<VariantOutcome> {
         let tree = context.edit_tree(self.tree, edits)?;
         let what = self.files.map_or("the tests on a mutant", |_| "the new tests on a mutant");
-        let request = TestRequest::new(what, &tree).files(self.files).with_ids_of(self.results);
-        let results = context.tests.run(request.on(Variant::Mutant))?;
+        let results = context.tests.run(self.request(what, &tree))?;
+        Ok(self.outcome_in(&results))
+    }
+
+    /// The request to run the tests on a variant.
+    pub fn request<'r>(&'r self, what: &'r str, variant: &'r TreeId) -> TestRequest<'r> {
+        let request = TestRequest::new(what, variant).files(self.files);
+        request.with_ids_of(self.results).on(Variant::Mutant)
+    }
+
+    /// What the results of the tests on a variant show.
+    pub fn outcome_in(&self, results: &TestResults) -> VariantOutcome {
         let outcomes = || self.cases.iter().map(|case| results.outcome_of(case));
         let has_ended = results.suite_error().is_none() && outcomes().all(|it| it.is_reported());
         let outcome = if outcomes().any(|it| it.is_failed()) {
@@ -61,8 +71,8 @@ impl PassingTests<'_> {
         } else {
             VariantOutcome::DidNotRun
         };
-        tracing::debug!(?outcome, "tried a mutant");
-        Ok(outcome)
+        tracing::debug!(?outcome, "tried a variant");
+        outcome
     }
 }
 

@@ -288,6 +288,21 @@ captures! {
     /// A child of a `@loop` that does not decide when it ends: the body of a counted loop.
     Bounded = "loop.bounded", is_bounded;
 
+    // mutations.scm: how the line proof divides code into pieces.
+
+    /// Code that the line proof leaves alone, be it a statement or a part of one: a type, a list of
+    /// exports, a macro that logs. Imports and calls of loggers need no capture.
+    LeftAlone = "piece.never", is_left_alone;
+    /// A node, other than a `@block` or `@items`, whose children can be changed one by one, and have
+    /// no commas between them: the body of a class or of a `switch`.
+    UnitList = "piece.list", is_unit_list;
+    /// A literal whose entries can be changed one by one, and have commas between them.
+    Collection = "piece.collection", is_collection;
+    /// A statement that goes on elsewhere in its function: `break`, `continue`.
+    Jump = "piece.jump", is_jump;
+    /// A branch that runs only if its file is started as a program.
+    EntryPoint = "piece.entry_point", is_entry_point;
+
     // mutations.scm, for a language whose mutator is a `GuessingMutator`. It knows the results of
     // some common calls by name, and a `@gives` capture on a call overrides that.
 

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use super::doctests::Documentation;
 use super::erasure::TypeCuts;
 use super::mutants::{LogicSpelling, Mutator};
+use super::pieces::BreakSpelling;
 use super::query::CompiledGrammar;
 use super::rules::{SourceRule, SuspectLookup};
 use super::{ImportedName, NameTable, Node, Shape};
@@ -68,6 +69,8 @@ pub struct Grammar {
     pub mutator: &'static dyn Mutator,
     /// How conditions are written, most often [`LogicSpelling::SYMBOLS`].
     pub logic: LogicSpelling,
+    /// How a statement is skipped, and how an error is raised, for the line proof.
+    pub breaks: BreakSpelling,
     /// The functions that tests seldom check, besides `main` and its like: `["__repr__"]`.
     pub seldom_tested: &'static [&'static str],
 }

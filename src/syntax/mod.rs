@@ -12,6 +12,7 @@
 //! - `additions`: does a new version only add tests?
 //! - `erasure`, `versions` and `usage`: could a test notice the edit at all?
 //! - `mutants`: how could the new code be wrong?
+//! - `pieces`: which parts does a change have, and how is each undone or broken?
 //! - `rules` and `literals`: does the code game its tests?
 
 mod additions;
@@ -28,6 +29,7 @@ mod literals;
 pub mod mutants;
 mod names;
 mod parser;
+pub mod pieces;
 mod query;
 pub mod rules;
 #[cfg(test)]

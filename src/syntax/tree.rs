@@ -374,6 +374,11 @@ impl<'a> Node<'a> {
         self.entry().lines.start as usize
     }
 
+    /// The line on which the node ends.
+    pub fn last_line(self) -> usize {
+        (self.entry().lines.end as usize - 1).max(self.line())
+    }
+
     /// The first of these lines that the node touches.
     pub fn line_among(self, lines: &BTreeSet<usize>) -> Option<usize> {
         lines.range(widen(&self.entry().lines)).next().copied()

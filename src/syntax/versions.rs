@@ -33,6 +33,11 @@ pub fn find_all(root: Node<'_>) -> Vec<(Node<'_>, VersionNumber)> {
     root.walk(is_top).filter_map(constant).collect()
 }
 
+/// Whether the node gives a version number to a name for one.
+pub fn is_version_number(node: Node) -> bool {
+    constant(node).is_some()
+}
+
 fn constant(node: Node<'_>) -> Option<(Node<'_>, VersionNumber)> {
     let value = node.value().filter(|_| node.is_variable())?;
     let literal = if node.is_assignment() { value } else { value.only_item().bare() };

@@ -20,6 +20,7 @@ mod dependencies;
 mod generated_files;
 mod git_filters;
 mod install;
+mod line_proof;
 mod mcp;
 mod projects;
 mod releases;

@@ -3,17 +3,22 @@
 //!
 //! Start at [`prove_lines`]. It has three parts:
 //!
-//! - `trials.rs` undoes or breaks each of the change's pieces, and runs the tests on that variant.
+//! - `trials.rs` undoes or breaks each of the change's `pieces.rs`, and runs a `selection.rs` of the
+//!   tests on that variant. `outcomes.rs` turns what they showed into the result.
 //! - `signs/` reads the added lines for what no variant can show, such as a stub.
 //! - `order.rs` runs the new tests by themselves and in another order.
 
 mod blocking;
 mod budget;
 mod order;
+mod outcomes;
+mod pieces;
 mod requirements;
 mod result;
+mod selection;
 mod signs;
 mod statement;
+mod text_pieces;
 mod trials;
 
 use std::time::Duration;

@@ -48,7 +48,7 @@ fn checks_for_null(node: Node) -> bool {
 }
 
 /// Whether the node is in a loop that only its own code can end.
-fn steers_a_loop(node: Node) -> bool {
+pub fn steers_a_loop(node: Node) -> bool {
     let mut around = node.ancestors().take_while(|it| !it.is_function());
     let is_bounded = |part: Node| part.is_bounded() && part.contains(node);
     around.any(|it| it.is_loop() && !it.children().any(is_bounded))

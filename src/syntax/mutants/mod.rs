@@ -10,6 +10,7 @@ pub mod guessing;
 
 use std::collections::{BTreeSet, HashSet};
 
+pub(super) use self::expressions::steers_a_loop;
 use super::splice::{self, Splice};
 use super::{Node, Syntax};
 use crate::text::headline;
@@ -85,6 +86,20 @@ pub enum ValueEdit {
     Replace(String),
     /// Puts the first text before it, and the second after it.
     Wrap(&'static str, &'static str),
+}
+
+impl ValueEdit {
+    /// The edit of the file's text that makes this edit to a node.
+    pub(super) fn applied_to(&self, node: Node) -> Splice {
+        let code = match self {
+            Self::Replace(code) => code.clone(),
+            Self::Wrap(before, after) => {
+                let code = [before, node.text(), after].concat();
+                if node.is_enclosed_condition() { format!("({code})") } else { code }
+            }
+        };
+        (node.bytes(), code)
+    }
 }
 
 /// The values that a function could return at once, instead of doing its work. An empty string
@@ -199,7 +214,7 @@ fn is_seldom_tested(node: Node) -> bool {
 }
 
 /// The names of the functions and fields whose values the file goes on to use. See [`Mutator`].
-fn relied_on(root: Node<'_>) -> HashSet<&str> {
+pub(super) fn relied_on(root: Node<'_>) -> HashSet<&str> {
     let is_harmless =
         |it: Node| it.is_return() || it.is_expression_statement() || it.is_interpolation();
     let is_used = |it: &Node| {
@@ -207,6 +222,17 @@ fn relied_on(root: Node<'_>) -> HashSet<&str> {
     };
     let values = root.source().filter(|node| node.is_call() || node.is_member()).filter(is_used);
     values.map(|node| if node.is_call() { node.callee_name() } else { node.last_name() }).collect()
+}
+
+/// The values that a function could return at once, and that are likely to compile.
+pub(super) fn likely_stubs(function: Node, relied_on: &HashSet<&str>) -> Vec<String> {
+    let ranked = stubs(function, function.grammar().mutator.stub_values(function, relied_on));
+    ranked.filter(|(rank, _)| *rank != MutantRank::LastResort).map(|(_, value)| value).collect()
+}
+
+/// The edit that changes a literal, if the node is one that can be changed.
+pub(super) fn wrong_constant(node: Node) -> Option<Splice> {
+    expressions::constant(node).map(|(_, edit)| edit.applied_to(node))
 }
 
 /// The stub values with their ranks, less any value that the function returns already.
@@ -231,17 +257,10 @@ impl PlannedMutant<'_> {
     /// The edit of the file's text.
     fn splice(&self) -> Option<Splice> {
         let node = self.node;
-        let code = match &self.edit {
-            MutantEdit::Stub(value) => {
-                return Some(node.grammar().mutator.stub(node.body()?, value));
-            }
-            MutantEdit::Value(ValueEdit::Replace(code)) => code.clone(),
-            MutantEdit::Value(ValueEdit::Wrap(before, after)) => {
-                let code = [before, node.text(), after].concat();
-                if node.is_enclosed_condition() { format!("({code})") } else { code }
-            }
-        };
-        Some((node.bytes(), code))
+        match &self.edit {
+            MutantEdit::Stub(value) => Some(node.grammar().mutator.stub(node.body()?, value)),
+            MutantEdit::Value(edit) => Some(edit.applied_to(node)),
+        }
     }
 
     /// The mutant, or `None` if its edit changes nothing.

@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 
 use crate::syntax::erasure::TypeCuts;
 use crate::syntax::mutants::LogicSpelling;
+use crate::syntax::pieces::BreakSpelling;
 use crate::syntax::{Grammar, ImportedName, Node, Shape};
 
 /// The names that change old tests when a test file defines them. A test file shares its package's
@@ -38,7 +39,8 @@ pub static GRAMMAR: Grammar = Grammar {
     lookups: rules::LOOKUPS,
     mutator: &mutants::GoMutator,
     logic: LogicSpelling::SYMBOLS,
-    seldom_tested: &[],
+    breaks: BreakSpelling { skip: ["if false { ", " }"], crash: ["if true { panic(\"", "\") };"] },
+    seldom_tested: &["Error", "Unwrap"],
 };
 
 /// How a node counts in a fingerprint, given what gofmt changes.

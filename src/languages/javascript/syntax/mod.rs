@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 
 use crate::syntax::erasure::TypeCuts;
 use crate::syntax::mutants::LogicSpelling;
+use crate::syntax::pieces::BreakSpelling;
 use crate::syntax::{Chain, Grammar, ImportedName, NameTable, Node, Shape, unescape_quotes};
 
 /// The functions that declare a test.
@@ -83,6 +84,7 @@ const fn grammar(
             ("group-call?", |call| declaring_function(call) == Some(GROUPS)),
             ("loop-of-tests?", is_loop_of_tests),
             ("vitest-guard?", is_vitest_guard),
+            ("in-exports?", is_in_exports),
         ],
         compiled: OnceLock::new(),
         empty_statement: "",
@@ -101,8 +103,17 @@ const fn grammar(
         lookups: rules::LOOKUPS,
         mutator: if has_types { &mutants::TYPESCRIPT } else { &mutants::JAVASCRIPT },
         logic: LogicSpelling::SYMBOLS,
+        breaks: BreakSpelling {
+            skip: ["if (false) { ", " }"],
+            crash: ["if (Boolean(1)) throw new Error('", "');"],
+        },
         seldom_tested: &[],
     }
+}
+
+/// Whether the node is an entry of the object that a CommonJS module exports.
+fn is_in_exports(entry: Node) -> bool {
+    entry.ancestors().nth(1).is_some_and(|it| it.field_text("left") == "module.exports")
 }
 
 /// How a node counts in a fingerprint, given what formatters such as Prettier change.

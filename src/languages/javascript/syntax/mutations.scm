@@ -18,3 +18,18 @@ condition: (parenthesized_expression) @mutate.condition.enclosed
 (member_expression property: _ @_name (#eq? @_name "length")) @gives.number
 (array) @gives.list
 (object) @gives.map
+
+; Pieces of the line proof
+[(hash_bang_line) (export_statement (export_clause)) (export_statement source: _)] @piece.never
+["const" "let" "var" "export"] @piece.never
+(object (shorthand_property_identifier) @piece.never (#in-exports? @piece.never))
+(assignment_expression
+  left: (member_expression object: _ @_owner)
+  right: (identifier)
+  (#any-of? @_owner "exports" "module.exports")) @piece.never
+(if_statement
+  condition: _ @_condition
+  (#match? @_condition "require\\.main|import\\.meta\\.(main|url|filename)")) @piece.entry_point
+[(class_body) (switch_body) (switch_case) (switch_default)] @piece.list
+[(object) (array)] @piece.collection
+[(break_statement) (continue_statement)] @piece.jump

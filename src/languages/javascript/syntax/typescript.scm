@@ -21,3 +21,8 @@
 [(type_annotation) (type_arguments) (literal_type) (array_type)] @mutate.never
 type: _ @mutate.never
 return_type: _ @mutate.never
+
+[(accessibility_modifier) (override_modifier) "readonly" "as" "satisfies"] @piece.never
+[(as_expression (_) (_) @piece.never) (satisfies_expression (_) (_) @piece.never)]
+(non_null_expression "!" @piece.never)
+[(enum_declaration) (public_field_definition !value)] @piece.never

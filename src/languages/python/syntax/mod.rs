@@ -8,6 +8,7 @@ mod rules;
 use std::sync::OnceLock;
 
 use crate::syntax::mutants::LogicSpelling;
+use crate::syntax::pieces::BreakSpelling;
 use crate::syntax::{Chain, Grammar, ImportedName, NameTable, Node, Shape, unescape_quotes};
 
 /// The names that change old tests when a test file defines them: the runners' hooks, and the
@@ -77,6 +78,7 @@ pub static GRAMMAR: Grammar = Grammar {
     lookups: rules::LOOKUPS,
     mutator: &mutants::MUTATOR,
     logic: LogicSpelling { booleans: ["False", "True"], negate: "not (", disable: "False and (" },
+    breaks: BreakSpelling { skip: ["if False: ", ""], crash: ["raise SystemError('", "');"] },
     seldom_tested: &["__repr__", "__hash__", "__del__"],
 };
 

@@ -22,3 +22,15 @@ key: _ @mutate.brittle
 (comparison_operator) @gives.boolean
 [(list) (list_comprehension)] @gives.list
 [(dictionary) (dictionary_comprehension)] @gives.map
+
+; Pieces of the line proof
+type: _ @piece.never
+return_type: _ @piece.never
+[(type_alias_statement) (global_statement) (nonlocal_statement) (pass_statement)] @piece.never
+(expression_statement (ellipsis)) @piece.never
+(assignment !right) @piece.never
+(assignment left: (identifier) @_name (#any-of? @_name "__all__" "__slots__")) @piece.never
+(if_statement condition: _ @_condition (#match? @_condition "^(typing\\.|t\\.)?TYPE_CHECKING$")) @piece.never
+(if_statement condition: _ @_condition (#match? @_condition "^__name__")) @piece.entry_point
+[(dictionary) (list) (set) (tuple)] @piece.collection
+[(break_statement) (continue_statement)] @piece.jump

@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 
 use crate::syntax::erasure::TypeCuts;
 use crate::syntax::mutants::LogicSpelling;
+use crate::syntax::pieces::BreakSpelling;
 use crate::syntax::{DEPTH, Grammar, ImportedName, Node, Shape, either};
 
 const TEST_ATTRIBUTES: &[&str] =
@@ -39,6 +40,7 @@ pub static GRAMMAR: Grammar = Grammar {
     lookups: rules::LOOKUPS,
     mutator: &mutants::RustMutator,
     logic: LogicSpelling::SYMBOLS,
+    breaks: BreakSpelling { skip: ["if false { ", " }"], crash: ["if true { panic!(\"", "\") }"] },
     seldom_tested: &[],
 };
 

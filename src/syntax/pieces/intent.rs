@@ -1,0 +1,70 @@
+//! Guesses from its tokens whether an edit changes the behaviour, or only rewrites the code.
+//!
+//! Nothing can decide that for sure. A wrong guess either names a harmless edit, or accepts a
+//! changed statement because a test watches it.
+
+use std::collections::HashSet;
+
+use super::edits::{EditKind, UnitEdit};
+use super::tokens::{self, CodeToken, TokenClass};
+use super::units::{self, UnitLayout};
+use super::{MovedCode, exempt};
+use crate::syntax::Node;
+
+/// The number of old tokens that must be gone for several statements to count as rewritten.
+const FEWEST_REWRITTEN_TOKENS: usize = 4;
+/// The most tokens that an edit swaps if it changes a value or an operator, and nothing else.
+const MOST_SWAPPED_TOKENS: usize = 2;
+
+/// Whether an edit may change the behaviour, so that a test should fail with the old code.
+pub fn may_change_behaviour(edit: &UnitEdit, moved: &MovedCode, is_refactor: bool) -> bool {
+    let (old, new) = (&edit.old_tokens, &edit.new_tokens);
+    let (mut gone, fresh) = (tokens::difference(old, new), tokens::difference(new, old));
+    gone.retain(|it| it.class != TokenClass::Other || !"()[]{}.=".contains(&*it.text));
+    let names: HashSet<&str> = fresh.iter().map(|it| &*it.text).collect();
+    let helpers = names.into_iter().filter_map(|name| moved.definitions.get(name));
+    let in_helpers: HashSet<&CodeToken> = helpers.flatten().collect();
+    let in_new: HashSet<&CodeToken> = new.iter().collect();
+
+    // A helper has its own names for its parameters, and its own way to return.
+    let is_value = |it: &CodeToken| !matches!(it.class, TokenClass::Name | TokenClass::Other);
+    let is_extraction = gone.iter().any(|it| in_helpers.contains(it))
+        && gone.iter().all(|it| in_helpers.contains(it) || !is_value(it));
+    let loses_a_number = gone.iter().any(|it| {
+        let is_telling = it.class == TokenClass::Number && !matches!(&*it.text, "0" | "1");
+        is_telling && !in_helpers.contains(it) && !in_new.contains(it)
+    });
+    if is_extraction {
+        false
+    } else if is_refactor {
+        let swaps_a_value = old.len() == new.len()
+            && fresh.len() <= MOST_SWAPPED_TOKENS
+            && gone.iter().any(|it| it.class != TokenClass::Name);
+        let drops_a_condition = fresh.is_empty()
+            && gone.iter().any(|it| matches!(&*it.text, "&&" | "||" | "and" | "or"));
+        loses_a_number || swaps_a_value || drops_a_condition
+    } else {
+        loses_a_number || !replaces_several(edit) || gone.len() < FEWEST_REWRITTEN_TOKENS
+    }
+}
+
+fn replaces_several(edit: &UnitEdit) -> bool {
+    let is_compound = |unit: &Node| !UnitLayout::of(*unit).lists.is_empty();
+    edit.kind == EditKind::Replaced
+        && (edit.old.len().max(edit.new.len()) > 1 || edit.old.iter().any(is_compound))
+}
+
+/// Whether an edit changes nothing but the error that is raised or returned, as when it wraps the
+/// old code in a handler that raises another error.
+pub fn only_rewords_errors(edit: &UnitEdit, moved: &MovedCode) -> bool {
+    let is_simple = |unit: &Node| UnitLayout::of(*unit).lists.is_empty();
+    let is_in = |others: &HashSet<_>, unit: Node| others.contains(&units::fingerprint(unit));
+    let statements = edit.new.iter().flat_map(units::nested).filter(is_simple);
+    let fresh: Vec<Node> =
+        statements.filter(|&it| !exempt::is_left_alone(it) && !is_in(&moved.removed, it)).collect();
+    let mut conditions = edit.new.iter().flat_map(|it| it.source()).filter(|it| it.is_condition());
+    !fresh.is_empty()
+        && fresh.into_iter().all(exempt::fails)
+        && conditions.all(|it| is_in(&moved.removed, it))
+        && edit.old.iter().all(|&it| exempt::fails(it) || is_in(&moved.added, it))
+}

@@ -1,0 +1,329 @@
+//! The pieces of small changes. Each is written as one text, in which a line that begins with `-` is
+//! only in the old version, and a line that begins with `+` only in the new.
+
+use std::fmt::Write;
+
+use super::super::samples::{grammar, parse};
+use super::super::splice;
+use super::*;
+
+/// One line for each piece: its span, its first variant, and any tolerance. Parts are indented.
+fn outline(extension: &str, change: &str, is_refactor: bool) -> String {
+    let version = |other: char| -> String {
+        let lines = change.lines().skip(1).filter(|line| !line.starts_with(other));
+        lines.map(|line| format!("{}\n", line.get(1..).unwrap_or_default())).collect()
+    };
+    let (old, new) = (parse(extension, &version('+')), parse(extension, &version('-')));
+    let new_lines = change.lines().skip(1).filter(|line| !line.starts_with('-'));
+    let added = (1..).zip(new_lines).filter(|(_, line)| line.starts_with('+'));
+    let added_lines = &added.map(|(number, _)| number).collect();
+    let file = FileVersions { old: Some(&old), new: Some(&new), hunks: Vec::new(), added_lines };
+    let facts = ChangeFacts { rename: &str::to_owned, is_refactor };
+    let mut text = String::new();
+    let mut pending: Vec<_> =
+        find(&[file], facts).concat().into_iter().rev().map(|it| (0, it)).collect();
+    while let Some((depth, piece)) = pending.pop() {
+        for variant in &piece.variants {
+            let code = splice::apply(new.text(), variant.splices.clone());
+            let parsed = Syntax::parse(grammar(extension), code.clone()).unwrap();
+            assert_eq!(parsed.first_error_line(), None, "{code}");
+            assert_ne!(parsed.fingerprint(), new.fingerprint(), "{}", variant.description);
+        }
+        let variant = piece.variants.first().map_or("goes with its uses", |it| &it.description);
+        let tolerance = piece.tolerance.map(|it| format!(" ({it})")).unwrap_or_default();
+        writeln!(text, "{:depth$}{:?} {variant}{tolerance}", "", piece.span).unwrap();
+        pending.extend(piece.parts.into_iter().rev().map(|part| (depth + 2, part)));
+    }
+    text
+}
+
+#[test]
+fn a_new_function_has_its_statements_and_branches_as_parts() {
+    let change = "
++import logging
++log = logging.getLogger(__name__)
++RATE = 0.2
++def refund(order: Order, amount) -> int:
++    '''Pays back.'''
++    if order is None:
++        raise ValueError('no order')
++    if amount > order.total:
++        raise TooMuch(amount)
++    fee = 0 if order.is_gift else RATE * amount
++    log.info('refund %s', amount)
++    for line in order.lines:
++        line.release_stock()
++    if order.express:
++        fee += 5
++        notify(order)
++    else:
++        order.touch()
++    return amount - fee
++if __name__ == '__main__':
++    print(refund(load(), 1))";
+    insta::assert_snapshot!(outline("py", change, false), @"");
+}
+
+#[test]
+fn each_edited_statement_is_undone_by_itself() {
+    let change = "
+ def total(cart, user):
+-    if not user.is_active:
+-        raise Denied()
+-    net = sum(cart)
+-    tax = net * 0.2
++    net = sum(abs(it) for it in cart)
++    tax = net * 0.25
+-    if net > 100:
++    if net >= 100:
+         tax = 0
++    audit(user)
+     return net + tax
+-@login_required
+ def view():
+     return 1
+-def unused():
+-    return 2
+ RATES = {
+-    'de': 19,
++    'de': 16,
+-    'it': 22,
+     'fr': 20,
++    'es': 21,
++    'pt': 23,
+ }";
+    insta::assert_snapshot!(outline("py", change, false), @"");
+}
+
+#[test]
+fn comments_types_imports_logging_versions_and_renamed_variables_are_left_alone() {
+    for (extension, change) in [
+        (
+            "py",
+            "
++import sys
+-__version__ = '1.0'
++__version__ = '1.1'
++__all__ = ['f']
++class Failure(Exception):
++    pass
+-def f(a):
+-    b = g(a, 'x')
+-    return b
++def f(a: int) -> int:
++    # Why.
++    result: int = g(a, \"x\")
++    if result > 3:
++        logger.debug('big')
++    print('note', file=sys.stderr)
++    return result",
+        ),
+        (
+            "ts",
+            "
++import { B } from './b';
++interface A { a: number }
++export type C = A | B;
+-function f(a) {
+-  var b = a;
++export function f(a: A): number {
++  const b = a as any;
++  console.warn('hm');
+   return b;
+ }",
+        ),
+        (
+            "js",
+            "
++const { g } = require('./g');
+ module.exports = {
+   f,
++  g,
+ };
+-module.exports = { f };
++module.exports = { f, g };",
+        ),
+        (
+            "go",
+            "
+ package a
++import \"log\"
++type A struct{ b int }
+-func f(a int32) int32 {
++func f(a int64) int64 {
++\tlog.Printf(\"%d\", a)
++\tfmt.Fprintln(os.Stderr, a)
+ \treturn a
+ }",
+        ),
+        (
+            "rs",
+            "
++use a::B;
++#[derive(Debug)]
++pub enum E { A }
+-fn f(a: u8) -> u8 {
++/// Why.
++#[must_use]
++pub fn f(a: u16) -> u16 {
++    log::debug!(\"{a}\");
+     a
+ }
++#[cfg(test)]
++mod tests {
++    #[test]
++    fn t() { assert_eq!(super::f(1), 1); }
++}",
+        ),
+    ] {
+        assert_eq!(outline(extension, change, false), "", "{change}");
+    }
+}
+
+#[test]
+fn go_passes_errors_on_and_cleans_up_without_a_test() {
+    let change = "
+ package a
+-import \"os\"
++import (
++\t\"fmt\"
++\t\"os\"
++)
+ func Load(path string) (int, error) {
+ \tfile, err := os.Open(path)
+ \tif err != nil {
+-\t\treturn 0, err
++\t\treturn 0, fmt.Errorf(\"load: %w\", err)
+ \t}
++\tdefer file.Close()
++\tif err := check(file); err != nil {
++\t\treturn 0, err
++\t}
+ \treturn 1, nil
+ }
++func Kind(n int) (string, error) {
++\tsize, err := measure(n)
++\tif err != nil {
++\t\treturn \"\", err
++\t}
++\tswitch {
++\tcase size > 9:
++\t\treturn \"big\", nil
++\tdefault:
++\t\tcount++
++\t}
++\treturn \"small\", nil
++}";
+    insta::assert_snapshot!(outline("go", change, false), @"");
+}
+
+#[test]
+fn each_arm_of_a_match_is_a_piece() {
+    let change = "
+ impl A {
++    fn size(&mut self, kind: Kind) -> Result<u8, E> {
++        let Some(base) = self.base else {
++            return Err(E::Empty);
++        };
++        self.calls += 1;
++        if let Some(it) = self.cached {
++            return Ok(it);
++        }
++        match kind {
++            Kind::Small => Ok(if self.odd { 1 } else { base }),
++            Kind::Big => {
++                self.grow();
++                Ok(9)
++            }
++            Kind::Other => Err(E::Other),
++        }
++    }
+     fn name(&self) -> &str {
+         match self.kind {
++            Kind::Big => \"big\",
+             _ => \"other\",
+         }
+     }
+ }";
+    insta::assert_snapshot!(outline("rs", change, false), @"");
+}
+
+#[test]
+fn methods_callbacks_and_cases_have_pieces() {
+    let change = "
+ class Cart {
++  constructor(items) {
++    if (!Array.isArray(items)) throw new TypeError('items');
++    this.items = items;
++  }
+   total() {
+-    return sum(this.items);
++    try {
++      return sum(this.items);
++    } catch (error) {
++      throw new CartError(error);
++    }
+   }
+ }
++const label = (kind) => {
++  items.forEach((item) => {
++    item.mark();
++  });
++  switch (kind) {
++    case 'a':
++      count(1);
++      break;
++    default:
++      throw new Error('kind');
++  }
++  return kind ? 'some' : 'none';
++};";
+    insta::assert_snapshot!(outline("js", change, false), @"");
+}
+
+#[test]
+fn an_extracted_helper_is_broken_and_a_new_call_is_undone() {
+    let change = "
++def rounded(value):
++    return round(value * 100) / 100
++def capped(value):
++    return min(value, 9)
+ def price(net):
+-    gross = round(net * 100) / 100
+-    return gross
++    gross = rounded(net)
++    return capped(gross)";
+    insta::assert_snapshot!(outline("py", change, false), @"");
+}
+
+#[test]
+fn a_refactor_is_broken_except_where_it_changes_a_value_or_drops_a_check() {
+    let change = "
+ def total(cart):
+-    if not cart.is_open:
+-        raise Closed()
+     cart.load()
+-    result = 0
+-    for item in cart:
+-        result += item.price
+-    return result
++    return sum(item.price for item in cart)
+ def is_large(n):
+-    return n >= 10
++    return n > 10
+ def name(a):
+-    return '%s!' % a
++    return f'{a}!'";
+    insta::assert_snapshot!(outline("py", change, true), @"");
+}
+
+#[test]
+fn a_statement_that_moves_is_put_back_where_it_was() {
+    let change = "
+ def save(order):
++    order.write()
+     order.check()
+     order.lock()
+-    order.write()";
+    insta::assert_snapshot!(outline("py", change, false), @"");
+}
