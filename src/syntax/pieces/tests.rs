@@ -61,7 +61,21 @@ fn a_new_function_has_its_statements_and_branches_as_parts() {
 +    return amount - fee
 +if __name__ == '__main__':
 +    print(refund(load(), 1))";
-    insta::assert_snapshot!(outline("py", change, false), @"");
+    insta::assert_snapshot!(outline("py", change, false), @r#"
+    3..=3 goes with its uses
+    4..=19 without `refund()`
+      6..=7 if `order is None` is never true (a defensive check)
+      8..=9 if `amount > order.total` is never true
+      10..=10 if `order.is_gift` is never true
+      10..=10 if `order.is_gift` is always true
+      13..=13 without `line.release_stock()`
+      14..=16 if `order.express` is never true
+        15..=15 without `fee += 5`
+        16..=16 without `notify(order)`
+      18..=18 without `order.touch()`
+      19..=19 if `return amount - fee` gives a wrong value
+    20..=21 if `__name__ == '__main__'` is never true (an entry point)
+    "#);
 }
 
 #[test]
@@ -92,7 +106,18 @@ fn each_edited_statement_is_undone_by_itself() {
 +    'es': 21,
 +    'pt': 23,
  }";
-    insta::assert_snapshot!(outline("py", change, false), @"");
+    insta::assert_snapshot!(outline("py", change, false), @r#"
+    2..=2 with the old `net = sum(cart)`
+    3..=3 with the removed `if not user.is_active` put back
+    3..=3 with the old `tax = net * 0.2`
+    4..=4 with the old `if net > 100`
+    6..=6 without `audit(user)`
+    8..=8 with the old `@login_required`
+    10..=10 with the removed `unused` put back (the removal of unused code)
+    11..=11 with the old `'de': 19`
+    12..=12 with the removed `'it': 22` put back
+    13..=14 without `'es': 21`
+    "#);
 }
 
 #[test]
@@ -214,7 +239,17 @@ fn go_passes_errors_on_and_cleans_up_without_a_test() {
 +\t}
 +\treturn \"small\", nil
 +}";
-    insta::assert_snapshot!(outline("go", change, false), @"");
+    insta::assert_snapshot!(outline("go", change, false), @r#"
+    9..=9 with the old `return 0, err` (an error that is passed on or reworded)
+    11..=11 without `defer file.Close()` (a lock or a clean-up)
+    12..=14 without `if err := check(file); err != nil`
+      12..=14 if `err != nil` is never true (a defensive check)
+    17..=29 without `Kind()`
+      19..=21 if `err != nil` is never true (a defensive check)
+      24..=24 if `return "big", nil` gives a wrong value
+      26..=26 without `count++`
+      28..=28 if `return "small", nil` gives a wrong value
+    "#);
 }
 
 #[test]
@@ -245,7 +280,20 @@ fn each_arm_of_a_match_is_a_piece() {
          }
      }
  }";
-    insta::assert_snapshot!(outline("rs", change, false), @"");
+    insta::assert_snapshot!(outline("rs", change, false), @r#"
+    2..=18 without `size()`
+      4..=4 if `return Err(E::Empty)` is broken (an error that is passed on or reworded)
+      6..=6 without `self.calls += 1`
+      7..=9 without `if let Some(it) = self.cached`
+        8..=8 if `return Ok(it)` is broken
+      11..=11 if `Kind::Small => Ok(if self.odd { 1 } else { base }),` is broken
+        11..=11 if `self.odd` is never true
+        11..=11 if `self.odd` is always true
+      13..=13 without `self.grow()`
+      14..=14 if `Ok(9)` is broken
+      16..=16 if `Kind::Other => Err(E::Other),` is broken (an error that is passed on or reworded)
+    21..=21 without `Kind::Big => "big",`
+    "#);
 }
 
 #[test]
@@ -278,7 +326,21 @@ fn methods_callbacks_and_cases_have_pieces() {
 +  }
 +  return kind ? 'some' : 'none';
 +};";
-    insta::assert_snapshot!(outline("js", change, false), @"");
+    insta::assert_snapshot!(outline("js", change, false), @r#"
+    2..=5 without `constructor()`
+      3..=3 if `!Array.isArray(items)` is never true (a defensive check)
+      4..=4 without `this.items = items`
+    7..=11 with the old `return sum(this.items)` (an error that is passed on or reworded)
+      10..=10 without `throw new CartError(error)` (an error that is passed on or reworded)
+    14..=26 without `label()`
+      15..=17 without `items.forEach((item) =>`
+        16..=16 without `item.mark()`
+      20..=20 without `count(1)`
+      23..=23 without `throw new Error('kind')` (an error that is passed on or reworded)
+      25..=25 if `return kind ? 'some' : 'none'` gives a wrong value
+        25..=25 if `kind` is never true
+        25..=25 if `kind` is always true
+    "#);
 }
 
 #[test]
@@ -293,7 +355,12 @@ fn an_extracted_helper_is_broken_and_a_new_call_is_undone() {
 -    return gross
 +    gross = rounded(net)
 +    return capped(gross)";
-    insta::assert_snapshot!(outline("py", change, false), @"");
+    insta::assert_snapshot!(outline("py", change, false), @r#"
+    1..=2 without `rounded()`
+    3..=4 without `capped()`
+    6..=6 if `gross = rounded(net)` is broken
+    7..=7 with the old `return gross`
+    "#);
 }
 
 #[test]
@@ -314,7 +381,12 @@ fn a_refactor_is_broken_except_where_it_changes_a_value_or_drops_a_check() {
  def name(a):
 -    return '%s!' % a
 +    return f'{a}!'";
-    insta::assert_snapshot!(outline("py", change, true), @"");
+    insta::assert_snapshot!(outline("py", change, true), @r#"
+    3..=3 with the removed `if not cart.is_open` put back
+    3..=3 if `return sum(item.price for item in cart)` gives a wrong value
+    5..=5 with the old `return n >= 10`
+    7..=7 if `return f'{a}!'` gives a wrong value
+    "#);
 }
 
 #[test]
@@ -325,5 +397,7 @@ fn a_statement_that_moves_is_put_back_where_it_was() {
      order.check()
      order.lock()
 -    order.write()";
-    insta::assert_snapshot!(outline("py", change, false), @"");
+    insta::assert_snapshot!(outline("py", change, false), @r#"
+    2..=2 with `order.write()` where it was
+    "#);
 }
