@@ -59,7 +59,7 @@ pub use lines::{
     LineClaim, LineProof, PieceCount, ProvedLines, ToleratedLines, Unproved, UnprovedReason,
     prove_lines,
 };
-pub use lines::{Requirement, RequirementCheck};
+pub use lines::{RequirementCheck, TaskRequirement};
 pub use mutation_report::{MutationReport, test_mutants};
 pub use red_preview::{FailingTest, RedPreview, preview_red};
 pub use result::{Evidence, Fault, Objection, Probe, ProofResult, RedStatus};

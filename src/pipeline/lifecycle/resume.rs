@@ -206,8 +206,8 @@ fn check_repository(repository: &Repository, state: &State) -> Result<()> {
     RunRepository { repository, state }.check_branch_is_ours()
 }
 
-/// Adds the route, the requirements and the plan if the user has edited their artifacts, so that the
-/// state stays a function of the journal alone.
+/// Adds the route, the requirements and the plan if the user has edited their artifacts, so that
+/// the state stays a function of the journal alone.
 fn with_edited_artifacts(
     mut event: Resumption,
     folder: &RunFolder,

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{Assessment, LineProgress, RunProgress, State, Trigger};
+use super::{RunProgress, State, Trigger};
 use crate::agents::{Failure, FailureKind};
 use crate::config::Role;
 use crate::pipeline::event::GapTests;
@@ -15,8 +15,8 @@ use crate::roles::{Complaint, WriterReply};
 use crate::text;
 use crate::workspace::TreeId;
 
-const FOR_THE_CODER: &str = "the test writer has added tests for what the change had left untested, \
-                             and they show a bug or a part of the task that is not done";
+const FOR_THE_CODER: &str = "the test writer has added tests for what the change had left \
+                             untested, and they show a bug or a part of the task that is not done";
 
 /// A gap round in progress.
 #[derive(Debug, Clone)]
@@ -44,7 +44,7 @@ impl GapRound {
         self.failing.is_empty()
     }
 
-    fn has_requirement(&self) -> bool {
+    pub(super) fn has_requirement(&self) -> bool {
         self.gaps.iter().any(|gap| gap.reason == UnprovedReason::Requirement)
     }
 
@@ -104,11 +104,13 @@ impl State {
         reply: &WriterReply,
         tree: &TreeId,
     ) -> Option<Trigger> {
-        let RunProgress { lines, retired, tree: before, .. } = &mut self.progress;
+        let RunProgress { lines, work, retired, tree: before, .. } = &mut self.progress;
         let round = lines.round.as_mut()?;
         let is_first = lines.gap_reply.replace(reply.summary.clone()).is_none();
         round.tree_before_writer = before.clone();
-        if round.may_be_dropped() && (tree == before || reply.untestable.is_some()) {
+        let has_failure = work.objections.iter().any(|it| it.fault == Fault::Failing);
+        let has_given_up = tree == before || reply.untestable.is_some();
+        if has_given_up && round.may_be_dropped() && !has_failure {
             return Some(match &reply.untestable {
                 _ if is_first && tree == before => self.return_to_proved_tree(),
                 Some(why) => Trigger::GapRoundFailed(format!("their writer sees no test: {why}")),
@@ -223,41 +225,5 @@ impl State {
         let is_weaker =
             lines.pieces?.proved < before.pieces?.proved && untested(lines) > untested(before);
         is_weaker.then(|| Trigger::GapRoundFailed("the tests prove less with them".into()))
-    }
-
-    pub(super) fn after_gap_tests_dropped(&mut self, reason: &str) -> Trigger {
-        self.notices.push(format!("the tests for the unproved parts were dropped: {reason}"));
-        self.return_to_proved_tree()
-    }
-
-    /// Ends the round, and keeps of it only the count of calls and what the test writer said.
-    fn return_to_proved_tree(&mut self) -> Trigger {
-        let Some(round) = self.progress.lines.round.take() else { return Trigger::Nothing };
-        let has_requirement = round.has_requirement();
-        let left = std::mem::replace(&mut self.progress, Arc::unwrap_or_clone(round.proved));
-        let LineProgress { covers, gap_reply, .. } = left.lines;
-        let progress = &mut self.progress;
-        if has_requirement && covers != progress.lines.covers {
-            // The requirements are checked again, which runs no test.
-            progress.assessment.lines = None;
-        }
-        progress.calls = left.calls;
-        progress.lines.covers = covers;
-        progress.lines.gap_reply = gap_reply.or(Some(String::new()));
-        Trigger::GapRoundLeft
-    }
-
-    /// Discards the line proof for new settings. A round that has cost a call goes on, and if it is
-    /// dropped, the tree before it is proved again.
-    pub(super) fn void_line_proof(&mut self) {
-        let lines = &mut self.progress.lines;
-        lines.last = None;
-        lines.round.take_if(|_| lines.gap_reply.is_none());
-        if let Some(round) = &mut lines.round {
-            let proved = Arc::make_mut(&mut round.proved);
-            proved.has_outdated_proof = true;
-            proved.assessment = Assessment::default();
-            (proved.follow_up, proved.lines.last) = (None, None);
-        }
     }
 }

@@ -3,10 +3,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::step::AddressedComplaint;
+use super::send_back::AddressedComplaint;
 use super::{GapRound, State, Trigger};
 use crate::config::Role;
-use crate::proof::{LineProof, Requirement, Unproved, UnprovedReason};
+use crate::proof::{LineProof, TaskRequirement, Unproved, UnprovedReason};
 use crate::roles::{Complaint, CoveringTests};
 use crate::workspace::TreeId;
 
@@ -60,11 +60,14 @@ impl State {
     }
 
     /// Each of [`Self::requirements_to_test`], with the tests that have been named for it.
-    pub fn requirements_with_tests(&self) -> Vec<Requirement<'_>> {
+    pub fn requirements_with_tests(&self) -> Vec<TaskRequirement<'_>> {
         let tests = |words: &String| self.progress.lines.covers.get(words).into_iter().flatten();
         let requirements = self.requirements_to_test().iter();
         requirements
-            .map(|words| Requirement { words, tests: tests(words).map(String::as_str).collect() })
+            .map(|words| TaskRequirement {
+                words,
+                tests: tests(words).map(String::as_str).collect(),
+            })
             .collect()
     }
 

@@ -6,12 +6,14 @@
 
 mod events;
 mod exceptions;
+mod gap_fallback;
 mod gap_round;
 mod held_out;
 mod lines;
 mod progress;
 mod race;
 mod review;
+mod send_back;
 mod settings;
 mod spending;
 mod stage;
@@ -20,6 +22,7 @@ mod step;
 #[cfg(test)]
 mod tests;
 mod transitions;
+mod trigger;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -37,7 +40,8 @@ pub use progress::{Assessment, CurrentWork, FollowUp, HeldOutState, RunProgress,
 pub use settings::OutdatedSetup;
 pub use spending::{RunSpending, Spending};
 pub use stage::Stage;
-use transitions::{CurrentStage, Trigger};
+use transitions::CurrentStage;
+use trigger::Trigger;
 
 /// All that is known of a run, as the fold of its journal.
 #[derive(Debug, Clone, Default)]

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::step::AddressedComplaint;
+use super::send_back::AddressedComplaint;
 use super::{Assessment, CurrentWork, RunProgress, State, StepCommit, Trigger};
 use crate::checks::{Analysis, Finding};
 use crate::config::Role;

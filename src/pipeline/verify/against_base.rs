@@ -34,8 +34,8 @@ pub struct ChangeToVerify<'a> {
 }
 
 impl ChangeToVerify<'_> {
-    /// Proves the change. If that proof holds, this goes on to the lines, and to the mutants if they
-    /// are wanted. Fails if there is nothing to compare the change with.
+    /// Proves the change. If that proof holds, this goes on to the lines, and to the mutants if
+    /// they are wanted. Fails if there is nothing to compare the change with.
     pub fn prove(
         &self,
         judge: &mut Judge,

@@ -23,7 +23,7 @@ mod trials;
 
 use std::time::Duration;
 
-pub use requirements::{Requirement, RequirementCheck};
+pub use requirements::{RequirementCheck, TaskRequirement};
 pub use result::{LineProof, PieceCount, ProvedLines, ToleratedLines, Unproved, UnprovedReason};
 
 use self::budget::TimeBudget;

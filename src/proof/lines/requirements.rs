@@ -11,7 +11,7 @@ use crate::runner::TestCase;
 
 /// One thing that the task asks for, with the tests that their writer says cover it.
 #[derive(Debug, Clone)]
-pub struct Requirement<'a> {
+pub struct TaskRequirement<'a> {
     pub words: &'a str,
     /// The tests' ids, written as for a [`Retirement`].
     pub tests: Vec<&'a str>,
@@ -31,7 +31,7 @@ impl RequirementCheck {
     /// Checks the requirements against the tests that pass on the delivered tree. If no test was
     /// red at all, as when red is waived, none could have been, and no requirement is named.
     pub fn of<'c>(
-        requirements: &[Requirement],
+        requirements: &[TaskRequirement],
         evidence: &Evidence,
         passed: impl Iterator<Item = &'c TestCase>,
     ) -> Self {
@@ -43,7 +43,7 @@ impl RequirementCheck {
         }
         let has_red_command = evidence.passed_commands.iter().any(|it| red.contains(it));
         let (red_cases, others): (Vec<_>, Vec<_>) = passed.partition(|it| red.contains(&it.id));
-        for Requirement { words, tests } in requirements {
+        for TaskRequirement { words, tests } in requirements {
             if let Some(test) = tests.iter().find(|test| is_among(test, &red_cases)) {
                 debug!("{test} went from red to green for the requirement: {words}");
             } else if has_red_command && tests.iter().any(|test| !is_among(test, &others)) {
@@ -80,7 +80,7 @@ mod tests {
             passed_commands: strings(commands),
             ..Evidence::default()
         };
-        let requirement = Requirement { words: "It refunds.", tests: tests.to_vec() };
+        let requirement = TaskRequirement { words: "It refunds.", tests: tests.to_vec() };
         let passed = [case("old"), case("new")];
         let check = RequirementCheck::of(&[requirement], &evidence, passed.iter());
         (check.unproved, check.not_checked)

@@ -7,9 +7,10 @@ use super::gaps::describe_gaps;
 use crate::checks::Analysis;
 use crate::config::Role;
 use crate::error::Result;
+use crate::pipeline::state::RunProgress;
 use crate::pipeline::{Stage, State};
 use crate::proof::{Mark, MutationReport, Statement, UnprovedReason};
-use crate::roles::{ArbiterRequest, Attachment, MOST_ITEMS, PromptInput, Question};
+use crate::roles::{ArbiterRequest, Attachment, Complaint, MOST_ITEMS, PromptInput, Question};
 use crate::store::Artifact;
 use crate::workspace::TreeId;
 use crate::{secrets, text};
@@ -31,15 +32,8 @@ impl AgentCaller<'_, '_> {
         let is_planned = !state.plan.is_empty() || question.role() <= Role::Planner;
         let is_about_step =
             !work.is_whole_change && !matches!(question, Question::Review | Question::Audit);
-        let addressee =
-            if question == Question::FailureNotes { Role::Coder } else { question.role() };
-        let mut complaints = work.complaints.get(&addressee).cloned().unwrap_or_default();
-        let has_test_output = complaints.iter().any(|complaint| !complaint.detail.is_empty());
-        let (lines, unproved) = (&state.progress.lines, &state.progress.assessment.lines);
-        let round = lines.round.as_ref().filter(|_| question == Question::Tests);
-        if let Some(round) = round {
-            complaints.extend(describe_gaps(round, state, self.workspace.repository())?);
-        }
+        let (complaints, has_test_output) = self.complaints_for(question, state)?;
+        let (lines, proof) = (&state.progress.lines, &state.progress.assessment.lines);
         Ok(PromptInput {
             task: folder.read(Artifact::Task.file_name())?.unwrap_or_default(),
             guidance: state.guidance.clone(),
@@ -53,7 +47,7 @@ impl AgentCaller<'_, '_> {
             step_number: state.step_number(),
             is_revision: work.is_whole_change,
             is_follow_up: state.progress.follow_up.is_some(),
-            is_closing_gaps: round.is_some(),
+            is_closing_gaps: question == Question::Tests && lines.round.is_some(),
             test_commands: state.test_commands.clone(),
             old_failures: state.old_failures.clone(),
             red: work.failing_tests.clone(),
@@ -68,11 +62,24 @@ impl AgentCaller<'_, '_> {
                 _ => None,
             },
             facts: facts(state),
-            has_unproved: unproved.as_ref().is_some_and(|it| !it.unproved.is_empty()),
+            has_unproved: proof.as_ref().is_some_and(|it| !it.unproved.is_empty()),
             gap_reply: lines.gap_reply.clone(),
             findings: findings.map(ToString::to_string).collect(),
             correction: None,
         })
+    }
+
+    /// What the role is told is wrong, with any gaps last, and whether that has a test's output.
+    fn complaints_for(&self, question: Question, state: &State) -> Result<(Vec<Complaint>, bool)> {
+        let RunProgress { work, lines, .. } = &state.progress;
+        let addressee =
+            if question == Question::FailureNotes { Role::Coder } else { question.role() };
+        let mut complaints = work.complaints.get(&addressee).cloned().unwrap_or_default();
+        let has_test_output = complaints.iter().any(|complaint| !complaint.detail.is_empty());
+        if let (Some(round), Question::Tests) = (&lines.round, question) {
+            complaints.extend(describe_gaps(round, state, self.workspace.repository())?);
+        }
+        Ok((complaints, has_test_output))
     }
 
     /// The diff that the question is about, or `None` if its role does not judge one.

@@ -159,7 +159,7 @@ impl ScriptedRun {
 
     /// The line proof has an entry for each of these reasons.
     pub fn lines(self, reasons: &[&str]) -> Self {
-        let entry = |reason| json!({"file": "code", "start": 1, "end": 1, "reason": reason, "detail": reason});
+        let entry = |it| json!({"file": "code", "start": 1, "end": 1, "reason": it, "detail": it});
         let lines = json!({
             "event": "lines", "tree": self.tree(), "proved": [], "tolerated": [],
             "pieces": {"total": 9, "proved": 9 - reasons.len()},

@@ -124,6 +124,13 @@ fn a_failing_test_goes_to_the_coder_and_is_never_dropped() {
 }
 
 #[test]
+fn a_failing_test_is_not_dropped_for_a_mistake_beside_it() {
+    let both = [objection("failing"), objection("does_not_load")];
+    let once = untested().until(Prove).green(&both).assert_at(TESTS);
+    changes_nothing(once, json!({})).until(Prove).green(&both).assert_at(CODE);
+}
+
+#[test]
 fn a_failing_test_that_the_arbiter_finds_wrong_is_the_writers_mistake() {
     let dispute = |run: ScriptedRun| {
         let run = run.fails_proof(objection("failing"));
