@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::baseline::SuiteProblem;
-use super::test_diff::{TestDiff, case_of};
+use super::test_diff::case_of;
 use super::{Claim, Fault, NO_WAIVERS, Prover, RedStatus, Retirement};
 use crate::change::{ChangedFile, FileKind};
 use crate::error::Result;

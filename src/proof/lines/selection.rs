@@ -14,7 +14,7 @@ use crate::process::Moment;
 use crate::proof::ProofContext;
 use crate::proof::test_diff::TestDiff;
 use crate::proof::variant::{PassingTests, VariantOutcome};
-use crate::runner::{TestCase, TestFailureKind};
+use crate::runner::{TestCase, TestFailureKind, TestStatus};
 use crate::syntax::pieces::CRASH_MESSAGE;
 use crate::testing::{TestOutcome, TestRequest, TestResults, Variant, files_of};
 use crate::text::path::{file_name, parent};
@@ -32,7 +32,7 @@ const MOST_SEARCHED: usize = 100;
 pub(super) struct TestSelection<'a> {
     /// Their files, or `None` for the whole suite.
     files: Option<Vec<String>>,
-    /// The tests to pick from those files, or `None` for all.
+    /// The tests to pick from those files, sorted by their keys, or `None` for all.
     picked: Option<Vec<&'a TestCase>>,
     /// A run of just these tests on the delivered tree, once one was needed.
     control: Option<Rc<TestResults>>,
@@ -109,10 +109,7 @@ impl<'a> TestSelection<'a> {
         if budget.left() <= self.duration {
             return Ok(TrialResult::OutOfTime);
         }
-        let counts = |it: &&TestCase| {
-            !claim.evidence.flaky.contains(&it.id) && claim.after.outcome_of(it).is_passed()
-        };
-        let cases = &Vec::from_iter(control.passed().filter(counts));
+        let cases = &self.witnesses(&control, claim);
         let passing = PassingTests {
             tree: claim.tree,
             results: &control,
@@ -124,7 +121,10 @@ impl<'a> TestSelection<'a> {
         let (start, left) = (Moment::now(), budget.left());
         let tree = context.edit_tree(claim.tree, edits)?;
         let request = passing.request(what, &tree).cases(self.picked.as_deref());
-        let results = context.tests.run(request.until_a_failure().within(limit.min(left)))?;
+        // A test that fails anyway would stop the others.
+        let request =
+            if control.failures().is_empty() { request.until_a_failure() } else { request };
+        let results = context.tests.run(request.within(limit.min(left)))?;
         Ok(match passing.outcome_in(&results) {
             VariantOutcome::Caught => read_failure(context, cases, &results),
             VariantOutcome::Survived => {
@@ -137,12 +137,25 @@ impl<'a> TestSelection<'a> {
                 Some(error) => TrialResult::Caught(TestCase::new(
                     &error.subject(),
                     error.file.as_deref(),
-                    crate::runner::TestStatus::Failed,
+                    TestStatus::Failed,
                     "",
                 )),
                 None => TrialResult::Unknown,
             },
         })
+    }
+
+    /// The tests whose failure on a variant counts: those that passed each time, in any company.
+    fn witnesses<'r>(&self, control: &'r TestResults, claim: &LineClaim) -> Vec<&'r TestCase> {
+        let picked = self.picked.as_deref();
+        let is_picked = |case: &TestCase| {
+            picked.is_none_or(|all| all.binary_search_by_key(&case.key(), |it| it.key()).is_ok())
+        };
+        let counts = |it: &&TestCase| {
+            let is_reliable = !claim.evidence.flaky.contains(&it.id);
+            is_picked(it) && is_reliable && claim.after.outcome_of(it).is_passed()
+        };
+        control.passed().filter(counts).collect()
     }
 
     /// The results of just these tests on the delivered tree. A test that needs the others may fail

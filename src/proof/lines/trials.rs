@@ -4,7 +4,7 @@
 //! variant first meets the narrowest selection of tests. Those that survive it meet the wider
 //! selections all at once: if no test fails with all of them, then no test needs any of them.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 
 use tracing::debug;
 
@@ -262,7 +262,7 @@ impl<'r> PieceTrials<'_, '_, 'r> {
         }
         for (file, mut splices) in splices.into_values() {
             // Two variants may both put back the same import.
-            let mut seen = std::collections::HashSet::new();
+            let mut seen = HashSet::new();
             splices.retain(|it| seen.insert(it.clone()));
             edits.push(
                 file.rewrite(self.context.repository, &splice::apply(file.new_text(), splices))?,
