@@ -30,6 +30,7 @@ mod manual;
 mod mcp;
 mod moving;
 mod new_settings;
+mod pieces;
 mod pipeline;
 mod processes;
 mod publishing;

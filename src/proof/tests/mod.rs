@@ -4,6 +4,7 @@
 
 mod frozen;
 mod green;
+mod lines;
 mod memory;
 mod missing;
 mod must_fail;

@@ -13,7 +13,7 @@ use super::support::SupportingEdits;
 use super::tokens::{self, CodeToken, TokenClass};
 use super::units::{self, UnitLayout, quote, quote_text};
 use super::{ChangeFacts, FileVersions, MovedCode, Piece, PieceVariant, VariantKind, intent};
-use crate::syntax::{Node, Syntax, mutants};
+use crate::syntax::{Node, Splice, Syntax, mutants};
 use crate::text::tokens::words;
 
 /// The maker of one file's pieces.
@@ -150,7 +150,10 @@ impl<'a> PieceMaker<'a, '_> {
 
     /// The line of the new text at which an edit's old units were.
     fn line_of_removal(&self, edit: &UnitEdit) -> usize {
-        let after = edit.undo.first().map_or(0, |(bytes, _)| self.line_at(bytes.start)) + 1;
+        let line_of = |(bytes, text): &Splice| {
+            self.line_at(bytes.start) + usize::from(text.starts_with([',', '\n']))
+        };
+        let after = edit.undo.first().map_or(1, line_of);
         let old_line = *units::lines(edit.old[0]).start();
         let hunk =
             self.file.hunks.get(self.file.hunks.partition_point(|[old, _]| old.end <= old_line));
