@@ -107,8 +107,8 @@ fn each_edited_statement_is_undone_by_itself() {
 +    'pt': 23,
  }";
     insta::assert_snapshot!(outline("py", change, false), @r#"
+    2..=2 with the removed `if not user.is_active` put back
     2..=2 with the old `net = sum(cart)`
-    3..=3 with the removed `if not user.is_active` put back
     3..=3 with the old `tax = net * 0.2`
     4..=4 with the old `if net > 100`
     6..=6 without `audit(user)`
@@ -382,7 +382,7 @@ fn a_refactor_is_broken_except_where_it_changes_a_value_or_drops_a_check() {
 -    return '%s!' % a
 +    return f'{a}!'";
     insta::assert_snapshot!(outline("py", change, true), @r#"
-    3..=3 with the removed `if not cart.is_open` put back
+    2..=2 with the removed `if not cart.is_open` put back
     3..=3 if `return sum(item.price for item in cart)` gives a wrong value
     5..=5 with the old `return n >= 10`
     7..=7 if `return f'{a}!'` gives a wrong value
@@ -397,7 +397,5 @@ fn a_statement_that_moves_is_put_back_where_it_was() {
      order.check()
      order.lock()
 -    order.write()";
-    insta::assert_snapshot!(outline("py", change, false), @r#"
-    2..=2 with `order.write()` where it was
-    "#);
+    insta::assert_snapshot!(outline("py", change, false), @"2..=2 with `order.write()` where it was");
 }
