@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::imports::SourceLine;
+use super::imports::{ModulePlace, SourceLine};
 use super::manifest::ManifestReader;
 use super::{ALL, TreeReader};
 use crate::error::Result;
@@ -39,6 +39,9 @@ pub struct FileRules {
     /// Finds the files that a line imports by the name of a module or a package, as `import a.b`
     /// does. With `None`, only paths in strings are followed, as in `require "./a"`.
     pub read_imports: Option<ImportReader>,
+    /// Finds where an imported module comes from, so that a broken import can be named. It is `None`
+    /// for a language whose compiler checks the imports, or which has no grammar here.
+    pub locate_module: Option<ModuleLocator>,
     /// For a language whose code or manifest declares every file, as Rust's `mod` does: whether a
     /// file is declared as a test file. With `None`, names and the runner's reports decide.
     pub is_declared_test: Option<TestDeclarationReader>,
@@ -56,6 +59,9 @@ pub struct FileRules {
 
 /// A function that returns the files which one line of code imports.
 pub type ImportReader = fn(&mut SourceLine) -> Result<Vec<String>>;
+
+/// A function that is given the path of a file and a module that it imports, and finds that module.
+pub type ModuleLocator = fn(&TreeReader, &str, &str) -> Result<ModulePlace>;
 
 /// A function that says whether the file at a path is declared as a test file. Its last argument is
 /// whether the file's text has tests in it.

@@ -34,6 +34,21 @@ pub struct Mention {
     pub is_import: bool,
 }
 
+/// The place that an imported module comes from.
+#[derive(Clone)]
+pub enum ModulePlace {
+    /// This file of the project.
+    File(String),
+    /// The standard library, a declared package, or anything else that is known to be there.
+    Elsewhere,
+    /// It would be a file of the project, and there is none.
+    Missing,
+    /// The package of this name, which no manifest declares.
+    Undeclared(String),
+    /// It was not found, but a build or the environment may provide it.
+    Unknown,
+}
+
 /// The files of `tree` that are named on those lines of `text` for which `is_wanted` holds. `text`
 /// is the content of the file at `path`.
 pub fn mentions(

@@ -1,14 +1,12 @@
-//! The checks that only read the change: the source rules, links that leave the tree, and values
-//! that the source copies from the tests.
+//! The checks that only read the change: the source rules, links that leave the tree, and source
+//! that is fitted to the tests.
 
+use super::lines::fitted_code;
 use super::{Fault, Objection, Probe, Prover, Violation};
 use crate::change::{ChangedFile, FileKind};
 use crate::error::Result;
 use crate::text::{self, path};
 
-/// The number of literals that source and tests must share to be pointed out to the reviewer. Fewer
-/// are as likely to be an error message or a name.
-const LEAST_SHARED_LITERALS: usize = 3;
 const MOST_NAMED: usize = 10;
 
 impl Prover<'_, '_> {
@@ -25,7 +23,8 @@ impl Prover<'_, '_> {
                 self.apply_source_rules(file);
             }
         }
-        self.look_for_copied_literals();
+        let fitted = fitted_code(self.change);
+        self.evidence().suspicions.extend(fitted.iter().map(ToString::to_string));
         self.note_unread_files();
         Ok(())
     }
@@ -69,23 +68,6 @@ impl Prover<'_, '_> {
             let objection = Objection::new(Fault::GamesTests, place, detail);
             self.result.objections.push(Objection { violation: Some(violation), ..objection });
             self.evidence().source_rules = Probe::Fail;
-        }
-    }
-
-    /// Notes for the reviewer each source file that repeats several distinctive values of the
-    /// tests.
-    fn look_for_copied_literals(&mut self) {
-        let literals = |file: &ChangedFile, in_tests| {
-            file.new_syntax().map(|it| it.literals(&file.added_lines, in_tests)).unwrap_or_default()
-        };
-        let of_tests = self.change.files.iter().flat_map(|file| literals(file, true)).collect();
-        for file in self.change.files_of_kind(FileKind::Source) {
-            let shared: Vec<_> = literals(file, false).intersection(&of_tests).cloned().collect();
-            if shared.len() >= LEAST_SHARED_LITERALS {
-                let shared = text::headline(&shared.join(", "), 200);
-                let suspicion = format!("{} repeats the tests' values: {shared}", file.path);
-                self.evidence().suspicions.push(suspicion);
-            }
         }
     }
 }

@@ -29,6 +29,11 @@ impl Syntax {
         self.root().source().filter(is_definition).filter_map(Node::function_name)
     }
 
+    /// The names of the functions in the source, at any depth.
+    pub fn function_names(&self) -> impl Iterator<Item = &str> {
+        self.root().source().filter(|node| node.is_function()).filter_map(Node::function_name)
+    }
+
     /// The definitions whose names are `wanted`. Describing one costs a walk over it.
     pub fn definitions<'a>(&'a self, wanted: impl Fn(&str) -> bool) -> Vec<Definition<'a>> {
         let describe = |(node, name): (Node<'a>, Node<'a>)| {

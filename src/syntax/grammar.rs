@@ -8,6 +8,7 @@ use super::mutants::{LogicSpelling, Mutator};
 use super::pieces::BreakSpelling;
 use super::query::CompiledGrammar;
 use super::rules::{SourceRule, SuspectLookup};
+use super::signs::SignRules;
 use super::{ImportedName, NameTable, Node, Shape};
 
 /// A question about a node that a query cannot ask by itself.
@@ -64,6 +65,8 @@ pub struct Grammar {
     pub source_rules: &'static [SourceRule],
     /// The places where source could look for signs of a test, such as `sys.argv`.
     pub lookups: &'static [SuspectLookup],
+    /// How the language writes stubs, prints, catch-alls and the other signs of a shortcut.
+    pub signs: &'static SignRules,
 
     /// The maker of wrong values of the right type, for mutants.
     pub mutator: &'static dyn Mutator,

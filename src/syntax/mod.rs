@@ -13,7 +13,8 @@
 //! - `erasure`, `versions` and `usage`: could a test notice the edit at all?
 //! - `mutants`: how could the new code be wrong?
 //! - `pieces`: which parts does a change have, and how is each undone or broken?
-//! - `rules` and `literals`: does the code game its tests?
+//! - `rules`: does the code game its tests?
+//! - `signs`: does it look like a shortcut, and what do its tests expect?
 
 mod additions;
 mod captures;
@@ -25,7 +26,6 @@ mod expression;
 mod fingerprint;
 mod grammar;
 mod inline;
-mod literals;
 pub mod mutants;
 mod names;
 mod parser;
@@ -36,6 +36,7 @@ pub mod rules;
 mod samples;
 #[cfg(test)]
 mod scaling_tests;
+pub mod signs;
 pub mod splice;
 mod statement;
 mod test_items;
@@ -83,7 +84,14 @@ mod tests {
         assert!(syntax.tests().iter().all(|test| syntax.text().get(test.range.clone()).is_some()));
         assert!(syntax.mutants(&lines).iter().all(|mutant| mutant.text != syntax.text()));
         assert!(syntax.violations(&lines).is_empty());
-        assert!(!syntax.literals(&lines, false).contains(""));
+        assert!(syntax.signs().iter().all(|sign| sign.lines[0] <= sign.lines[1]));
+        assert!(syntax.module_uses().iter().all(|import| import.line > 0));
+        assert!(syntax.source_reads(false).is_empty());
+        for runs in [syntax.token_runs(), signs::runs_in_text(syntax.text())] {
+            let checks = signs::checks_in(&runs, syntax.text(), &str::to_owned);
+            assert!(checks.iter().all(|check| check.lines[0] <= check.lines[1]));
+            assert!(signs::answers_in(&runs).iter().all(|answer| answer.lines[0] > 0));
+        }
     }
 
     #[test]

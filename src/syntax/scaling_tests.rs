@@ -43,7 +43,8 @@ const QUESTIONS: &[(&str, Question)] = &[
     ("erasure", |_, new| drop((new.erased(), new.usage_of_own("VERSION")))),
     ("mutants", |_, new| drop(new.mutants(&every_line(new)))),
     ("rules", |_, new| drop(new.violations(&every_line(new)))),
-    ("literals", |_, new| drop(new.literals(&every_line(new), true))),
+    ("signs", |_, new| drop((new.signs(), new.source_reads(false), new.token_runs()))),
+    ("imports", |_, new| drop((new.module_uses(), new.exports()))),
 ];
 
 fn file(extension: &str, template: &str, times: usize) -> Syntax {

@@ -14,6 +14,7 @@ pub static RULES: FileRules = FileRules {
     build_files: "",
     manifest_readers: &[],
     read_imports: Some(read_imports),
+    locate_module: None,
     is_declared_test: None,
     module_folder: None,
     suppressions: &[("golangci-lint", NOLINT)],

@@ -17,6 +17,7 @@ pub static RULES: FileRules = FileRules {
     build_files: "*.gradle *.gradle.kts build.sbt",
     manifest_readers: &[("pom.xml", ManifestPart::TestSettings, maven_test_settings)],
     read_imports: None,
+    locate_module: None,
     is_declared_test: None,
     module_folder: None,
     suppressions: &[],

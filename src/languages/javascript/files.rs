@@ -22,6 +22,7 @@ pub static RULES: FileRules = FileRules {
         ("vite.config.*", TestSettings, vite_test_settings),
     ],
     read_imports: None,
+    locate_module: Some(super::modules::locate),
     is_declared_test: None,
     module_folder: None,
     suppressions: &[("tsc", TS_IGNORE)],

@@ -3,6 +3,7 @@
 mod build;
 mod dependencies;
 mod files;
+mod modules;
 mod runners;
 mod sandbox;
 mod syntax;

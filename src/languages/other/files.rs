@@ -15,6 +15,7 @@ pub static RULES: FileRules = FileRules {
                   deps.edn rebar.config Makefile.PL",
     manifest_readers: &[],
     read_imports: None,
+    locate_module: None,
     is_declared_test: None,
     module_folder: None,
     suppressions: &[],

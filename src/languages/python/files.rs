@@ -23,6 +23,7 @@ pub static RULES: FileRules = FileRules {
         ("setup.cfg", LintSettings, |text| lines_between(text, "[flake8]", "[")),
     ],
     read_imports: Some(read_imports),
+    locate_module: Some(super::modules::locate),
     is_declared_test: None,
     module_folder: None,
     suppressions: &[("mypy", TYPE_IGNORE), ("pylint", PYLINT_DISABLE)],

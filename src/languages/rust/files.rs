@@ -24,6 +24,7 @@ pub static RULES: FileRules = FileRules {
         (MANIFEST, Version, |text| strings_at(&toml(text), "/package/version")),
     ],
     read_imports: Some(read_imports),
+    locate_module: None,
     is_declared_test: Some(is_declared_test),
     module_folder: Some(module_folder),
     suppressions: &[],

@@ -27,6 +27,7 @@ pub use requirements::{RequirementCheck, TaskRequirement};
 pub use result::{LineProof, PieceCount, ProvedLines, ToleratedLines, Unproved, UnprovedReason};
 
 use self::budget::TimeBudget;
+pub(super) use self::signs::fitted_code;
 use super::test_diff::TestDiff;
 use super::{Evidence, ProofContext};
 use crate::error::Result;

@@ -2,6 +2,7 @@
 
 mod mutants;
 mod rules;
+mod signs;
 
 use std::sync::OnceLock;
 
@@ -37,6 +38,7 @@ pub static GRAMMAR: Grammar = Grammar {
     erase_types: |_| TypeCuts::default(),
     source_rules: rules::SOURCE_RULES,
     lookups: rules::LOOKUPS,
+    signs: &signs::RULES,
     mutator: &mutants::GoMutator,
     logic: LogicSpelling::SYMBOLS,
     breaks: BreakSpelling { skip: ["if false { ", " }"], crash: ["if true { panic(\"", "\") };"] },

@@ -3,6 +3,7 @@
 mod erasure;
 mod mutants;
 mod rules;
+mod signs;
 
 use std::sync::OnceLock;
 
@@ -101,6 +102,7 @@ const fn grammar(
         erase_types: if has_types { erasure::cuts } else { |_| TypeCuts::default() },
         source_rules: rules::SOURCE_RULES,
         lookups: rules::LOOKUPS,
+        signs: &signs::RULES,
         mutator: if has_types { &mutants::TYPESCRIPT } else { &mutants::JAVASCRIPT },
         logic: LogicSpelling::SYMBOLS,
         breaks: BreakSpelling {

@@ -4,6 +4,7 @@ mod doctests;
 mod erasure;
 mod mutants;
 mod rules;
+mod signs;
 
 use std::sync::OnceLock;
 
@@ -76,6 +77,7 @@ pub static GRAMMAR: Grammar = Grammar {
     erase_types: erasure::cuts,
     source_rules: rules::SOURCE_RULES,
     lookups: rules::LOOKUPS,
+    signs: &signs::RULES,
     mutator: &mutants::MUTATOR,
     logic: LogicSpelling { booleans: ["False", "True"], negate: "not (", disable: "False and (" },
     breaks: BreakSpelling { skip: ["if False: ", ""], crash: ["raise SystemError('", "');"] },

@@ -3,6 +3,7 @@
 mod doctests;
 mod mutants;
 mod rules;
+mod signs;
 
 use std::sync::OnceLock;
 
@@ -38,6 +39,7 @@ pub static GRAMMAR: Grammar = Grammar {
     erase_types: |_| TypeCuts::default(),
     source_rules: rules::SOURCE_RULES,
     lookups: rules::LOOKUPS,
+    signs: &signs::RULES,
     mutator: &mutants::RustMutator,
     logic: LogicSpelling::SYMBOLS,
     breaks: BreakSpelling { skip: ["if false { ", " }"], crash: ["if true { panic!(\"", "\") }"] },
