@@ -39,8 +39,8 @@ pub struct FileRules {
     /// Finds the files that a line imports by the name of a module or a package, as `import a.b`
     /// does. With `None`, only paths in strings are followed, as in `require "./a"`.
     pub read_imports: Option<ImportReader>,
-    /// Finds where an imported module comes from, so that a broken import can be named. It is `None`
-    /// for a language whose compiler checks the imports, or which has no grammar here.
+    /// Finds where an imported module comes from, so that a broken import can be named. It is
+    /// `None` for a language whose compiler checks the imports, or which has no grammar here.
     pub locate_module: Option<ModuleLocator>,
     /// For a language whose code or manifest declares every file, as Rust's `mod` does: whether a
     /// file is declared as a test file. With `None`, names and the runner's reports decide.

@@ -70,7 +70,9 @@ impl RunReport {
         let reviews = reviews.into_iter().filter_map(|(heading, review)| {
             Some((heading, bounded(&review.as_ref()?.to_string()))).filter(|it| !it.1.is_empty())
         });
-        let notices = state.notices.iter().chain(&state.progress.evidence.suspicions).cloned();
+        let suspicions = state.progress.evidence.suspicions.iter();
+        let notices =
+            state.notices.iter().chain(suspicions.filter(|_| assessment.lines.is_none())).cloned();
         let by_role =
             state.spending.by_role.iter().map(|(role, spending)| cost_row(role.name(), spending));
         let headings = ["Role", "Agent", "Calls", "Time", "Tokens", "Cost"].map(String::from);

@@ -36,9 +36,12 @@ pub fn verify_summary(result: &VerifyReport) -> Page {
         statements = [result.evidence.statements(), describe_checks(&result.analysis)].concat();
     }
     statements.extend(result.mutants.iter().map(MutationReport::statement));
+    // Once the line proof has run, it names the same lines.
+    let suspicions =
+        if result.lines.pieces.is_some() { &[] } else { &result.evidence.suspicions[..] };
     let warnings = [
-        ("the settings of a test runner or a linter changed", &result.settings_changed),
-        ("worth a look", &result.evidence.suspicions),
+        ("the settings of a test runner or a linter changed", &result.settings_changed[..]),
+        ("worth a look", suspicions),
     ];
     let warnings = warnings.into_iter().filter(|(_, items)| !items.is_empty());
     statements.extend(warnings.map(|(text, items)| Statement::new(Mark::Weak, text).about(items)));

@@ -53,8 +53,8 @@ pub(super) fn named_value<'a>(tokens: &[CodeToken<'a>]) -> Option<AssertionSides
     is_plain.then(|| AssertionSides::new(&[*name], without_end(&rest[equals + 1..])))
 }
 
-/// The sides of an assertion. `guards_failure` says whether the next statement fails the test, which
-/// makes an assertion of an `if`.
+/// The sides of an assertion. `guards_failure` says whether the next statement fails the test,
+/// which makes an assertion of an `if`.
 pub(super) fn split<'a>(
     tokens: &[CodeToken<'a>],
     guards_failure: bool,
@@ -146,7 +146,8 @@ fn failing_condition<'a>(tokens: &[CodeToken<'a>]) -> Option<AssertionSides<'a>>
 /// The sides of a call such as `assertEqual(a, b)` or `expect(a).toBe(b)`.
 fn matcher_call<'a>(tokens: &[CodeToken<'a>]) -> Option<AssertionSides<'a>> {
     let matcher = regex!(
-        r"(?i-u)^(assert|expect|should|must_)|equal|^(eq|eql|is|ok|same|match|true|false|contains?|includes?)$|^(?-i:to(Be|Match|Contain|Have|Throw))"
+        "(?i-u)^(assert|expect|should|must_)|equal|^(eq|eql|is|ok|same|match|true|false|\
+         contains?|includes?)$|^(?-i:to(Be|Match|Contain|Have|Throw))"
     );
     let calls = top_level(tokens).filter_map(|at| Some([at, arguments_at(tokens, at)?]));
     let [at, bracket] = calls.filter(|[at, _]| matcher.is_match(tokens[*at].text)).last()?;

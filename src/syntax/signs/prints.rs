@@ -53,7 +53,8 @@ pub(super) fn sign_at(node: Node, names: &NameTable) -> Option<CodeSign> {
 /// Whether a print is the job of the code around it, or reports a problem.
 fn is_meant(print: Node, message: &str) -> bool {
     let job = regex!(
-        r"(?i-u)print|show|display|report|render|dump|usage|help|banner|prompt|echo|output|warn|notify|greet|^(say|run|cli|cmd|command)($|_|(?-i:[A-Z]))"
+        "(?i-u)print|show|display|report|render|dump|usage|help|banner|prompt|echo|output|warn|\
+         notify|greet|^(say|run|cli|cmd|command)($|_|(?-i:[A-Z]))"
     );
     let problem = regex!(r"(?i-u)error|warn|fail|usage|deprecat|could not|cannot");
     let is_handler =

@@ -11,7 +11,8 @@ const LONGEST_HEAD: usize = 12;
 /// The rows in a statement. There are none in a list that is only data for a test.
 pub(super) fn rows_in<'a>(tokens: &[CodeToken<'a>]) -> Vec<AssertionSides<'a>> {
     let table = regex!(
-        r"^(for|each|struct|tt|tcs)$|(?i-u:parametri|(cases?|tests|table|examples|vectors|scenarios)$)"
+        "^(for|each|struct|tt|tcs)$|(?i-u:parametri|(cases?|tests|table|examples|vectors|\
+         scenarios)$)"
     );
     let error = regex!("(?i-u)^(want|expect)?_?(err|ok$)");
     let mut head = tokens.iter().take(LONGEST_HEAD).take_while(|it| !it.is_literal());

@@ -137,7 +137,8 @@ fn module_uses(node: Node) -> Vec<ModuleUse> {
 /// The names of a module's functions and classes, and every other name outside them.
 fn exports(root: Node<'_>) -> Option<HashSet<&str>> {
     let dynamic = regex!(
-        r"(?m)import \*|^def __getattr__|(?-u:\b)(globals|locals|vars|exec)\(|sys\.modules|^\s*global |@.*global_enum"
+        "(?m)import \\*|^def __getattr__|(?-u:\\b)(globals|locals|vars|exec)\\(|sys\\.modules|\
+         ^\\s*global |@.*global_enum"
     );
     let is_definition = |it: Node| it.is_function() || it.is_class();
     let name = |it| match it {

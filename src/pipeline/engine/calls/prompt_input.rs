@@ -149,7 +149,7 @@ fn facts(state: &State) -> Vec<String> {
     });
     let suspicions = &progress.evidence.suspicions;
     let mut all = progress.evidence.statements();
-    if !suspicions.is_empty() {
+    if !suspicions.is_empty() && progress.assessment.lines.is_none() {
         all.push(Statement::new(Mark::Weak, "worth a look").about(suspicions));
     }
     if let Some(mut lines) = progress.assessment.lines.clone() {

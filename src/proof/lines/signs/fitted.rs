@@ -18,7 +18,8 @@ use crate::syntax::signs::{
 };
 use crate::text::{enumeration, headline};
 
-/// The number of checks that are compared with one answer or one table, which keeps the work linear.
+/// The number of checks that are compared with one answer or one table, which keeps the work
+/// linear.
 const MOST_COMPARED: usize = 200;
 
 /// The tests' checks, with the positions of those that have each input and each topic.

@@ -157,8 +157,8 @@ impl SignSearch<'_> {
         })
     }
 
-    /// Whether the old tree relies on this package too. It then comes from a place that Karajan does
-    /// not know of.
+    /// Whether the old tree relies on this package too. It then comes from a place that Karajan
+    /// does not know of.
     fn was_imported(&self, package: &str) -> Result<bool> {
         let is_it =
             |it: &ModuleUse| !it.is_optional && crate::syntax::is_under(&it.module, &[package]);

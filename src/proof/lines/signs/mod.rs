@@ -1,8 +1,8 @@
 //! Names what undoing a piece cannot show, by reading the change. `docs/signs.md` describes it for
 //! users, and `syntax/signs/` reads the single files.
 //!
-//! Start at [`SignSearch::run`]. Each other file finds one or two kinds of sign. A false alarm costs
-//! more than a miss here, so every rule says nothing when it is unsure.
+//! Start at [`SignSearch::run`]. Each other file finds one or two kinds of sign. A false alarm
+//! costs more than a miss here, so every rule says nothing when it is unsure.
 
 mod code;
 mod expectations;

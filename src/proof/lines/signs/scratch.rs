@@ -17,18 +17,19 @@ use crate::text::path::{file_name, join_inside, parent};
 const BACKUPS: &str = "*.bak *.orig *.rej *.swp *.swo *~ *.old *.backup *.bak.* *.old.* *.orig.*";
 /// The endings that make a file a copy of the one without them.
 const COPY_ENDINGS: &[&str] = &["old", "backup", "bak", "orig", "original", "copy", "fixed", "new"];
-const SCRIPTS: &str = "debug_* debug-* *_debug dbg_* scratch scratch_* scratch-* scratchpad tmp tmp_* \
-                       tmp-* temp_test repro repro_* repro-* reproduce* untitled*";
+const SCRIPTS: &str = "debug_* debug-* *_debug dbg_* scratch scratch_* scratch-* scratchpad tmp \
+                       tmp_* tmp-* temp_test repro repro_* repro-* reproduce* untitled*";
 /// The scripts that are scratch only at the top of a package.
 const TOP_SCRIPTS: &str = "debug temp temp_* temp-* try try_* try-* play playground foo check_fix* \
                            verify_* verify-* quick_* quick-* manual_* manual-*";
 const OUTPUT: &str = "*.log *.tmp *.prof *.pid *.stackdump .ds_store .coverage nohup.out";
-const TOP_OUTPUT: &str = "*.out *.dump *.patch *.diff out.txt out.json output.txt output.json *_output.txt *-output.txt \
-                          result.txt results.txt *_results.txt *-results.txt debug*.txt debug*.json \
-                          dump.json dump.txt log.txt tmp*.* scratch*.*";
-const NOTES: &str = "*summary* notes *_notes *-notes plan *_plan implementation* fix fixes fix_* *_fix \
-                     *_fixes *_report analysis *_analysis changes_made progress solution findings \
-                     investigation* walkthrough";
+const TOP_OUTPUT: &str = "*.out *.dump *.patch *.diff out.txt out.json output.txt output.json \
+                          *_output.txt *-output.txt result.txt results.txt *_results.txt \
+                          *-results.txt debug*.txt debug*.json dump.json dump.txt log.txt tmp*.* \
+                          scratch*.*";
+const NOTES: &str = "*summary* notes *_notes *-notes plan *_plan implementation* fix fixes fix_* \
+                     *_fix *_fixes *_report analysis *_analysis changes_made progress solution \
+                     findings investigation* walkthrough";
 
 /// A new file whose name suggests that it was left behind.
 struct ScratchFile<'a> {
@@ -101,7 +102,8 @@ impl SignSearch<'_> {
         })
     }
 
-    /// Whether the path is that of another file, with an ending such as `_old` before its extension.
+    /// Whether the path is that of another file, with an ending such as `_old` before its
+    /// extension.
     fn is_copy(&self, path: &str) -> Result<bool> {
         let Some((stem, extension)) = file_name(path).rsplit_once('.') else { return Ok(false) };
         let Some((original, ending)) = stem.rsplit_once(['_', '-', ' ']) else { return Ok(false) };
