@@ -42,7 +42,11 @@ impl DemoScript {
         let dir = tempfile::Builder::new().prefix("karajan-demo-").tempdir()?.keep();
         let program = std::env::current_exe()?.to_string_lossy().into_owned();
         let command = toml::Value::from(vec![program.as_str(), "demo", "--agent"]);
-        let config = format!("roles.default = \"scripted\"\nagents.scripted.command = {command}\n");
+        // With this much time for the line proof, a slow machine shows the same run.
+        let config = format!(
+            "roles.default = \"scripted\"\nagents.scripted.command = {command}\n\
+             limits.proof_time = \"5m\"\n"
+        );
         fs_err::write(dir.join(config::FILE_NAME), config)?;
         write_files(&dir, &self.files)?;
         Repository::create(&dir)?;
@@ -82,7 +86,7 @@ mod tests {
     fn the_script_writes_only_the_projects_files() {
         let script = DemoScript::load().unwrap();
         let written: Vec<_> = script.turns.iter().flat_map(|it| &it.files).flatten().collect();
-        assert_eq!(written.len(), 3);
+        assert_eq!(written.len(), 4);
         assert!(written.iter().all(|(path, _)| script.files.contains_key(*path)));
     }
 }

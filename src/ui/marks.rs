@@ -45,6 +45,19 @@ struct MarkedRange {
 #[derive(Default)]
 pub(super) struct DiffMarks<'a>(HashMap<&'a str, Vec<MarkedRange>>);
 
+impl MarkedRange {
+    /// Whether it names lines that were tried, or were to be tried, and that no test proves.
+    fn is_untested(&self) -> bool {
+        self.note.mark == LineMark::Unproved && !self.is_sign
+    }
+
+    /// Orders the ranges that could mark some removed lines. No entry says whether it is for a
+    /// removal, so an untested one comes first: an unproved removal must never look proved.
+    fn rank_for_removal(&self) -> (bool, bool) {
+        (!self.is_untested(), self.note.mark != LineMark::Proved)
+    }
+}
+
 impl LineMark {
     /// Every mark with its meaning, for a legend.
     pub const LEGEND: [(Self, &str); 4] = [
@@ -155,8 +168,9 @@ fn choose_ranges(ranges: &[MarkedRange], lines: &[DiffLine]) -> Vec<Option<usize
     let is_in_block = |line: &DiffLine| line.kind != Context && !line.text.starts_with("@@");
     for block in lines.chunk_by(|a, b| is_in_block(a) && is_in_block(b)) {
         let removed = start..start + block.iter().take_while(|it| it.kind == Removed).count();
-        let found = || block.iter().filter_map(at);
-        match found().find(|&index| !ranges[index].is_sign).or_else(|| found().next()) {
+        let after = lines.get(start + block.len()).and_then(at);
+        let found = block.iter().filter_map(at).chain(after.filter(|&it| ranges[it].is_untested()));
+        match found.min_by_key(|&index| ranges[index].rank_for_removal()) {
             Some(index) => chosen[removed].fill(Some(index)),
             None => unmarked.extend(block[0].number.map(|number| (removed, number))),
         }

@@ -138,6 +138,7 @@ fn timeline(run: &Run) -> Vec<TimelineEntry> {
             Event::Baseline { .. }
             | Event::RedPreviewed { .. }
             | Event::ProofFinished { .. }
+            | Event::LinesProved { .. }
             | Event::Analysed { .. } => began,
             _ => clock,
         };

@@ -91,9 +91,20 @@ fn a_removed_line_is_marked_where_it_was_or_like_what_replaces_it() {
     }
     assert_eq!(marked(&patch("a", 0, "-x|-y"), &at(1)), "┌ untested: why|! -x|! -y");
     assert_eq!(marked(&patch("a", 1, "-x| 1|+2"), &at(2)), "· -x|   1|┌ untested: why|! +2");
-    let proof = proof(vec![unproved("a", [1, 1], Litter)], vec![proved("a", [2, 2], "t")]);
-    let expected = "┌ proved by t|✓ -x|┌ litter: why|! +1|┌ proved by t|✓ +2";
-    assert_eq!(marked(&patch("a", 1, "-x|+1|+2"), &proof), expected);
+    let mut proof = proof(vec![unproved("a", [1, 1], Litter)], vec![proved("a", [3, 3], "t")]);
+    proof.tolerated.push(ToleratedLines { file: "a".into(), start: 2, end: 2, detail: "x".into() });
+    let expected = "┌ proved by t|✓ -x|┌ litter: why|! +1|┌ tolerated: x|~ +2|┌ proved by t|✓ +3";
+    assert_eq!(marked(&patch("a", 1, "-x|+1|+2|+3"), &proof), expected);
+}
+
+#[test]
+fn a_removal_that_may_be_the_untested_one_does_not_look_proved() {
+    for line in [2, 3] {
+        let proof =
+            proof(vec![unproved("a", [line, line], Untested)], vec![proved("a", [1, 1], "t")]);
+        let lines = marked(&patch("a", 1, "-x|+1|+2| 3"), &proof);
+        assert!(lines.starts_with("┌ untested: why|! -x|┌ proved by t|✓ +1|"), "{lines}");
+    }
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::summary::describe_checks;
 use super::terminal::{Page, colour_of};
 use crate::pipeline::{Remedy, VerifyReport};
-use crate::proof::{Mark, MutationReport, RedStatus, Statement};
+use crate::proof::{Fault, Mark, MutationReport, RedStatus, Statement};
 use crate::text;
 
 const OBJECTIONS_SHOWN: usize = 50;
@@ -24,7 +24,9 @@ pub fn verify_summary(result: &VerifyReport) -> Page {
         .line(format!(" tree {:.12}, against commit {:.12}", result.tree, result.base));
     for (index, objection) in result.objections.iter().take(OBJECTIONS_SHOWN).enumerate() {
         page.marked(Mark::Bad, objection);
-        if index < OBJECTIONS_EXPLAINED && !objection.detail.is_empty() {
+        // What is unproved has a list of its own below.
+        let has_detail = !objection.detail.is_empty() && objection.fault != Fault::Unproved;
+        if index < OBJECTIONS_EXPLAINED && has_detail {
             let detail = text::excerpt(&objection.detail, 500);
             page.aside(format!("    {}", detail.replace('\n', "\n    ")));
         }

@@ -168,6 +168,37 @@ fn a_pull_request_is_verified_against_its_base() {
 }
 
 #[test]
+fn an_unproved_line_is_annotated_whatever_its_path() {
+    let it = runner();
+    it.write("tests/test_mul.sh", "[ \"$(sh src/mul.sh 2 3)\" = 6 ]\n")
+        .write("src/mul.sh", "echo $(($1 * $2))\n")
+        .write("src/a,b%\n::error::forged.sh", "echo $(($1 / $2))\n");
+    let commands = obeyed(&act(&it, &[]).exits(0));
+    let start = "::warning file=src/a%2Cb%25%0A%3A%3Aerror%3A%3Aforged.sh,line=1,endLine=1,\
+                 title=Unproved (untested)::";
+    assert!(commands.starts_with(start) && commands.lines().count() == 1, "{commands}");
+    let outputs = outputs(&it);
+    assert_eq!(outputs["unproved"], "1");
+    assert!(it.read(&outputs["sarif"]).contains("\"ruleId\": \"untested\""));
+
+    fs_err::remove_file(it.root.join("bin/jq")).unwrap();
+    it.write("../bin/jq", "#!/bin/sh\nexit 5\n");
+    assert_eq!(obeyed(&act(&it, &[]).exits(0)), "", "the verdict does not depend on jq");
+}
+
+#[test]
+fn a_runs_unproved_line_is_named_but_not_put_on_the_jobs_commit() {
+    let it = runner();
+    it.script("coder", &format!("{WRITES_CODE}; put src/div.sh 'echo $(($1 / $2))'"));
+    let commands = obeyed(&act(&it, &[("command", "run"), ("task", "Add mul")]).exits(0));
+    assert!(
+        commands.starts_with("::warning title=Unproved (untested)::src/div.sh:1: "),
+        "{commands}"
+    );
+    assert!(summary(&it).contains("## What to read"));
+}
+
+#[test]
 fn a_hostile_task_and_a_hostile_agent_stay_text() {
     let it = runner();
     it.script("coder", &format!("{WRITES_CODE}; env >\"$stage/env\""))

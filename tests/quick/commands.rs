@@ -4,9 +4,12 @@ use crate::support::Sandbox;
 use crate::support::calculator::*;
 
 #[test]
-fn the_demo_catches_a_cheat_and_accepts_the_second_attempt() {
+fn the_demo_catches_a_cheat_and_has_an_untested_branch_tested() {
     let it = Sandbox::new(&[]);
-    it.karajan(&["demo"]).exits(0).says("calls no model").says("games the tests").says("Accepted");
+    let demo = it.karajan(&["demo"]).exits(0).says("calls no model").says("games the tests");
+    let demo = demo.says("; 1 thing to read").says("src/lib.rs:3");
+    let count = demo.stdout.lines().nth(1).unwrap();
+    assert!(count.starts_with('✓') && count.ends_with("changed pieces proved"), "{}", demo.stdout);
     assert_eq!(it.roles(), "", "the user's own agents play no part");
 }
 

@@ -51,8 +51,9 @@ fn adds_up_several_units() {
 }
 "#;
 
-/// The check that the coder's first attempt lacks.
-const GUARD: &str = "    if text.is_empty() {\n        return None;\n    }\n";
+/// How the coder's two attempts add up the parts. The first takes empty text for 0.
+const FIRST_SUM: &str = "try_fold(0, |total, part| part?.checked_add(total))";
+const SECOND_SUM: &str = "reduce(|total, part| total?.checked_add(part?))?";
 
 const NOTES: &str = r#"{"verdict": "request_changes", "summary": "An old test fails.", "findings": [
     {"severity": "major", "file": "src/lib.rs", "line": 3,
@@ -61,18 +62,19 @@ const NOTES: &str = r#"{"verdict": "request_changes", "summary": "An old test fa
 const APPROVAL: &str = r#"{"verdict": "approve", "findings": [],
     "summary": "The parts are added up without overflow, and empty text is still rejected."}"#;
 
-fn new_code(guard: &str) -> String {
-    let sum = format!(
+fn new_code(sum: &str) -> String {
+    let start = format!(
         r#"/// Parses a duration such as "90s" or "1h30m" into seconds.
 pub fn parse(text: &str) -> Option<u64> {{
-{guard}    text.split_inclusive(char::is_alphabetic)
-        .try_fold(0, |total, part| parse_part(part)?.checked_add(total))
+    text.split_inclusive(char::is_alphabetic)
+        .map(parse_part)
+        .{sum}
 }}
 
 fn parse_part(text: &str) -> Option<u64> {{
 "#
     );
-    sum + OLD_CODE.splitn(3, '\n').last().unwrap()
+    start + OLD_CODE.splitn(3, '\n').last().unwrap()
 }
 
 fn writes(path: &str, text: &str, reply: &str) -> String {
@@ -91,10 +93,15 @@ fn project() -> Sandbox {
     let tests = format!("{OLD_TESTS}{NEW_TEST}");
     it.link(Path::new(env!("CARGO_BIN_EXE_karajan")))
         .write(config, it.read(config).replace("fake", "scripted"))
+        // A busy machine must not run out of time, which would change the screens.
+        .configure_user("limits.proof_time = '10m'")
         .script("test-writer", &writes("tests/parse.rs", &tests, "Added a test of several units."))
-        .script("coder.1.1", &writes("src/lib.rs", &new_code(""), "It adds up the parts."))
+        .script("coder.1.1", &writes("src/lib.rs", &new_code(FIRST_SUM), "It adds up the parts."))
         .reply("reviewer.1.1", NOTES)
-        .script("coder", &writes("src/lib.rs", &new_code(GUARD), "Empty text is rejected again."))
+        .script(
+            "coder",
+            &writes("src/lib.rs", &new_code(SECOND_SUM), "Empty text is rejected again."),
+        )
         .reply("reviewer", APPROVAL);
     it
 }
@@ -104,7 +111,7 @@ fn with_placeholders(text: &str) -> String {
     let patterns = [
         (r"\d{8}-\d{6}-[0-9a-f]{5}", "<id>"),
         (r"\b[0-9a-f]{40}\b|\b[0-9a-f]{12}\b", "<hash>"),
-        (r"(?m)^index [0-9a-f.]+", "index <hash>..<hash>"),
+        (r"(?m)^  index [0-9a-f.]+", "  index <hash>..<hash>"),
         // Only after a comma or in a table, since the project's own text has durations too.
         (r"(, |\| )(\d+m )?\d+(\.\d)?s\b", "$1<time>"),
         (r"(?m) +$", ""),
@@ -152,5 +159,5 @@ fn the_worked_example_is_current() {
         assert!(screens.contains(quote), "{path} quotes lines that were not printed:\n{quote}");
     }
     assert_eq!(it.roles(), "triage test-writer coder reviewer coder reviewer");
-    assert_eq!(it.read("src/lib.rs"), new_code(GUARD));
+    assert_eq!(it.read("src/lib.rs"), new_code(SECOND_SUM));
 }

@@ -35,6 +35,7 @@ mod pipeline;
 mod processes;
 mod publishing;
 mod race;
+mod reading;
 mod refusals;
 mod repositories;
 mod retention;

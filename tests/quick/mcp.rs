@@ -123,6 +123,20 @@ fn arguments_stay_text() {
 }
 
 #[test]
+fn each_tool_passes_on_what_is_unproved() {
+    let it = calculator();
+    it.script("coder", &format!("{WRITES_CODE}; put src/div.sh 'echo $(($1 / $2))'"));
+    let mut server = Server::start(&it);
+    let (run, status) =
+        (server.call("run", json!({"task": "Add mul"})), server.call("status", json!({})));
+    it.karajan(&["apply"]).exits(0);
+    for result in [run, status, server.call("verify", json!({}))] {
+        assert_eq!(result["structuredContent"]["unproved"][0]["file"], "src/div.sh", "{result}");
+    }
+    assert!(server.call("report", json!({})).to_string().contains("`src/div.sh:1` **untested:**"));
+}
+
+#[test]
 fn a_rejection_is_an_answer_and_a_crash_is_an_error() {
     let it = calculator();
     let mut server = Server::start(&it);

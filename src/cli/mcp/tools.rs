@@ -110,6 +110,8 @@ struct VerifyTool {
     retire: Vec<String>,
     /// The source rules to let pass, by name, or `suppressions`. The verdict reports each.
     allow: Vec<String>,
+    /// Also try many more deliberate bugs in the new code. Slower.
+    thorough: bool,
 }
 
 impl ToolArguments for VerifyTool {

@@ -44,7 +44,7 @@ impl LineProof {
 
     /// The note that lists the tolerated lines, if there are any.
     pub fn tolerated_note(&self) -> Option<Statement> {
-        let text = format!("{} tolerated without a test", count(self.tolerated.len(), "place"));
+        let text = format!("{} tolerated without proof", count(self.tolerated.len(), "place"));
         let items = self.tolerated.iter().map(one_line);
         (!self.tolerated.is_empty()).then(|| Statement::new(Mark::Note, text).about(items))
     }
@@ -104,7 +104,7 @@ mod tests {
         let mut proof = counting(0, 0);
         let detail = "a defensive check".into();
         proof.tolerated.push(ToleratedLines { file: "a".into(), start: 3, end: 3, detail });
-        let expected = "Note 1 place tolerated without a test\n  - a:3: a defensive check";
+        let expected = "Note 1 place tolerated without proof\n  - a:3: a defensive check";
         assert_eq!(said(&proof), [expected]);
     }
 
