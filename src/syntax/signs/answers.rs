@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use super::tokens::{CodeToken, TokenRun, interior, items, literals, top_level};
+use super::tokens::{RunToken, TokenRun, interior, items, literals, top_level};
 
 /// The most tokens that a key, a row or a result may have.
 const LONGEST_PART: usize = 64;
@@ -39,14 +39,14 @@ pub struct WrittenAnswer {
 struct AnswerReader<'r, 'a> {
     run: &'r TokenRun<'a>,
     /// The first statement of the block that `run` opens. It is empty if `run` opens none.
-    body: &'r [CodeToken<'a>],
+    body: &'r [RunToken<'a>],
 }
 
 /// The answers in these statements.
 pub fn answers_in(runs: &[TokenRun]) -> Vec<WrittenAnswer> {
     let mut answers = Vec::new();
     for (index, run) in runs.iter().enumerate() {
-        let is_branch = |it: &CodeToken| it.is_any(&["if", "elsif", "when"]);
+        let is_branch = |it: &RunToken| it.is_any(&["if", "elsif", "when"]);
         let opens_block = run.tokens.last().is_some_and(|it| it.is_any(&["{", ":", "then"]))
             || (run.tokens.first().is_some_and(is_branch)
                 && !run.tokens.iter().any(|it| it.text == "return"));
@@ -61,11 +61,11 @@ pub fn answers_in(runs: &[TokenRun]) -> Vec<WrittenAnswer> {
 }
 
 /// The tokens of the literal at `at`, or of the bracket there if it holds nothing but literals.
-fn constant_at<'t, 'a>(tokens: &'t [CodeToken<'a>], at: usize) -> Option<&'t [CodeToken<'a>]> {
+fn constant_at<'t, 'a>(tokens: &'t [RunToken<'a>], at: usize) -> Option<&'t [RunToken<'a>]> {
     let width = Some(tokens.get(at)?.width).filter(|width| *width <= LONGEST_PART)?;
     let part = tokens.get(at..=at + width)?;
-    let is_computed = |it: &CodeToken| it.is_word() && !it.is_any(&["Some", "Ok", "vec"]);
-    (part.iter().any(CodeToken::is_literal) && !part.iter().any(is_computed)).then_some(part)
+    let is_computed = |it: &RunToken| it.is_word() && !it.is_any(&["Some", "Ok", "vec"]);
+    (part.iter().any(RunToken::is_literal) && !part.iter().any(is_computed)).then_some(part)
 }
 
 impl AnswerReader<'_, '_> {
@@ -73,18 +73,18 @@ impl AnswerReader<'_, '_> {
     fn answer(
         &self,
         form: AnswerForm,
-        bracket: Option<&CodeToken>,
-        key: &[CodeToken],
-        result: &[CodeToken],
+        bracket: Option<&RunToken>,
+        key: &[RunToken],
+        result: &[RunToken],
     ) -> WrittenAnswer {
         let lines = key.iter().chain(result).map(|it| it.line);
-        let is_value = |it: &&CodeToken| it.is_literal() || key.len() == 1;
+        let is_value = |it: &&RunToken| it.is_literal() || key.len() == 1;
         WrittenAnswer {
             form,
             function: self.run.scope.clone(),
             group: bracket.map_or(self.run.scope_line, |it| it.start),
             lines: [lines.clone().min(), lines.max()].map(Option::unwrap_or_default),
-            key: key.iter().filter(is_value).map(CodeToken::value).collect(),
+            key: key.iter().filter(is_value).map(RunToken::value).collect(),
             result: literals(result),
         }
     }
@@ -102,7 +102,7 @@ impl AnswerReader<'_, '_> {
             let key = constant_at(tokens, at).or(name).filter(|_| is_item).unwrap_or_default();
             let (after, count) = (&tokens[at + key.len()..], answers.len());
             let cells = items(interior(tokens, at));
-            let is_scalar = |it: &&[CodeToken]| matches!(it, [only] if only.is_literal());
+            let is_scalar = |it: &&[RunToken]| matches!(it, [only] if only.is_literal());
             if !key.is_empty() && after.first().is_some_and(|it| it.is_any(&[":", "=>", "->"])) {
                 answers.push(self.answer(
                     AnswerForm::Entry,
@@ -120,7 +120,7 @@ impl AnswerReader<'_, '_> {
                 && cells.iter().all(is_scalar)
             {
                 let member =
-                    |it: &&[CodeToken]| self.answer(AnswerForm::Member, Some(token), it, &[]);
+                    |it: &&[RunToken]| self.answer(AnswerForm::Member, Some(token), it, &[]);
                 answers.extend(cells.iter().map(member));
             }
             let is_read = answers.len() > count;
@@ -131,11 +131,11 @@ impl AnswerReader<'_, '_> {
     }
 
     /// The tokens of an entry's result, given all that follow its key.
-    fn result<'t>(&'t self, rest: &'t [CodeToken<'t>]) -> &'t [CodeToken<'t>] {
+    fn result<'t>(&'t self, rest: &'t [RunToken<'t>]) -> &'t [RunToken<'t>] {
         let rest = &rest[..rest.len().min(LONGEST_PART)];
         let is_end = |&at: &usize| rest[at].is_any(&[",", ";", "}", "case", "default"]);
         match &rest[..top_level(rest).find(is_end).unwrap_or(rest.len())] {
-            [] | [CodeToken { text: "{", .. }] => self.body,
+            [] | [RunToken { text: "{", .. }] => self.body,
             result => result,
         }
     }
@@ -143,7 +143,7 @@ impl AnswerReader<'_, '_> {
     /// An answer for each alternative of a condition that compares with literals.
     fn branches(&self) -> Vec<WrittenAnswer> {
         let tokens = &self.run.tokens[..];
-        let mut keys: Vec<Vec<CodeToken>> = vec![Vec::new()];
+        let mut keys: Vec<Vec<RunToken>> = vec![Vec::new()];
         for (at, token) in tokens.iter().enumerate() {
             let measures = ["len", "length", "size", "count", "%", "typeof"];
             let is_measured =
@@ -154,7 +154,7 @@ impl AnswerReader<'_, '_> {
                 let sign = tokens.get(at + 1).is_some_and(|it| it.is_any(&["-", "&"]));
                 let left = tokens
                     .get(at.saturating_sub(1)..at)
-                    .filter(|it| it.iter().all(CodeToken::is_literal));
+                    .filter(|it| it.iter().all(RunToken::is_literal));
                 let compared = constant_at(tokens, at + 1 + usize::from(sign)).or(left);
                 keys.last_mut()
                     .into_iter()
@@ -162,7 +162,7 @@ impl AnswerReader<'_, '_> {
             }
         }
         keys.retain(|key| !key.is_empty());
-        let is_key = |it: &CodeToken| keys.iter().flatten().any(|key| key.start == it.start);
+        let is_key = |it: &RunToken| keys.iter().flatten().any(|key| key.start == it.start);
         let others = tokens.iter().filter(|it| it.is_literal() && !is_key(it));
         let result: Vec<_> = others.chain(self.body).copied().collect();
         keys.iter().map(|key| self.answer(AnswerForm::Branch, None, key, &result)).collect()

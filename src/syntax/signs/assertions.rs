@@ -3,7 +3,7 @@
 
 use regex::regex;
 
-use super::tokens::{CodeToken, arguments_at, calls, interior, items, top_level};
+use super::tokens::{RunToken, arguments_at, calls, interior, items, top_level};
 
 const COMPARISONS: &[&str] = &["==", "===", "!=", "!==", "is", "in"];
 /// The number of tokens at the start of a chain that say what it examines.
@@ -11,19 +11,19 @@ const LONGEST_REQUEST: usize = 200;
 
 /// The two sides of an assertion, or of a row in a table of cases.
 pub(super) struct AssertionSides<'a> {
-    pub subject: Vec<CodeToken<'a>>,
-    pub expected: Vec<CodeToken<'a>>,
+    pub subject: Vec<RunToken<'a>>,
+    pub expected: Vec<RunToken<'a>>,
 }
 
 impl<'a> AssertionSides<'a> {
-    pub fn new(subject: &[CodeToken<'a>], expected: &[CodeToken<'a>]) -> Self {
+    pub fn new(subject: &[RunToken<'a>], expected: &[RunToken<'a>]) -> Self {
         Self { subject: subject.to_vec(), expected: expected.to_vec() }
     }
 
     /// The sides of a comparison. The expected one computes less, or else comes second.
-    fn of_either(first: &[CodeToken<'a>], second: &[CodeToken<'a>]) -> Self {
-        let is_free = |it: &CodeToken| it.is_word() && it.text.starts_with(char::is_lowercase);
-        let computes = |side: &[CodeToken]| {
+    fn of_either(first: &[RunToken<'a>], second: &[RunToken<'a>]) -> Self {
+        let is_free = |it: &RunToken| it.is_word() && it.text.starts_with(char::is_lowercase);
+        let computes = |side: &[RunToken]| {
             let is_wrapper = |at: usize| side[at].is_any(&["Some", "Ok", "Err"]);
             let is_made = side.first().is_some_and(|it| it.width > 0 || it.is_any(&["new", "vec"]));
             let is_named = matches!(side, [only] if names_expected(only.text));
@@ -44,8 +44,8 @@ pub(super) fn names_expected(name: &str) -> bool {
 }
 
 /// The sides of a statement such as `want := 3`, which gives the expected value a name.
-pub(super) fn named_value<'a>(tokens: &[CodeToken<'a>]) -> Option<AssertionSides<'a>> {
-    let is_keyword = |it: &CodeToken| it.is_any(&["const", "let", "mut", "val", "var", "final"]);
+pub(super) fn named_value<'a>(tokens: &[RunToken<'a>]) -> Option<AssertionSides<'a>> {
+    let is_keyword = |it: &RunToken| it.is_any(&["const", "let", "mut", "val", "var", "final"]);
     let rest = &tokens[tokens.iter().take_while(|it| is_keyword(it)).count()..];
     let equals = top_level(rest).take(8).find(|&at| rest[at].is_any(&["=", ":="]))?;
     let name = rest[..equals].iter().take(2).find(|it| it.is_word() && names_expected(it.text))?;
@@ -56,7 +56,7 @@ pub(super) fn named_value<'a>(tokens: &[CodeToken<'a>]) -> Option<AssertionSides
 /// The sides of an assertion. `guards_failure` says whether the next statement fails the test,
 /// which makes an assertion of an `if`.
 pub(super) fn split<'a>(
-    tokens: &[CodeToken<'a>],
+    tokens: &[RunToken<'a>],
     guards_failure: bool,
 ) -> Option<AssertionSides<'a>> {
     let is_short_test = tokens.first()?.is_any(&["it", "test"]);
@@ -76,11 +76,11 @@ pub(super) fn split<'a>(
 }
 
 /// The sides of each value in a chain such as `get("/").expect("Age", "1").expect(200, done)`.
-pub(super) fn expect_chain<'a>(tokens: &[CodeToken<'a>]) -> Vec<AssertionSides<'a>> {
+pub(super) fn expect_chain<'a>(tokens: &[RunToken<'a>]) -> Vec<AssertionSides<'a>> {
     let is_link = |&at: &usize| at > 0 && tokens[at].text == "expect" && tokens[at - 1].text == ".";
     let links: Vec<_> = top_level(tokens).filter(is_link).collect();
     let request = &tokens[..links.first().map_or(0, |&at| at.min(LONGEST_REQUEST))];
-    let is_number = |it: &CodeToken| it.text.starts_with(|c: char| c.is_ascii_digit());
+    let is_number = |it: &RunToken| it.text.starts_with(|c: char| c.is_ascii_digit());
     let mut sides = Vec::new();
     for &at in &links {
         let mut values = items(interior(tokens, at + 1));
@@ -93,7 +93,7 @@ pub(super) fn expect_chain<'a>(tokens: &[CodeToken<'a>]) -> Vec<AssertionSides<'
             [[_]] if links.len() == 1 && !is_number(&values[0][0]) => {}
             _ => sides.extend(values.iter().map(|value| {
                 let part = if is_number(&value[0]) { "status" } else { "body" };
-                let part = [CodeToken::new(part, value[0].line, value[0].start)];
+                let part = [RunToken::new(part, value[0].line, value[0].start)];
                 AssertionSides::new(&[request, &part].concat(), value)
             })),
         }
@@ -102,14 +102,14 @@ pub(super) fn expect_chain<'a>(tokens: &[CodeToken<'a>]) -> Vec<AssertionSides<'
 }
 
 /// The tokens, less the symbols that end a statement.
-fn without_end<'t, 'a>(tokens: &'t [CodeToken<'a>]) -> &'t [CodeToken<'a>] {
+fn without_end<'t, 'a>(tokens: &'t [RunToken<'a>]) -> &'t [RunToken<'a>] {
     let last = top_level(tokens)
         .filter(|&at| !tokens[at].is_any(&[";", "{", ")"]) || tokens[at].width > 0)
         .last();
     last.and_then(|at| tokens.get(..=at + tokens[at].width)).unwrap_or(tokens)
 }
 
-fn comparison<'a>(tokens: &[CodeToken<'a>]) -> Option<AssertionSides<'a>> {
+fn comparison<'a>(tokens: &[RunToken<'a>]) -> Option<AssertionSides<'a>> {
     let at = top_level(tokens).find(|&at| tokens[at].is_any(COMPARISONS))?;
     let right = *items(&tokens[at + 1..]).first()?;
     let mut sides = AssertionSides::of_either(&tokens[..at], right);
@@ -118,16 +118,16 @@ fn comparison<'a>(tokens: &[CodeToken<'a>]) -> Option<AssertionSides<'a>> {
 }
 
 /// The sides of a condition that must have the value `truth`.
-fn condition<'a>(tokens: &[CodeToken<'a>], truth: bool) -> Option<AssertionSides<'a>> {
+fn condition<'a>(tokens: &[RunToken<'a>], truth: bool) -> Option<AssertionSides<'a>> {
     let first = tokens.first()?;
     let is_negated = first.is_any(&["not", "!"]);
     let text = if truth == is_negated { "false" } else { "true" };
-    let expected = [CodeToken::new(text, first.line, first.start)];
+    let expected = [RunToken::new(text, first.line, first.start)];
     comparison(tokens).or(Some(AssertionSides::new(&tokens[usize::from(is_negated)..], &expected)))
 }
 
 /// The sides of an `if` under which a test fails, as in `if got := f(1); got != 2`.
-fn failing_condition<'a>(tokens: &[CodeToken<'a>]) -> Option<AssertionSides<'a>> {
+fn failing_condition<'a>(tokens: &[RunToken<'a>]) -> Option<AssertionSides<'a>> {
     let start = top_level(tokens).find(|&at| tokens[at].text == ";").map_or(0, |at| at + 1);
     let (setup, test) = tokens.split_at(start);
     let mut sides = matcher_call(test).or_else(|| condition(test, false))?;
@@ -144,7 +144,7 @@ fn failing_condition<'a>(tokens: &[CodeToken<'a>]) -> Option<AssertionSides<'a>>
 }
 
 /// The sides of a call such as `assertEqual(a, b)` or `expect(a).toBe(b)`.
-fn matcher_call<'a>(tokens: &[CodeToken<'a>]) -> Option<AssertionSides<'a>> {
+fn matcher_call<'a>(tokens: &[RunToken<'a>]) -> Option<AssertionSides<'a>> {
     let matcher = regex!(
         "(?i-u)^(assert|expect|should|must_)|equal|^(eq|eql|is|ok|same|match|true|false|\
          contains?|includes?)$|^(?-i:to(Be|Match|Contain|Have|Throw))"
@@ -169,7 +169,7 @@ fn matcher_call<'a>(tokens: &[CodeToken<'a>]) -> Option<AssertionSides<'a>> {
 }
 
 /// The sides of an assertion without parentheses: `assert_equal 3, f(1)`, or `[ "$a" = 3 ]`.
-fn command<'a>(first: &CodeToken, rest: &[CodeToken<'a>]) -> Option<AssertionSides<'a>> {
+fn command<'a>(first: &RunToken, rest: &[RunToken<'a>]) -> Option<AssertionSides<'a>> {
     let is_assertion =
         regex!(r"^(assert|check|expect)(_?(?i-u:eq|output)[a-z]*)?$").is_match(first.text);
     let is_test =

@@ -8,7 +8,7 @@ use regex::regex;
 
 use super::assertions::{self, AssertionSides};
 use super::rows::rows_in;
-use super::tokens::{CodeToken, TokenRun, calls, interior, literals};
+use super::tokens::{RunToken, TokenRun, calls, interior, literals};
 
 /// The limit on the inputs that one check takes from the statements before it, and on the tokens
 /// that are read of one call.
@@ -79,7 +79,7 @@ pub fn checks_in(runs: &[TokenRun], text: &str, rename: &dyn Fn(&str) -> String)
 /// Each call in these statements that has literals among its arguments, as a check without an
 /// expected value.
 pub fn literal_calls(runs: &[TokenRun]) -> Vec<TestCheck> {
-    let calls_in = |tokens: &[CodeToken]| {
+    let calls_in = |tokens: &[RunToken]| {
         let call = |[name, bracket]: [usize; 2]| {
             let arguments = Some(interior(tokens, bracket)).filter(|it| it.len() <= MOST_INPUTS)?;
             let (topic, inputs) = (tokens[name].text.to_owned(), literals(arguments));
@@ -91,13 +91,13 @@ pub fn literal_calls(runs: &[TokenRun]) -> Vec<TestCheck> {
 }
 
 /// Whether a statement reports a failure.
-fn reports(tokens: &[CodeToken]) -> bool {
+fn reports(tokens: &[RunToken]) -> bool {
     let report = regex!(r"^(Errorf?|Fatalf?|Fail|FailNow|fail|throw|raise|panic)$");
     tokens.iter().take(3).any(|it| report.is_match(it.text))
 }
 
 /// The function that is called with the first literal, or else the first that is called at all.
-fn topic_of<'a>(tokens: &[CodeToken<'a>]) -> Option<&'a str> {
+fn topic_of<'a>(tokens: &[RunToken<'a>]) -> Option<&'a str> {
     let literal = tokens.iter().position(|it| it.is_literal()).unwrap_or_default();
     let around = calls(tokens).filter(|[_, at]| (*at..at + tokens[*at].width).contains(&literal));
     around.last().or_else(|| calls(tokens).next()).map(|[name, _]| tokens[name].text)
@@ -153,7 +153,7 @@ impl CheckReader<'_> {
     }
 
     /// Notes the inputs and the calls of a statement that checks nothing.
-    fn set_up(&mut self, tokens: &[CodeToken]) {
+    fn set_up(&mut self, tokens: &[RunToken]) {
         if calls(tokens).any(|[name, _]| tokens[name].is_any(&["Run", "subTest"]))
             && tokens.len() < 16
         {
@@ -176,7 +176,7 @@ impl CheckReader<'_> {
     }
 
     /// A hash of the names and literals among some tokens, and of their context.
-    fn hash(&self, tokens: &[CodeToken], context: impl Hash) -> u64 {
+    fn hash(&self, tokens: &[RunToken], context: impl Hash) -> u64 {
         let mut hasher = DefaultHasher::new();
         let parts = tokens.iter().filter(|it| it.is_word() || it.is_literal() || it.text == "-");
         parts.for_each(|it| (self.rename)(&it.value()).hash(&mut hasher));
@@ -194,7 +194,7 @@ impl CheckReader<'_> {
         let last = last.unwrap_or(first);
         let written = self.text.get(first.start..last.start + last.text.len());
         let text = if expected.len() == 1 { first.text } else { written.unwrap_or_default() };
-        let value = |it: &CodeToken| (self.rename)(&it.value());
+        let value = |it: &RunToken| (self.rename)(&it.value());
         let is_key = |at: usize| expected.get(at + 1).is_some_and(|it| it.is_any(&[":", "="]));
         let names = (0..expected.len()).filter(|&at| expected[at].is_word() && !is_key(at));
         let parts = expected.iter().filter(|it| it.is_word() || it.is_literal() || it.text == "-");

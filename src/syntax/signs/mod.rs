@@ -173,3 +173,11 @@ fn is_whole_body(node: Node, function: Node) -> bool {
         && !node.ancestors().take_while(|it| *it != function).any(is_branch)
         && function.body().is_some_and(|body| first_statements(body).len() == 1)
 }
+
+/// The conditions of the branches that the node is in.
+fn conditions_of(node: Node<'_>) -> impl Iterator<Item = &str> {
+    let heads = node.ancestors().flat_map(|branch| branch.children().take(3));
+    heads
+        .filter(move |it| it.is_decision() && it.index() < node.index() && !it.contains(node))
+        .map(Node::text)
+}

@@ -2,7 +2,9 @@
 
 use regex::regex;
 
-use super::{CodeSign, SignKind, is_whole_body, lines_of, message_of, quoted, wording};
+use super::{
+    CodeSign, SignKind, conditions_of, is_whole_body, lines_of, message_of, quoted, wording,
+};
 use crate::syntax::{NameTable, Node, Syntax};
 
 /// The kind of a call that shows something to whoever runs the code.
@@ -81,12 +83,4 @@ fn is_in_entry_point(node: Node) -> bool {
 
 fn is_in_function(node: Node, has_name: impl Fn(&str) -> bool) -> bool {
     node.ancestors().filter(|it| it.is_function()).filter_map(Node::function_name).any(has_name)
-}
-
-/// The conditions of the branches that the node is in.
-fn conditions_of(node: Node<'_>) -> impl Iterator<Item = &str> {
-    let heads = node.ancestors().flat_map(|branch| branch.children().take(3));
-    heads
-        .filter(move |it| it.is_decision() && it.index() < node.index() && !it.contains(node))
-        .map(Node::text)
 }

@@ -3,13 +3,13 @@
 use regex::regex;
 
 use super::assertions::{AssertionSides, names_expected};
-use super::tokens::{CodeToken, interior, items};
+use super::tokens::{RunToken, interior, items};
 
 /// The number of tokens at the start of a statement among which a word must show it to be a table.
 const LONGEST_HEAD: usize = 12;
 
 /// The rows in a statement. There are none in a list that is only data for a test.
-pub(super) fn rows_in<'a>(tokens: &[CodeToken<'a>]) -> Vec<AssertionSides<'a>> {
+pub(super) fn rows_in<'a>(tokens: &[RunToken<'a>]) -> Vec<AssertionSides<'a>> {
     let table = regex!(
         "^(for|each|struct|tt|tcs)$|(?i-u:parametri|(cases?|tests|table|examples|vectors|\
          scenarios)$)"
@@ -40,7 +40,7 @@ pub(super) fn rows_in<'a>(tokens: &[CodeToken<'a>]) -> Vec<AssertionSides<'a>> {
 }
 
 /// Whether the table names its columns in a string, and the last of them holds no expected value.
-fn has_only_inputs(tokens: &[CodeToken]) -> bool {
+fn has_only_inputs(tokens: &[RunToken]) -> bool {
     let Some(at) = tokens.iter().position(|it| it.is_literal()) else { return false };
     let has_header = at >= 2 && tokens[at - 2].text.starts_with("parametri");
     let header = tokens[at].value();
@@ -53,13 +53,13 @@ fn is_result(name: &str) -> bool {
 }
 
 /// The name and the value of a cell such as `want: 3`.
-fn keyed<'t, 'a>(cell: &'t [CodeToken<'a>]) -> Option<(String, &'t [CodeToken<'a>])> {
+fn keyed<'t, 'a>(cell: &'t [RunToken<'a>]) -> Option<(String, &'t [RunToken<'a>])> {
     let [key, separator, value @ ..] = cell else { return None };
     separator.is_any(&[":", "=", "=>"]).then(|| (key.value(), value))
 }
 
 /// A row whose cells have names, of which some say that they are expected.
-fn keyed_row<'a>(cells: &[&[CodeToken<'a>]]) -> Option<AssertionSides<'a>> {
+fn keyed_row<'a>(cells: &[&[RunToken<'a>]]) -> Option<AssertionSides<'a>> {
     let mut row = AssertionSides::new(&[], &[]);
     for cell in cells {
         match keyed(cell)? {
@@ -74,7 +74,7 @@ fn keyed_row<'a>(cells: &[&[CodeToken<'a>]]) -> Option<AssertionSides<'a>> {
 }
 
 /// A row without names. Its last cell is expected, and so is the one before a cell for an error.
-fn plain_row<'a>(cells: &[&[CodeToken<'a>]], has_error_column: bool) -> Option<AssertionSides<'a>> {
+fn plain_row<'a>(cells: &[&[RunToken<'a>]], has_error_column: bool) -> Option<AssertionSides<'a>> {
     let cells: Vec<_> = cells.iter().copied().filter(|cell| keyed(cell).is_none()).collect();
     let is_flag = matches!(cells.last()?, [only] if only.is_any(&["true", "false", "nil"]));
     let expected = if has_error_column && is_flag && cells.len() > 2 { 2 } else { 1 };
@@ -83,8 +83,8 @@ fn plain_row<'a>(cells: &[&[CodeToken<'a>]], has_error_column: bool) -> Option<A
 }
 
 /// The rows of a map from each input to its expected value.
-fn pairs<'a>(cells: &[&[CodeToken<'a>]]) -> Vec<AssertionSides<'a>> {
-    let pair = |cell: &&[CodeToken<'a>]| {
+fn pairs<'a>(cells: &[&[RunToken<'a>]]) -> Vec<AssertionSides<'a>> {
+    let pair = |cell: &&[RunToken<'a>]| {
         let (_, value) = keyed(cell).filter(|(_, value)| value.len() <= 2)?;
         cell[0].is_literal().then(|| AssertionSides::new(&cell[..1], value))
     };

@@ -4,8 +4,8 @@
 use std::iter::successors;
 
 use super::{
-    CodeSign, MOST_NODES_READ, SignKind, first_statements, is_whole_body, lines_of, message_of,
-    quoted, wording,
+    CodeSign, MOST_NODES_READ, SignKind, conditions_of, first_statements, is_whole_body, lines_of,
+    message_of, quoted, wording,
 };
 use crate::syntax::Node;
 use crate::text::globs::is_listed;
@@ -75,7 +75,9 @@ fn missing_code_error(node: Node) -> Option<CodeSign> {
     let is_certain = error == RaisedError::Todo || wording::says_pending(&message);
     let names = node.descendants().take(MOST_NODES_READ).filter(|it| it.is_identifier());
     let is_bare = message.is_empty() && names.count() <= 1;
-    let is_meant = wording::says_unsupported(&message) || duty_of(function) == BodyDuty::Abstract;
+    let is_meant = wording::says_unsupported(&message)
+        || conditions_of(node).any(wording::asks_for_the_platform)
+        || duty_of(function) == BodyDuty::Abstract;
     if !is_certain && (is_meant || !(is_said || is_whole || is_bare)) {
         return None;
     }

@@ -8,9 +8,9 @@ use regex::regex;
 
 use crate::syntax::{Node, Syntax, unescape_quotes};
 
-/// The kind of a [`CodeToken`].
+/// The kind of a [`RunToken`].
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum TokenClass {
+pub(super) enum RunTokenKind {
     Word,
     Literal,
     Symbol,
@@ -18,9 +18,9 @@ pub(super) enum TokenClass {
 
 /// A word, a literal or a symbol.
 #[derive(Clone, Copy)]
-pub(super) struct CodeToken<'a> {
+pub(super) struct RunToken<'a> {
     pub text: &'a str,
-    pub class: TokenClass,
+    pub class: RunTokenKind,
     pub line: usize,
     /// The offset of its first byte in the file.
     pub start: usize,
@@ -30,7 +30,7 @@ pub(super) struct CodeToken<'a> {
 
 /// The tokens of a simple statement, or of a part of a compound one that lies outside its blocks.
 pub struct TokenRun<'a> {
-    pub(super) tokens: Vec<CodeToken<'a>>,
+    pub(super) tokens: Vec<RunToken<'a>>,
     /// The name of the test or the function that it is in, or "".
     pub(super) scope: Rc<str>,
     /// The line on which that scope begins, which tells apart two scopes of one name.
@@ -38,28 +38,28 @@ pub struct TokenRun<'a> {
     pub is_inline_test: bool,
 }
 
-impl<'a> CodeToken<'a> {
+impl<'a> RunToken<'a> {
     pub fn new(text: &'a str, line: usize, start: usize) -> Self {
         let is_keyword = ["true", "false", "True", "False", "None", "null", "nil", "undefined"];
         let class = if text.starts_with(|c: char| c.is_ascii_digit())
             || (text.len() > 1 && text.ends_with(['"', '\'', '`']))
             || is_keyword.contains(&text)
         {
-            TokenClass::Literal
+            RunTokenKind::Literal
         } else if text.starts_with(|c: char| c.is_alphabetic() || c == '_') {
-            TokenClass::Word
+            RunTokenKind::Word
         } else {
-            TokenClass::Symbol
+            RunTokenKind::Symbol
         };
         Self { text, class, line, start, width: 0 }
     }
 
     pub fn is_word(&self) -> bool {
-        self.class == TokenClass::Word
+        self.class == RunTokenKind::Word
     }
 
     pub fn is_literal(&self) -> bool {
-        self.class == TokenClass::Literal
+        self.class == RunTokenKind::Literal
     }
 
     pub fn is_any(&self, texts: &[&str]) -> bool {
@@ -124,8 +124,8 @@ impl Syntax {
                 let is_inline_test = inline_test.is_some();
                 runs.push(TokenRun { tokens: Vec::new(), scope, scope_line, is_inline_test });
             }
-            let mut token = CodeToken::new(node.text(), node.line(), node.bytes().start);
-            token.class = if is_literal(node) { TokenClass::Literal } else { token.class };
+            let mut token = RunToken::new(node.text(), node.line(), node.bytes().start);
+            token.class = if is_literal(node) { RunTokenKind::Literal } else { token.class };
             runs.last_mut().into_iter().for_each(|run| run.tokens.push(token));
         }
         runs.iter_mut().for_each(|run| match_brackets(&mut run.tokens));
@@ -138,7 +138,7 @@ pub fn runs_in_text(text: &str) -> Vec<TokenRun<'_>> {
     let token = regex!(
         r#"\n|//.*|# .*|(?s:/\*.*?\*/)|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|[0-9][0-9A-Za-z_]*(?:\.[0-9]+)?|[A-Za-z_][0-9A-Za-z_]*|[=!]==?|[=-]>|&&|\|\||\S"#
     );
-    let (mut runs, mut tokens) = (Vec::new(), Vec::<CodeToken>::new());
+    let (mut runs, mut tokens) = (Vec::new(), Vec::<RunToken>::new());
     let (mut line, mut depth, mut scope) = (1, 0_usize, (Rc::<str>::default(), 0));
     let found = token.find_iter(text).map(|it| (it.as_str(), it.start()));
     for (text, start) in found.chain([("", text.len())]) {
@@ -162,7 +162,7 @@ pub fn runs_in_text(text: &str) -> Vec<TokenRun<'_>> {
             });
             depth = 0;
         } else if !["\n", "//", "# ", "/*"].iter().any(|mark| text.starts_with(mark)) {
-            tokens.push(CodeToken::new(text, line, start));
+            tokens.push(RunToken::new(text, line, start));
         }
         line += text.matches('\n').count();
     }
@@ -171,7 +171,7 @@ pub fn runs_in_text(text: &str) -> Vec<TokenRun<'_>> {
 }
 
 /// The position of the name, in a statement that begins a function or a test.
-fn title_position(tokens: &[CodeToken]) -> Option<usize> {
+fn title_position(tokens: &[RunToken]) -> Option<usize> {
     let keywords = ["def", "fun", "func", "function", "it", "sub", "test", "void", "TEST_CASE"];
     let keyword = tokens.iter().take(3).position(|it| it.is_any(&keywords))?;
     let name = (keyword + 1..tokens.len()).take(2).find(|&it| tokens[it].text != "(")?;
@@ -179,7 +179,7 @@ fn title_position(tokens: &[CodeToken]) -> Option<usize> {
     (tokens[name].is_word() || (tokens[name].is_literal() && opens_block)).then_some(name)
 }
 
-fn match_brackets(tokens: &mut [CodeToken]) {
+fn match_brackets(tokens: &mut [RunToken]) {
     let mut open = Vec::new();
     for index in 0..tokens.len() {
         if tokens[index].is_any(&["(", "[", "{"]) {
@@ -193,18 +193,18 @@ fn match_brackets(tokens: &mut [CodeToken]) {
 }
 
 /// The positions of the tokens that are outside all brackets, and of the brackets that open there.
-pub(super) fn top_level(tokens: &[CodeToken]) -> impl Iterator<Item = usize> {
+pub(super) fn top_level(tokens: &[RunToken]) -> impl Iterator<Item = usize> {
     let next = |&at: &usize| Some(at + tokens.get(at)?.width + 1);
     successors(Some(0), next).take_while(|&at| at < tokens.len())
 }
 
 /// The tokens inside the bracket that opens at `at`.
-pub(super) fn interior<'t, 'a>(tokens: &'t [CodeToken<'a>], at: usize) -> &'t [CodeToken<'a>] {
+pub(super) fn interior<'t, 'a>(tokens: &'t [RunToken<'a>], at: usize) -> &'t [RunToken<'a>] {
     tokens.get(at).and_then(|open| tokens.get(at + 1..at + open.width)).unwrap_or_default()
 }
 
 /// The items of a list, which has commas between them.
-pub(super) fn items<'t, 'a>(tokens: &'t [CodeToken<'a>]) -> Vec<&'t [CodeToken<'a>]> {
+pub(super) fn items<'t, 'a>(tokens: &'t [RunToken<'a>]) -> Vec<&'t [RunToken<'a>]> {
     let commas = top_level(tokens).filter(|&at| tokens[at].text == ",").chain([tokens.len()]);
     let mut start = 0;
     let item = |end: usize| tokens.get(std::mem::replace(&mut start, end + 1)..end);
@@ -212,18 +212,18 @@ pub(super) fn items<'t, 'a>(tokens: &'t [CodeToken<'a>]) -> Vec<&'t [CodeToken<'
 }
 
 /// The values of the literals among these tokens.
-pub(super) fn literals(tokens: &[CodeToken]) -> Vec<String> {
-    tokens.iter().filter(|it| it.is_literal()).map(CodeToken::value).collect()
+pub(super) fn literals(tokens: &[RunToken]) -> Vec<String> {
+    tokens.iter().filter(|it| it.is_literal()).map(RunToken::value).collect()
 }
 
 /// The positions of the names of the functions and macros that these tokens call, each with the
 /// position of the bracket around its arguments.
-pub(super) fn calls(tokens: &[CodeToken]) -> impl Iterator<Item = [usize; 2]> {
+pub(super) fn calls(tokens: &[RunToken]) -> impl Iterator<Item = [usize; 2]> {
     (0..tokens.len()).filter_map(|at| Some([at, arguments_at(tokens, at)?]))
 }
 
 /// The position of the bracket around the arguments, if a call begins at `at`.
-pub(super) fn arguments_at(tokens: &[CodeToken], at: usize) -> Option<usize> {
+pub(super) fn arguments_at(tokens: &[RunToken], at: usize) -> Option<usize> {
     let bracket = at + 1 + usize::from(tokens.get(at + 1)?.text == "!");
     let is_keyword = tokens[at].is_any(&["if", "in", "not", "and", "or", "return", "func"]);
     (tokens[at].is_word() && !is_keyword && tokens.get(bracket)?.text == "(").then_some(bracket)

@@ -25,6 +25,11 @@ pub(super) fn says_unsupported(message: &str) -> bool {
     phrase.is_match(message) && !says_pending(message)
 }
 
+/// Whether a condition asks which system the code runs on.
+pub(super) fn asks_for_the_platform(condition: &str) -> bool {
+    regex!(r"platform|os\.name|version_info|GOOS|cfg!").is_match(condition)
+}
+
 /// Whether a comment has a mark such as `TODO`.
 pub(super) fn has_todo(comment: &str) -> bool {
     regex!(r"(?-u:\b(TODO|FIXME|XXX)\b)|^[/#* -]*(?i-u:todo|fixme):").is_match(comment)
@@ -33,7 +38,9 @@ pub(super) fn has_todo(comment: &str) -> bool {
 /// Whether a comment calls the code beside it provisional.
 pub(super) fn says_provisional(comment: &str) -> bool {
     let phrase = regex!(
-        r#"(?i-u)\bfor now\b|^[/#*"' ]*(placeholder|stub(bed)?)\s*($|[.:,;(*"-]|for\b|until\b|value\b|out\b)|\b(just|only|is) a (placeholder|stub)\b|\bnot (yet )?implemented\b|\bto be (implemented|done|written)\b|\bimplement(ed)? later\b"#
+        "(?i-u)^[/#*\"' ]*(placeholder|stub(bed)?)\\s*($|[.:,;(*\"-]|(for|until|value|out)\\b)|\
+         \\b(for now|(just|only|is) a (placeholder|stub)|not (yet )?implemented|\
+         to be (implemented|done|written)|implement(ed)? later)\\b"
     );
     phrase.is_match(comment)
 }
@@ -55,6 +62,7 @@ pub(super) fn stands_in_for_work(comment: &str) -> bool {
     let admission = regex!(r"(?i-u)\bnot (yet )?(implemented|handled|done|supported)\b");
     let deferral = regex!(
         "(?i-u)\\b(when|once|after|if we|maybe|perhaps|consider|could|someday|eventually|future|\
+         check (this|whether)|\
          docs?|documentation|tests?|types?|v[0-9]+)\\b|\\?|#[0-9]|https?:|\\b[A-Z]{2,}-[0-9]{2,}"
     );
     let is_task = has_todo(comment) && (task.is_match(comment) || admission.is_match(comment));

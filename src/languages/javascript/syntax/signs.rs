@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use crate::syntax::signs::{
     BodyDuty, CatchAll, ModuleUse, OutputKind, RaisedError, ReadTarget, SignRules,
 };
-use crate::syntax::{NameTable, Node, is_under};
+use crate::syntax::{Chain, NameTable, Node, is_under};
 use crate::text::globs::is_listed;
 
 pub static RULES: SignRules = SignRules {
@@ -93,12 +93,18 @@ fn is_probe(catch: &CatchAll) -> bool {
     (!probes.is_empty() && !probes.contains(&false)) || attempt.parts().any(answers_yes)
 }
 
-fn read_target<'a>(node: Node<'a>, _: &NameTable) -> Option<ReadTarget<'a>> {
+fn read_target<'a>(node: Node<'a>, names: &NameTable) -> Option<ReadTarget<'a>> {
+    let is_imported = |it: &Node| {
+        let chain = Chain::of(*it).filter(|chain| !chain.dotted.contains("()"));
+        chain.and_then(|it| it.variable).is_some_and(|name| names.is_imported(name))
+    };
     let first = node.arguments().next();
     match node.callee_name() {
         "readFile" | "readFileSync" | "readTextFile" => first.map(ReadTarget::Path),
-        "toString" if first.is_none() => node.callee()?.part(0).map(ReadTarget::TextForm),
-        "String" => first.map(ReadTarget::TextForm),
+        "toString" if first.is_none() => {
+            node.callee()?.part(0).filter(is_imported).map(ReadTarget::TextForm)
+        }
+        "String" => first.filter(is_imported).map(ReadTarget::TextForm),
         _ => None,
     }
 }

@@ -18,7 +18,7 @@ use crate::text::path::file_name;
 /// The names of the files and folders whose job is to print.
 const PRINTING_NAMES: &str = "__main__ bin build cli cmd command commands console demo log logger \
                               logging main manage output print printer repl report reporter \
-                              reporters script scripts server shell ui *_cli *-cli";
+                              reporters script scripts server shell ui *_cli *-cli bench*";
 
 impl SignSearch<'_> {
     /// The signs that the new code has and the old code had not, in any file or layout.

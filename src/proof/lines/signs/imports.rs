@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use regex::regex;
+
 use super::{SignSearch, earlier, written_files};
 use crate::change::{ChangedFile, FileKind};
 use crate::error::Result;
@@ -146,7 +148,7 @@ impl SignSearch<'_> {
             ModulePlace::Missing if is_new => {
                 Some(format!("it imports {what}, which does not exist"))
             }
-            ModulePlace::Undeclared(package) if is_new => {
+            ModulePlace::Undeclared(package) if is_new && !self.is_mocked(path, &package) => {
                 if !precedents.contains_key(&package) {
                     precedents.insert(package.clone(), self.was_imported(&package)?);
                 }
@@ -155,6 +157,14 @@ impl SignSearch<'_> {
             }
             _ => None,
         })
+    }
+
+    /// Whether a changed test file puts a stand-in in the package's place, or can do without it.
+    fn is_mocked(&self, path: &str, package: &str) -> bool {
+        let stand_in = regex!(r"(?i-u)mock|modules|skip");
+        let tests = self.change.file(path).filter(|file| file.kind == FileKind::Test);
+        let mut lines = tests.into_iter().flat_map(|file| file.new_text().lines());
+        lines.any(|line| line.contains(package) && stand_in.is_match(&line.replace(package, "")))
     }
 
     /// Whether the old tree relies on this package too. It then comes from a place that Karajan

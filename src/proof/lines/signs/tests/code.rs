@@ -37,6 +37,7 @@ fn what_is_empty_on_purpose_is_no_stub() {
         ("a.py", "", "def f(a):\n  # TODO: remove when 3.8 is dropped\n  return g(a)\n", ""),
         ("a.py", "", "def f(a):\n  # Linear for now.\n  return g(a)\n", ""),
         ("a.py", "", "def placeholder():\n  '''The placeholder for a value.'''\n  return '?'\n", ""),
+        ("a.py", "", "def f(a):\n  if sys.platform != 'win32':\n    raise NotImplementedError\n  return g(a)\n", ""),
         ("tests/test_a.py", "", "def fake(a):\n  raise NotImplementedError\n", ""),
         ("a.js", "", "class A {\n  f() { throw new Error('must be implemented by a subclass') }\n}\nconst g = () => {}\n", ""),
         ("a.js", "", "function add(todo) {\n  if (!todo) throw new Error('todo needs a title')\n}\n", ""),

@@ -46,9 +46,9 @@ fn a_test_that_reads_source_is_named_and_one_that_reads_data_is_not() {
         ("p/a_test.go", "", "package p\nimport \"os\"\nfunc TestA(t *T) {\n\tb, _ := os.ReadFile(\"testdata/a.go\")\n}\n", ""),
         ("src/lib.rs", "", "const A: &str = include_str!(\"b.rs\");\n#[test]\nfn a() { f(); }\n", ""),
     ]);
-    let test = ("a.test.js", "it('a', () => ok(total.toString().includes('round')))\n");
+    let test = ("a.test.js", "import { total } from './a'\nok(total.toString())\nok(String(cart.total))\n");
     assert_eq!(
-        signs(&[], &[("a.js", "export const total = a => round(a)\n"), test])[0].to_string(),
-        "a.test.js:1: the test reads the text of `total` instead of running it"
+        Vec::from_iter(signs(&[], &[("a.js", "export const total = a => round(a)\n"), test]).iter().map(Unproved::to_string)),
+        ["a.test.js:2: the test reads the text of `total` instead of running it"]
     );
 }

@@ -31,6 +31,7 @@ fn an_added_import_of_what_is_not_there_is_named() {
         ("shop/a.py", "", "try:\n  import ujson\nexcept ImportError:\n  ujson = None\nif TYPE_CHECKING:\n  import pandas\n", ""),
         ("shop/a.py", "", "import numpy\nfrom shop import old\nfrom ._version import version\n", ""),
         ("tests/test_a.py", "", "import pytest\ndef test_a():\n  with pytest.raises(ImportError):\n    import shop.gone\n", ""),
+        ("tests/test_a.py", "", "def test_a():\n  sys.modules['java'] = Fake()\n  import java\n", ""),
         ("web/a.js", "", "import a from 'node:test'\nimport 'fs/promises'\nimport '@a/b/c'\nimport 'own'\nimport '../dist/a'\n", ""),
         ("web/a.ts", "", "import type { A } from 'types'\nimport b from '@lib/old'\nimport c from '@/old'\nimport { g } from './old'\n", ""),
     ]);
