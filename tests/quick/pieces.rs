@@ -85,18 +85,14 @@ fn what_the_time_does_not_reach_is_not_checked() {
 
 #[test]
 fn a_command_that_gives_only_an_exit_code_proves_lines_but_not_by_a_syntax_error() {
-    let test = "sh -n lib.sh && . ./lib.sh && [ \"$(half 4)\" = 2 ]\n";
-    let it = Sandbox::new(&[
-        ("karajan.toml", "tests.command = 'sh test.sh'\n"),
-        ("lib.sh", LIBRARY),
-        ("test.sh", test),
-    ]);
-    // The two hunks of the `if` have no brackets to show that they belong together.
-    let wrapped = "half() {\n  if [ \"$1\" != 7 ]; then\n  echo $(($1 / 2))\n  fi\n}\n";
-    it.write("lib.sh", format!("{wrapped}\ntwice() {{\n  echo $(($1 * 2))\n}}\n"));
-    it.write("test.sh", format!("set -e\n{test}[ \"$(twice 3)\" = 6 ]\n"));
+    let test = ". ./lib.sh; [ \"$(half 4)\" = 2 ] || exit 1\n";
+    let settings = "tests.command = 'sh test.sh'\n";
+    let it = Sandbox::new(&[("karajan.toml", settings), ("lib.sh", LIBRARY), ("test.sh", test)]);
+    // The two hunks of the loop have no brackets to show that they belong together.
+    it.write("lib.sh", "half() {\n  for _ in once; do\n  echo $(($1 / 2))\n  done\n}\n");
+    it.write("twice.sh", "echo $(($1 * 2))\n");
+    it.write("test.sh", format!("{test}[ \"$(sh twice.sh 3)\" = 6 ]\n"));
     let report = it.karajan(&["verify", "--json"]).exits(0).json();
-    let proved: Vec<_> =
-        report["proved"].as_array().unwrap().iter().map(|it| &it["start"]).collect();
-    assert!(proved.contains(&&json!(7)) && !proved.contains(&&json!(4)), "{report:#}");
+    assert_eq!(named(&report), ["lib.sh:2-2 not_checked", "lib.sh:4-4 not_checked"]);
+    assert_eq!(report["proved"][0]["file"], "twice.sh");
 }
