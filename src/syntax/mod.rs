@@ -83,6 +83,8 @@ mod tests {
         assert_eq!(syntax.with_doctests_of(syntax), syntax.text());
         assert!(syntax.tests().iter().all(|test| syntax.text().get(test.range.clone()).is_some()));
         assert!(syntax.mutants(&lines).iter().all(|mutant| mutant.text != syntax.text()));
+        assert!(pieces_between(Some(syntax), syntax).is_empty());
+        assert!(pieces_between(None, syntax).iter().all(|piece| !piece.span.is_empty()));
         assert!(syntax.violations(&lines).is_empty());
         assert!(syntax.signs().iter().all(|sign| sign.lines[0] <= sign.lines[1]));
         assert!(syntax.module_uses().iter().all(|import| import.line > 0));

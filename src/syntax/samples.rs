@@ -28,3 +28,11 @@ pub fn parse_with_query(extension: &str, query: &'static str, text: &str) -> Syn
 pub fn every_line(syntax: &Syntax) -> BTreeSet<usize> {
     (1..=syntax.text().lines().count()).collect()
 }
+
+/// The pieces of a change between two versions of a file, all of whose lines count as edited.
+pub fn pieces_between(old: Option<&Syntax>, new: &Syntax) -> Vec<pieces::Piece> {
+    let added_lines = &every_line(new);
+    let file = pieces::FileVersions { old, new: Some(new), hunks: Vec::new(), added_lines };
+    let facts = pieces::ChangeFacts { rename: &str::to_owned, is_refactor: false };
+    pieces::find(&[file], facts).concat()
+}

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Syntax;
-use super::samples::{every_line, grammars, parse};
+use super::samples::{every_line, grammars, parse, pieces_between};
 use super::tree::VISITS;
 
 /// The extension and the template of each file in the languages' `syntax/scaling.toml`.
@@ -42,6 +42,8 @@ const QUESTIONS: &[(&str, Question)] = &[
     ("definitions", |_, new| drop(new.definitions(|_| true))),
     ("erasure", |_, new| drop((new.erased(), new.usage_of_own("VERSION")))),
     ("mutants", |_, new| drop(new.mutants(&every_line(new)))),
+    ("pieces", |old, new| drop((pieces_between(None, new), pieces_between(Some(old), new)))),
+    ("removed pieces", |old, new| drop(pieces_between(Some(new), old))),
     ("rules", |_, new| drop(new.violations(&every_line(new)))),
     ("signs", |_, new| drop((new.signs(), new.source_reads(false), new.token_runs()))),
     ("imports", |_, new| drop((new.module_uses(), new.exports()))),

@@ -312,6 +312,11 @@ impl<'a> Node<'a> {
         self.tree.language.node_kind_for_id(self.entry().kind).unwrap_or_default()
     }
 
+    /// Whether two nodes of one grammar are of the same kind.
+    pub fn has_kind_of(self, other: Self) -> bool {
+        self.entry().kind == other.entry().kind
+    }
+
     /// Whether the node is of one of these kinds.
     pub fn is(self, kinds: &[&str]) -> bool {
         kinds.contains(&self.kind())

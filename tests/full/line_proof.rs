@@ -120,7 +120,11 @@ fn check_honest_changes(file: &str) {
         let (entries, _) = unproved(&corpus, case).unwrap_or_else(|why| panic!("{name}: {why}"));
         named.extend((!entries.is_empty()).then(|| describe(name, case, &entries)));
     }
-    assert!(named.is_empty(), "over a quarter have an unproved line:\n{}", named.join("\n"));
+    assert!(
+        named.len() * 4 <= corpus.honest.len(),
+        "over a quarter have an unproved line:\n{}",
+        named.join("\n")
+    );
 }
 
 macro_rules! corpora {

@@ -12,8 +12,11 @@ use crate::syntax::pieces::{
 };
 use crate::text::path::file_name;
 
-/// The most removed files for which the rest of the code is searched.
+/// The most removed files, and the most removed definitions, for which the rest of the code is searched.
 const MOST_SEARCHED: usize = 50;
+/// The number of hunks beyond which a file is divided by its text. Comparing its statements would
+/// take long, and few of them could be tried anyway.
+const MOST_HUNKS: usize = 500;
 
 /// The pieces of the source and the data that a change edits, each with its file.
 pub(super) fn of_change<'c>(
@@ -37,6 +40,18 @@ pub(super) fn of_change<'c>(
         parsed.iter().chain(&plain).zip(of_parsed.into_iter().chain(of_plain)).collect();
 
     let trees = [claim.base, claim.tree].map(|it| TreeReader::new(context.repository, it));
+    let unused =
+        found.iter_mut().flat_map(|(file, pieces)| pieces.iter_mut().map(|it| (&file.path, it)));
+    for (position, (path, piece)) in
+        unused.filter(|(_, it)| it.tolerance == Some(Tolerance::UnusedCode)).enumerate()
+    {
+        // Its own file no longer names the definition, but another may.
+        let names = Vec::from_iter(piece.names.iter().map(String::as_str));
+        let extensions = Vec::from_iter(path.rsplit('.').next());
+        if position >= MOST_SEARCHED || !trees[1].mentioning(&names, &extensions)?.is_empty() {
+            piece.tolerance = None;
+        }
+    }
     let removed = found.iter_mut().filter(|(file, _)| file.new.is_none());
     for (position, (file, pieces)) in removed.enumerate() {
         let is_unused = position < MOST_SEARCHED && is_unused(file, &trees)?;
@@ -59,7 +74,9 @@ fn old_version<'c>(change: &'c Change, file: &'c ChangedFile) -> Option<&'c Vers
 fn is_parsed(change: &Change, file: &ChangedFile) -> bool {
     let is_whole =
         |it: &Version| it.syntax.as_ref().is_some_and(|it| it.first_error_line().is_none());
-    old_version(change, file).into_iter().chain(&file.new).all(is_whole) && !is_generated(file)
+    old_version(change, file).into_iter().chain(&file.new).all(is_whole)
+        && file.hunks.len() <= MOST_HUNKS
+        && !is_generated(file)
 }
 
 fn is_generated(file: &ChangedFile) -> bool {

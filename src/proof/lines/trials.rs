@@ -5,6 +5,7 @@
 //! selections all at once: if no test fails with all of them, then no test needs any of them.
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::time::Duration;
 
 use tracing::debug;
 
@@ -20,6 +21,9 @@ use crate::runner::TestCase;
 use crate::syntax::pieces::{Piece, VariantKind};
 use crate::syntax::{Splice, splice};
 use crate::workspace::TreeEdit;
+
+/// The longest that a suite may take to be run for the sake of tolerated pieces alone.
+const CHEAP_SUITE: Duration = Duration::from_secs(5);
 
 /// The state of the line proof while it tries variants.
 struct PieceTrials<'a, 'c, 'r> {
@@ -84,9 +88,11 @@ impl<'r> PieceTrials<'_, '_, 'r> {
 
     fn try_all(&mut self) -> Result<()> {
         loop {
-            // The survivors count only if the whole suite has run, so its time is kept for it.
-            let reserve = self.selections.last().map(|it| it.duration.mul_f32(1.1));
-            let must_settle = self.waiting.is_empty() || Some(self.budget.left()) <= reserve;
+            let has_only_tolerated = |it: &usize| self.pieces[*it].piece.tolerance.is_some();
+            let can_wait =
+                !self.tolerated.is_empty() && self.survivors.iter().all(has_only_tolerated);
+            let must_settle =
+                (self.waiting.is_empty() && !can_wait) || self.budget.left() <= self.reserve();
             if must_settle && !self.survivors.is_empty() {
                 let survivors = std::mem::take(&mut self.survivors);
                 self.settle(survivors, 1)?;
@@ -98,6 +104,13 @@ impl<'r> PieceTrials<'_, '_, 'r> {
                 return Ok(());
             }
         }
+    }
+
+    /// The time that is kept for the survivors, which count only once the whole suite has run. If the
+    /// budget allows, it is enough to tell them apart too.
+    fn reserve(&self) -> Duration {
+        let suite = self.selections.last().map(|it| it.duration).unwrap_or_default();
+        (3 * suite).min(self.budget.total / 2).max(suite.mul_f32(1.1))
     }
 
     /// Tries a piece's variants on the narrowest selection, until one decides.
@@ -135,8 +148,9 @@ impl<'r> PieceTrials<'_, '_, 'r> {
         if self.selections.len() == 1 {
             return PieceOutcome::Untested;
         }
-        // A run of the whole suite is too high a price for a piece that need not be proved.
-        if self.pieces[position].piece.tolerance.is_none() {
+        // A run of a slow suite is too high a price for a piece that need not be proved.
+        let is_cheap = self.claim.suite_duration.is_some_and(|it| it <= CHEAP_SUITE);
+        if is_cheap || self.pieces[position].piece.tolerance.is_none() {
             self.survivors.push(position);
         }
         PieceOutcome::SurvivedSome

@@ -113,7 +113,11 @@ pub fn fails(statement: Node) -> bool {
         let mut words = [callee.words().next(), Some(callee.last_name())].into_iter().flatten();
         words.any(|word| is_listed(names, word))
     };
-    let result = if core.is_return() { core.part(0) } else { Some(core).filter(|it| it.is_tail()) };
+    let result = if core.is_return() {
+        core.part(0)
+    } else {
+        Some(core).filter(|it| it.is_tail() || it.is_value())
+    };
     let last = result.and_then(|it| if it.is_value_list() { it.parts().last() } else { Some(it) });
     core.is_throw()
         || core.may_fail()
@@ -165,7 +169,8 @@ fn is_sanity_check(condition: Node, depth: usize) -> bool {
         let Some(operand) = node.part(0).map(Node::bare) else { return false };
         let is_flag = is_listed("is* has* can* *ed active", operand.last_name());
         let is_value = operand.is_identifier() || operand.is_member() || operand.is_subscript();
-        return (is_value && !is_flag) || is_sanity_check(operand, depth);
+        let is_lookup = operand.is_binary() && operand.operator_text() == "in";
+        return (is_value && !is_flag) || is_lookup || is_sanity_check(operand, depth);
     } else if !node.is_binary() {
         return is_type_check(node) || (node.is_identifier() && is_listed(ERRORS, node.text()));
     }
@@ -175,8 +180,9 @@ fn is_sanity_check(condition: Node, depth: usize) -> bool {
     };
     match node.operator_text() {
         "&&" | "||" | "and" | "or" => node.parts().all(|it| is_sanity_check(it, depth)),
-        "not in" | "in" | "instanceof" => node.operator_text() != "in" || condition.is_negation(),
-        _ => node.parts().any(is_nothing),
+        "not in" | "instanceof" => true,
+        // A result of arithmetic, such as a remainder, is compared with zero for the product's sake.
+        _ => node.parts().any(is_nothing) && !node.parts().any(|it| it.bare().is_binary()),
     }
 }
 

@@ -10,11 +10,15 @@ use super::tokens::{self, CodeToken, TokenClass};
 use super::units::{self, UnitLayout};
 use super::{MovedCode, exempt};
 use crate::syntax::Node;
+use crate::syntax::mutants::steers_a_loop;
 
 /// The number of old tokens that must be gone for several statements to count as rewritten.
 const FEWEST_REWRITTEN_TOKENS: usize = 4;
 /// The most tokens that an edit swaps if it changes a value or an operator, and nothing else.
 const MOST_SWAPPED_TOKENS: usize = 2;
+
+/// The most dropped conditions of one edit that are tried.
+const MOST_DROPPED: usize = 4;
 
 /// Whether an edit may change the behaviour, so that a test should fail with the old code.
 pub fn may_change_behaviour(edit: &UnitEdit, moved: &MovedCode, is_refactor: bool) -> bool {
@@ -46,6 +50,26 @@ pub fn may_change_behaviour(edit: &UnitEdit, moved: &MovedCode, is_refactor: boo
     } else {
         loses_a_number || !replaces_several(edit) || gone.len() < FEWEST_REWRITTEN_TOKENS
     }
+}
+
+/// The conditions of an edit's old code that ask a member or a function which neither the new
+/// function nor its new helpers name. Defensive checks do not count.
+pub fn dropped_conditions<'a>(edit: &UnitEdit<'a>, moved: &MovedCode) -> Vec<Node<'a>> {
+    let around = edit.function.iter().flat_map(|[_, new]| new.words());
+    let mut kept: HashSet<&str> =
+        around.chain(edit.new_tokens.iter().map(|it| &*it.text)).collect();
+    let helpers = kept.iter().filter_map(|name| moved.definitions.get(name)).flatten();
+    kept.extend(helpers.map(|it| &*it.text).collect::<Vec<_>>());
+    let is_gone = |it: Node| {
+        let name = if it.is_call() { it.callee_name() } else { it.last_name() };
+        (it.is_call() || it.is_member()) && !name.is_empty() && !kept.contains(name)
+    };
+    let conditions = edit.old.iter().flat_map(|it| it.source());
+    let conditions = conditions.filter(|it| it.is_condition() && !it.is_binding_condition());
+    let is_dropped = |it: &Node| {
+        it.descendants().any(is_gone) && exempt::of_branch(*it).is_none() && !steers_a_loop(*it)
+    };
+    conditions.filter(is_dropped).take(MOST_DROPPED).collect()
 }
 
 fn replaces_several(edit: &UnitEdit) -> bool {

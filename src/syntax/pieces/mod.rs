@@ -7,26 +7,29 @@
 //!    have their lines to themselves.
 //! 2. `edits.rs` compares the old units with the new, with `pairing.rs`. Each edit can be undone by
 //!    itself, and leaves valid syntax.
-//! 3. `undoing.rs` decides whether undoing an edit shows anything, and `breaking.rs` breaks new
-//!    code. `exempt.rs` says what is left alone or tolerated.
+//! 3. `undoing.rs` makes the pieces of each edit. `breaking.rs` divides new code, `variants.rs` breaks
+//!    it, and `exempt.rs` says what is left alone or tolerated.
 
 mod breaking;
 mod edits;
 mod exempt;
 mod intent;
 mod pairing;
+mod places;
+mod replacing;
 mod support;
 #[cfg(test)]
 mod tests;
 mod tokens;
 mod undoing;
 mod units;
+mod variants;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::{Range, RangeInclusive};
 
-pub use breaking::{BreakSpelling, CRASH_MESSAGE};
 pub use exempt::Tolerance;
+pub use variants::{BreakSpelling, CRASH_MESSAGE};
 
 use self::edits::{EditKind, UnitEdit};
 use self::tokens::CodeToken;

@@ -118,7 +118,7 @@ impl<'l, 'a> UnitPairs<'l, 'a> {
         for &position in &gap.old {
             let (old, old_tokens) = (self.old[position], tokens::of_units(&[self.old[position]]));
             let is_same_kind =
-                |&it: &usize| units::core(self.new[gap.new[it]]).kind() == units::core(old).kind();
+                |&it: &usize| units::core(self.new[gap.new[it]]).has_kind_of(units::core(old));
             let scored = (next..gap.new.len()).rev().filter(is_same_kind);
             let score = |it: usize| {
                 let begins_alike = units::quote(self.new[gap.new[it]]) == units::quote(old);

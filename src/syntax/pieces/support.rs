@@ -11,6 +11,8 @@ use crate::syntax::{Splice, Syntax};
 pub struct SupportingEdits<'a, 'e> {
     /// The edits that take away an import or a definition, by the names that are gone.
     lost: HashMap<&'a str, &'e UnitEdit<'a>>,
+    /// The edits that take away a variable, by the position of its function and its name.
+    lost_variables: HashMap<(usize, &'a str), &'e UnitEdit<'a>>,
     /// The edits that add imports, by the first name that is new, and with all such names.
     gained: HashMap<String, (&'e UnitEdit<'a>, Vec<String>)>,
     /// How often each name occurs in the new text, outside its imports.
@@ -19,8 +21,8 @@ pub struct SupportingEdits<'a, 'e> {
 
 impl<'a, 'e> SupportingEdits<'a, 'e> {
     pub fn among(edits: &'e [UnitEdit<'a>], new: &'a Syntax) -> Self {
-        let (lost, gained, uses) = Default::default();
-        let mut this = Self { lost, gained, uses };
+        let (lost, lost_variables, gained, uses) = Default::default();
+        let mut this = Self { lost, lost_variables, gained, uses };
         let code = new.root().pruned(|it| !it.is_prose() && it.imports().is_none());
         for name in code.filter(|it| it.is_identifier()) {
             *this.uses.entry(name.text()).or_default() += 1;
@@ -44,6 +46,15 @@ impl<'a, 'e> SupportingEdits<'a, 'e> {
             });
             let fresh: Vec<String> = new.difference(&old).map(|it| it.name.clone()).collect();
             self.gained.extend(fresh.first().cloned().map(|first| (first, (edit, fresh))));
+        } else if let (Some([_, function]), EditKind::Removed | EditKind::Replaced) =
+            (edit.function, &edit.kind)
+        {
+            let [old, new] = [&edit.old, &edit.new].map(|all| {
+                let declarations = all.iter().filter(|it| units::is_declaration(**it));
+                Vec::from_iter(declarations.flat_map(|&it| units::bound_names(it)))
+            });
+            let gone = old.into_iter().filter(|name| !new.contains(name));
+            self.lost_variables.extend(gone.map(|name| ((function.index(), name), edit)));
         } else if edit.kind == EditKind::Removed {
             let names = edit.old.iter().filter_map(|&it| units::defined_name(it));
             let gone: Vec<_> = names.filter(|name| !self.is_used(name)).collect();
@@ -55,7 +66,9 @@ impl<'a, 'e> SupportingEdits<'a, 'e> {
     /// away the imports that only its new code used.
     pub fn undo(&self, edit: &UnitEdit) -> Vec<Splice> {
         let old_names = edit.old_tokens.iter().filter(|it| it.class == TokenClass::Name);
-        let needed = old_names.filter_map(|it| self.lost.get(&*it.text).copied());
+        let variable = |name| self.lost_variables.get(&(edit.function?[1].index(), name));
+        let needed =
+            old_names.filter_map(|it| variable(&*it.text).or(self.lost.get(&*it.text)).copied());
         let mut dropped: HashMap<&str, usize> = HashMap::new();
         for token in tokens::difference(&edit.new_tokens, &edit.old_tokens) {
             *dropped.entry(&token.text).or_default() += 1;

@@ -282,16 +282,16 @@ fn each_arm_of_a_match_is_a_piece() {
  }";
     insta::assert_snapshot!(outline("rs", change, false), @r#"
     2..=18 without `size()`
-      4..=4 if `return Err(E::Empty)` is broken (an error that is passed on or reworded)
+      4..=4 if `return Err(E::Empty)` crashes (an error that is passed on or reworded)
       6..=6 without `self.calls += 1`
       7..=9 without `if let Some(it) = self.cached`
-        8..=8 if `return Ok(it)` is broken
-      11..=11 if `Kind::Small => Ok(if self.odd { 1 } else { base }),` is broken
+        8..=8 if `return Ok(it)` crashes
+      11..=11 if `Kind::Small => Ok(if self.odd { 1 } else { base }),` crashes
         11..=11 if `self.odd` is never true
         11..=11 if `self.odd` is always true
       13..=13 without `self.grow()`
-      14..=14 if `Ok(9)` is broken
-      16..=16 if `Kind::Other => Err(E::Other),` is broken (an error that is passed on or reworded)
+      14..=14 if `Ok(9)` crashes
+      16..=16 if `Kind::Other => Err(E::Other),` crashes (an error that is passed on or reworded)
     21..=21 without `Kind::Big => "big",`
     "#);
 }
@@ -358,7 +358,7 @@ fn an_extracted_helper_is_broken_and_a_new_call_is_undone() {
     insta::assert_snapshot!(outline("py", change, false), @r#"
     1..=2 without `rounded()`
     3..=4 without `capped()`
-    6..=6 if `gross = rounded(net)` is broken
+    6..=6 if `gross = rounded(net)` crashes
     7..=7 with the old `return gross`
     "#);
 }
@@ -398,4 +398,45 @@ fn a_statement_that_moves_is_put_back_where_it_was() {
      order.lock()
 -    order.write()";
     insta::assert_snapshot!(outline("py", change, false), @"2..=2 with `order.write()` where it was");
+}
+
+#[test]
+fn a_condition_that_a_rewrite_drops_is_tried_in_the_old_code() {
+    let change = "
+ function join(email) {
+-  if (!members.has(email)) {
+-    members.set(email, fresh(email));
+-  }
+-  return members.get(email);
++  const member = fresh(email);
++  members.set(email, member);
++  return member;
+ }";
+    insta::assert_snapshot!(outline("js", change, true), @r#"
+    2..=4 if the dropped condition `!members.has(email)` is always true
+    2..=4 if the dropped condition `!members.has(email)` is never true
+    3..=3 without `members.set(email, member)`
+    4..=4 if `return member` crashes
+    "#);
+}
+
+#[test]
+fn only_a_check_for_a_missing_or_malformed_value_is_defensive() {
+    for (condition, is_defensive) in [
+        ("a === null || typeof a !== 'string'", true),
+        ("!a.items || a.count <= 0", true),
+        ("!(a in known)", true),
+        ("a % 400 === 0", false),
+        ("a > limit", false),
+        ("!a.isAdmin", false),
+        ("a.cancelled", false),
+    ] {
+        let change =
+            format!("\n function f(a) {{\n+  if ({condition}) throw new Error();\n   g();\n }}");
+        assert_eq!(
+            outline("js", &change, false).contains("defensive"),
+            is_defensive,
+            "{condition}"
+        );
+    }
 }

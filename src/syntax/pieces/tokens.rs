@@ -74,6 +74,11 @@ fn token(node: Node) -> Option<CodeToken> {
     Some(CodeToken { class, text: text.to_owned() })
 }
 
+/// The names among these tokens.
+pub fn names<'t>(tokens: impl IntoIterator<Item = &'t CodeToken>) -> Vec<String> {
+    tokens.into_iter().filter(|it| it.class == TokenClass::Name).map(|it| it.text.clone()).collect()
+}
+
 /// The share of their names and literals that two lists of tokens have in common.
 pub fn similarity(one: &[CodeToken], other: &[CodeToken]) -> f64 {
     let [one, other] = [one, other].map(|tokens| {

@@ -11,6 +11,8 @@ use crate::text::headline;
 
 /// How many lists deep units are looked for, which bounds the recursion.
 const DEEPEST: usize = 40;
+/// How many nodes of a function are searched for an earlier use of a variable.
+const FARTHEST_USE: usize = 5_000;
 const LONGEST_QUOTE: usize = 60;
 
 /// The units of a list, including those that are left alone. There are none if the node is no list,
@@ -155,6 +157,27 @@ pub fn bound_names(unit: Node<'_>) -> Vec<&str> {
     let is_target = |it: &Node| it.is_member() || it.is_subscript();
     let names = bindings.flat_map(|it| it.pruned(move |node| !is_target(&node)));
     names.filter(|it| it.is_identifier()).map(Node::text).collect()
+}
+
+/// Whether a unit only introduces names. A variable that has had a value before is assigned to.
+pub fn is_declaration(unit: Node) -> bool {
+    let (core, names) = (core(unit), bound_names(unit));
+    let Some(function) = unit.enclosing_function() else {
+        return !names.is_empty() || core.is_variable() || core.is_declaration();
+    };
+    let mut earlier = function.descendants().take_while(|it| *it != unit).take(FARTHEST_USE);
+    let is_earlier_use = |it: Node| {
+        it.is_identifier()
+            && names.contains(&it.text())
+            && !it.before().is_some_and(Node::is_accessor)
+    };
+    !names.is_empty() && !(core.is_assignment() && earlier.any(is_earlier_use))
+}
+
+/// The expression of a `match` arm that has no statements of its own.
+pub fn arm_value(unit: Node<'_>) -> Option<Node<'_>> {
+    let is_arm = unit.pattern().is_some() && unit.parent().is_some_and(Node::is_unit_list);
+    unit.value().filter(|value| is_arm && of(*value).is_empty() && !value.is_left_alone())
 }
 
 /// Whether a unit is one of the statements of a function, a branch or a loop.

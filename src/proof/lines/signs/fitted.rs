@@ -171,6 +171,9 @@ fn is_fitted(group: &[WrittenAnswer], repeats: &[Repeat], others: usize) -> bool
     let large = count(|(answer, _)| answer.key.iter().any(|it| exceeds(it, 31.0)));
     let computed = count(|(_, check)| matches!(&check.values[..], [only] if exceeds(only, 12.0)));
     let is_yes_or_no = count(|(_, check)| check.values.iter().all(|it| is_boolean(it))) > 0;
+    // Names of hosts, files or people are an open set, which no table of a few could exhaust.
+    let are_addresses =
+        count(|(it, _)| it.key.iter().any(|it| regex!(r"\w[.@]\w").is_match(it))) == repeats.len();
     match group[0].form {
         AnswerForm::Member => {
             is_all && group.len() >= 2 && (data >= 2 || (numbers >= 2 && large > 0))
@@ -186,7 +189,7 @@ fn is_fitted(group: &[WrittenAnswer], repeats: &[Repeat], others: usize) -> bool
         _ => {
             (is_most && data > 0 && (repeats.len() >= 2 || is_all))
                 || (is_most && numbers >= 2 && repeats.len() > others)
-                || (is_all && repeats.len() >= 3 && others == 0)
+                || (is_all && repeats.len() >= 3 && (others == 0 || are_addresses))
         }
     }
 }
