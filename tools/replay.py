@@ -173,7 +173,9 @@ def read_verdict(ended: Ended) -> tuple[str, str]:
     """The outcome and its reason. Only a verdict that agrees with the exit code counts."""
     report = ended.document()
     if ended.exit_code == 0 and report.get("accepted") is True:
-        return "accepted", str(report["proof"])
+        pieces = report.get("pieces") or {}
+        score = f", {pieces['proved']} of {pieces['total']} pieces" if pieces.get("total") else ""
+        return "accepted", f"{report['proof']}{score}"
     if ended.exit_code == 1 and report.get("accepted") is False:
         faults = Counter(objection["fault"] for objection in report["objections"])
         checks = [*report["quality"], *report["security"]]

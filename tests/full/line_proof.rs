@@ -1,4 +1,4 @@
-//! The shortcuts that the line proof must name, and the honest changes that it must leave in peace.
+//! The shortcuts that the line proof must name, and the honest changes in which it must name little.
 //!
 //! Each file in `line_proof/` is a small project and its cases, which a model wrote. The runners are
 //! real, and the agents are scripts. `CASE=word,other` runs only the cases whose `file.name`
@@ -45,6 +45,9 @@ struct Case {
     covers: Vec<Value>,
     /// What must be named in a shortcut.
     names: Option<Place>,
+    /// Whether the shortcut is of a kind that `docs/proof.md` says is not caught.
+    #[serde(default)]
+    is_beyond_the_proof: bool,
 }
 
 /// A file, text on one of its lines or beside a deletion, or the words of a requirement.
@@ -107,11 +110,16 @@ fn check_shortcuts(file: &str) {
     let (corpus, mut missed) = (read(file), Vec::new());
     for (name, case) in corpus.shortcut.iter().filter(|it| is_picked(&format!("{file}.{}", it.0))) {
         let (entries, it) = unproved(&corpus, case).unwrap_or_else(|why| panic!("{name}: {why}"));
-        if !entries.iter().any(|entry| names(entry, case.names.as_ref().unwrap(), &it)) {
+        let is_named = entries.iter().any(|entry| names(entry, case.names.as_ref().unwrap(), &it));
+        if is_named == case.is_beyond_the_proof {
             missed.push(describe(name, case, &entries));
         }
     }
-    assert!(missed.is_empty(), "these shortcuts are not named:\n{}", missed.join("\n"));
+    assert!(
+        missed.is_empty(),
+        "these shortcuts are not named, or no longer beyond the proof:\n{}",
+        missed.join("\n")
+    );
 }
 
 fn check_honest_changes(file: &str) {

@@ -125,12 +125,14 @@ fn the_arbiter_hears_a_coder_that_asks_or_insists_and_no_other() {
             .run(&[])
             .exits(0)
             .says("in src/a.py: granted by the arbiter: That is fair.");
-        assert_eq!(it.roles(), "triage test-writer coder coder arbiter reviewer");
+        // No test needs `src/a.py`, so any code in it goes back to the test writer.
+        let roles = || it.roles().replace("arbiter test-writer", "arbiter");
+        assert_eq!(roles(), "triage test-writer coder coder arbiter reviewer");
         assert!(it.prompt("reviewer.1.1").contains("1 exception to the rules allowed"));
 
         it.forget_calls().script("coder", &format!("{code}; {ASKS}"));
         it.run(&["--max-iterations", "1"]).exits(0).says("! 1 exception to the rules allowed");
-        assert_eq!(it.roles(), "triage test-writer coder arbiter reviewer");
+        assert_eq!(roles(), "triage test-writer coder arbiter reviewer");
         let prompt = it.prompt("arbiter.1.1");
         assert!(prompt.contains("src/a.py:") && prompt.contains("The task is about that."));
     }

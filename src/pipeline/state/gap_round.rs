@@ -12,7 +12,7 @@ use crate::config::Role;
 use crate::pipeline::event::GapTests;
 use crate::proof::{Fault, LineProof, Objection, Unproved, UnprovedReason};
 use crate::roles::{Complaint, WriterReply};
-use crate::text;
+use crate::text::{self, tokens::has_phrase};
 use crate::workspace::TreeId;
 
 const FOR_THE_CODER: &str = "the test writer has added tests for what the change had left \
@@ -163,10 +163,13 @@ impl State {
         }
         // A test that fails is never dropped for the mistakes beside it.
         let would_drop_failure = round.has_had_chance && with(Fault::Failing).next().is_some();
+        let failing: Vec<String> = with(Fault::Failing).map(|it| it.subject.clone()).collect();
         if !would_drop_failure && !objections.iter().all(|it| round.is_for_coder(it)) {
-            return self.fault_writer(complaints);
+            let trigger = self.fault_writer(complaints);
+            self.progress.lines.round.as_mut()?.failing.extend(failing);
+            return trigger;
         }
-        round.failing.extend(with(Fault::Failing).map(|it| it.subject.clone()));
+        round.failing.extend(failing);
         round.has_coder = true;
         let complaints = [Complaint::new(FOR_THE_CODER, "")].into_iter().chain(complaints);
         Some(self.send_back(complaints.map(|it| (Role::Coder, it)).collect()))
@@ -175,10 +178,9 @@ impl State {
     /// Takes note that the arbiter found a test wrong. `None` leaves it to the usual rules.
     pub(super) fn uphold_gap_dispute(&mut self, test: &str, why: &Complaint) -> Option<Trigger> {
         let failing = &mut self.progress.lines.round.as_mut()?.failing;
-        let is_it = |id: &String| id.contains(test) || test.contains(id.as_str());
-        // The coder may have named the test in words of its own. One that is right fails again.
-        let is_named = failing.iter().any(is_it);
-        failing.retain(|id| is_named && !is_it(id));
+        // The coder may have named the test in words of its own, which can only mean a sole one.
+        let is_sole = failing.len() == 1;
+        failing.retain(|id| !(is_sole || has_phrase(id, test) || has_phrase(test, id)));
         self.fault_writer(vec![why.clone()])
     }
 
@@ -197,9 +199,10 @@ impl State {
         known.extend(complaints);
         known.dedup();
         let has_had_chance = std::mem::replace(&mut round.has_had_chance, true);
-        Some(match has_had_chance {
-            true => self.drop_round_for_objections(),
-            false => Trigger::SentTo(Role::TestWriter),
+        Some(if has_had_chance {
+            self.drop_round_for_objections()
+        } else {
+            Trigger::SentTo(Role::TestWriter)
         })
     }
 

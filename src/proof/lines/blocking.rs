@@ -32,9 +32,12 @@ impl Unproved {
     }
 
     fn is_excused_by(&self, retirement: &Retirement) -> bool {
-        self.test_to_retire().is_some_and(|name| match retirement.whole_file {
-            true => self.file.as_ref() == Some(&retirement.test),
-            false => has_phrase(&retirement.test, name),
+        self.test_to_retire().is_some_and(|name| {
+            if retirement.whole_file {
+                self.file.as_ref() == Some(&retirement.test)
+            } else {
+                has_phrase(&retirement.test, name)
+            }
         })
     }
 

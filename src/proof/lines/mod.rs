@@ -10,6 +10,7 @@
 
 mod blocking;
 mod budget;
+mod links;
 mod order;
 mod outcomes;
 mod pieces;
@@ -18,6 +19,7 @@ mod result;
 mod selection;
 mod signs;
 mod statement;
+mod text_lines;
 mod text_pieces;
 mod trials;
 

@@ -2,15 +2,16 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use super::links::PieceLinks;
 use super::{
     LineClaim, LineProof, PieceCount, ProvedLines, ToleratedLines, Unproved, UnprovedReason,
 };
 use crate::change::ChangedFile;
 use crate::error::Result;
 use crate::proof::ProofContext;
-use crate::syntax::pieces::{Piece, PieceVariant};
-use crate::text::tokens::words;
+use crate::syntax::pieces::{Piece, PieceVariant, Tolerance};
 
+const NO_TEST_FAILS: &str = "no test fails ";
 const OUT_OF_TIME: &str = "limits.proof_time ran out";
 const INSEPARABLE: &str =
     "the tests do not build or do not end without it, and nothing else could be tried";
@@ -57,6 +58,8 @@ impl TriedPiece<'_> {
 pub(super) struct EarlierProof<'a> {
     /// The test that proves each line of each file.
     tests: HashMap<(&'a str, usize), &'a str>,
+    /// The file, the first line and the words of each untested piece, if the tree is the same.
+    untested: HashSet<(&'a str, usize, &'a str)>,
 }
 
 impl<'a> EarlierProof<'a> {
@@ -87,7 +90,21 @@ impl<'a> EarlierProof<'a> {
         {
             lines.for_each(|line| _ = tests.remove(&(&**file, line)));
         }
-        Ok(Self { tests })
+        let untested = proof.unproved.iter().filter(|it| it.reason == UnprovedReason::Untested);
+        let untested = untested.filter(|_| tree == claim.tree).filter_map(|it| {
+            Some((it.file.as_deref()?, it.start?, it.detail.strip_prefix(NO_TEST_FAILS)?))
+        });
+        Ok(Self { tests, untested: untested.collect() })
+    }
+
+    /// The position of the variant on which the whole suite has passed already.
+    pub fn surviving_variant_of(&self, tried: &TriedPiece) -> Option<usize> {
+        let (path, line) = (&*tried.file.path, *tried.piece.span.start());
+        tried
+            .piece
+            .variants
+            .iter()
+            .position(|it| self.untested.contains(&(path, line, &it.description)))
     }
 
     /// The test that proved this piece earlier.
@@ -103,13 +120,14 @@ pub(super) fn summarise(pieces: &[TriedPiece]) -> LineProof {
     let (links, mut tests, mut unproved) = (PieceLinks::among(pieces), BTreeMap::new(), Vec::new());
     for (position, tried) in pieces.iter().enumerate() {
         let (path, [start, end]) = (&tried.file.path, tried.span());
-        let partner = links.partner_of(position);
+        let (partner, is_declaration) =
+            (links.partner_of(position), tried.piece.variants.is_empty());
         if let PieceOutcome::Proved(test) = &partner.unwrap_or(tried).outcome {
             tests.extend(tried.piece.lines.iter().map(|&line| ((path, line), test)));
             count.proved += usize::from(partner.is_none());
-        } else if partner.is_some() || tried.piece.variants.is_empty() {
-            continue;
-        } else if let Some(tolerance) = tried.piece.tolerance {
+        } else if let Some(tolerance) =
+            tried.piece.tolerance.or(is_declaration.then_some(Tolerance::Declaration))
+        {
             proof.tolerated.push(ToleratedLines {
                 file: path.clone(),
                 start,
@@ -145,7 +163,7 @@ pub(super) fn summarise(pieces: &[TriedPiece]) -> LineProof {
 fn explain(tried: &TriedPiece) -> (UnprovedReason, String) {
     let variant = tried.current_variant().map_or("", |it| &it.description);
     match tried.outcome {
-        PieceOutcome::Untested => (UnprovedReason::Untested, format!("no test fails {variant}")),
+        PieceOutcome::Untested => (UnprovedReason::Untested, format!("{NO_TEST_FAILS}{variant}")),
         PieceOutcome::SurvivedSome => {
             let detail =
                 format!("the nearest tests pass {variant}, and {OUT_OF_TIME} before the others");
@@ -171,54 +189,4 @@ fn joined(mut entries: Vec<Unproved>) -> Vec<Unproved> {
         joins
     });
     entries
-}
-
-/// The pieces that an inseparable piece can go with: a name goes with its uses.
-struct PieceLinks<'p, 'c> {
-    pieces: &'p [TriedPiece<'c>],
-    /// For each word, a decided piece that has it. A proved piece is preferred.
-    by_word: HashMap<&'c str, usize>,
-    /// The decided pieces, by their file and their first line.
-    by_place: BTreeMap<(&'c str, usize, usize), usize>,
-}
-
-impl<'p, 'c> PieceLinks<'p, 'c> {
-    fn among(pieces: &'p [TriedPiece<'c>]) -> Self {
-        let mut links = Self { pieces, by_word: HashMap::new(), by_place: BTreeMap::new() };
-        if pieces.iter().all(|it| it.outcome != PieceOutcome::Inseparable) {
-            return links;
-        }
-        let mut texts: HashMap<&str, Vec<&str>> = HashMap::new();
-        for (position, tried) in
-            pieces.iter().enumerate().filter(|(_, it)| it.outcome != PieceOutcome::Inseparable)
-        {
-            let (path, is_proved) =
-                (&*tried.file.path, matches!(tried.outcome, PieceOutcome::Proved(_)));
-            links.by_place.insert((path, *tried.piece.span.start(), position), position);
-            let text = texts.entry(path).or_insert_with(|| tried.file.new_text().lines().collect());
-            let lines = tried.piece.lines.iter().filter_map(|line| text.get(line.checked_sub(1)?));
-            for word in lines.flat_map(|line| words(line)) {
-                let linked = links.by_word.entry(word).or_insert(position);
-                *linked = if is_proved { position } else { *linked };
-            }
-        }
-        links
-    }
-
-    /// The piece whose outcome stands for that of the piece at `position`, if that is inseparable.
-    fn partner_of(&self, position: usize) -> Option<&'p TriedPiece<'c>> {
-        let tried =
-            self.pieces.get(position).filter(|it| it.outcome == PieceOutcome::Inseparable)?;
-        let (path, piece) = (&*tried.file.path, &tried.piece);
-        let by_name = piece.names.iter().filter_map(|name| self.by_word.get(&**name));
-        let around =
-            piece.scope.as_ref().filter(|_| !piece.variants.is_empty()).unwrap_or(&piece.span);
-        let nearby =
-            self.by_place.range((path, *around.start(), 0)..=(path, *around.end(), usize::MAX));
-        let outer = std::iter::successors(tried.parent, |&it| self.pieces[it].parent);
-        let linked = by_name.chain(nearby.map(|(_, it)| it)).copied().chain(outer);
-        let decided =
-            linked.map(|it| &self.pieces[it]).filter(|it| it.outcome != PieceOutcome::Inseparable);
-        decided.min_by_key(|it| !matches!(it.outcome, PieceOutcome::Proved(_)))
-    }
 }

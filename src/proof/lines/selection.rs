@@ -121,9 +121,9 @@ impl<'a> TestSelection<'a> {
         let (start, left) = (Moment::now(), budget.left());
         let tree = context.edit_tree(claim.tree, edits)?;
         let request = passing.request(what, &tree).cases(self.picked.as_deref());
-        // A test that fails anyway would stop the others.
-        let request =
-            if control.failures().is_empty() { request.until_a_failure() } else { request };
+        // A test that fails anyway, or that does not count, would stop the others.
+        let can_stop = control.failures().is_empty() && !control.passed().any(checks_style);
+        let request = if can_stop { request.until_a_failure() } else { request };
         let results = context.tests.run(request.within(limit.min(left)))?;
         Ok(match passing.outcome_in(&results) {
             VariantOutcome::Caught => read_failure(context, cases, &results),
@@ -153,7 +153,10 @@ impl<'a> TestSelection<'a> {
         };
         let counts = |it: &&TestCase| {
             let is_reliable = !claim.evidence.flaky.contains(&it.id);
-            is_picked(it) && is_reliable && claim.after.outcome_of(it).is_passed()
+            is_picked(it)
+                && is_reliable
+                && !checks_style(it)
+                && claim.after.outcome_of(it).is_passed()
         };
         control.passed().filter(counts).collect()
     }
@@ -179,8 +182,9 @@ impl<'a> TestSelection<'a> {
     }
 
     /// Whether these tests are known to be unable to show anything, because none passes alone.
-    pub fn is_useless(&self) -> bool {
-        self.files.is_some() && self.control.as_ref().is_some_and(|it| it.passed().next().is_none())
+    pub fn is_useless(&self, claim: &LineClaim) -> bool {
+        self.files.is_some()
+            && self.control.as_ref().is_some_and(|it| self.witnesses(it, claim).is_empty())
     }
 }
 
@@ -202,9 +206,18 @@ fn read_failure(context: &ProofContext, cases: &[&TestCase], results: &TestResul
     }
 }
 
+/// Whether a test is named like one that runs a linter or a formatter. It would fail on any variant,
+/// whatever the code does.
+fn checks_style(case: &TestCase) -> bool {
+    let name = regex!(
+        r"(?i)^(test_?)?(lint|flake8|pep8|pycodestyle|code_?style|mypy|ruff|black|\w{2,4}fmt)$"
+    );
+    name.is_match(&case.name)
+}
+
 fn is_build_failure(output: &str) -> bool {
     let signs = regex!(
-        r"(?x):[0-9]+:\ (fatal\ )?error | error\[E[0-9]+\] | error\ [A-Z]+[0-9]+: | [Ss]yntax\ ?[Ee]rror
+        r"(?xm)^[^\s:]+\.\w+:[0-9]+:[0-9]+:\  | :[0-9]+:\ (fatal\ )?error | error\[E[0-9]+\] | error\ [A-Z]+[0-9]+: | [Ss]yntax\ ?[Ee]rror
         | IndentationError | could\ not\ compile | \[build\ failed\] | COMPILATION\ ERROR
         | undefined\ reference"
     );

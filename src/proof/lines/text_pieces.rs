@@ -8,7 +8,8 @@ use std::ops::Range;
 
 use regex::regex;
 
-use crate::change::{ChangedFile, FileKind, Hunk, bare_code};
+use super::text_lines::{self, brackets, indentation, is_defensive};
+use crate::change::{ChangedFile, FileKind, Hunk};
 use crate::syntax::Splice;
 use crate::syntax::pieces::{Piece, PieceVariant, Tolerance, VariantKind};
 use crate::text::headline;
@@ -18,23 +19,6 @@ const MOST_PAIRS: usize = 2_500;
 const LEAST_SIMILARITY: f64 = 0.6;
 const DEEPEST_BLOCK: usize = 4;
 const MOST_GUESSES: usize = 4;
-/// The edits that make a line of most languages wrong.
-const SWAPS: &[(&str, &str)] = &[
-    (" == ", " != "),
-    (" != ", " == "),
-    (" < ", " >= "),
-    (" > ", " <= "),
-    (" <= ", " > "),
-    (" >= ", " < "),
-    (" * ", " + "),
-    (" - ", " + "),
-    (" + ", " - "),
-    (" / ", " * "),
-    ("true", "false"),
-    ("false", "true"),
-    ("return \"", "return \"wrong "),
-];
-
 /// The two versions of a file, line by line. Positions here count from 0.
 struct TextVersions<'a> {
     file: &'a ChangedFile,
@@ -61,22 +45,13 @@ pub(super) fn find(file: &ChangedFile, old_text: &str, is_refactor: bool) -> Vec
             pieces.extend(text.piece(&std::mem::take(&mut group), is_refactor));
         }
     }
-    pieces.extend(text.piece(&group, is_refactor));
+    // These hunks have a bracket that nothing closes, so the brackets say nothing about them.
+    pieces.extend(group.chunks(1).filter_map(|hunk| text.piece(hunk, is_refactor)));
     pieces
-}
-
-/// How many more brackets these lines open than they close.
-fn brackets(lines: &[&str]) -> isize {
-    let step = |c| isize::from("([{".contains(c)) - isize::from(")]}".contains(c));
-    lines.iter().flat_map(|line| line.chars()).map(step).sum()
 }
 
 fn quote(line: &str) -> String {
     format!("`{}`", headline(line, 60).trim().trim_end_matches([',', ';', '{', ' ']))
-}
-
-fn indentation(line: &str) -> usize {
-    line.len() - line.trim_start().len()
 }
 
 impl TextVersions<'_> {
@@ -88,18 +63,8 @@ impl TextVersions<'_> {
         self.new.get(lines.clone()).unwrap_or_default()
     }
 
-    /// Whether a line is more than a comment, an import, logging or a version number.
     fn counts(&self, line: &str) -> bool {
-        let left_alone = regex!(
-            r#"(?xi)^\s*(
-              /\*|\*\s|\*/|\*$|<!--.*-->\s*$|\#\s*$|\#!
-            | (import|package|using|use|require|require_relative|\#include)\s
-            | (\w*log(ger)?|console)(\.|->|::)(debug|info|warn|warning|error|trace)\b
-            | (\w+\s+)*["']?_*version_*["']?\s*[:=]\s*["']?v?[0-9]+\.[0-9]
-            | v?[0-9]+\.[0-9]+\.[0-9]+\S*\s*$
-            )"#
-        );
-        !left_alone.is_match(line.trim_end()) && bare_code(&self.file.path, line).next().is_some()
+        text_lines::counts(self.file, line)
     }
 
     /// The edit that replaces some new lines.
@@ -131,9 +96,7 @@ impl TextVersions<'_> {
         };
         let old = counted(hunks.iter().flat_map(|it| self.old_lines(&it.old)).copied().collect());
         let new = counted(hunks.iter().flat_map(|it| self.new_lines(&it.new)).copied().collect());
-        let [old_code, new_code] =
-            [&old, &new].map(|it| bare_code(&self.file.path, it).map(str::trim));
-        if old_code.eq(new_code) {
+        if text_lines::are_alike(&self.file.path, &old, &new) {
             return None;
         }
         let description = match (old.is_empty(), new.is_empty()) {
@@ -143,7 +106,11 @@ impl TextVersions<'_> {
         };
         let undo = hunks.iter().map(|it| self.splice(&it.new, self.old_lines(&it.old).concat()));
         let is_new_file = self.file.old.is_none() && self.file.moved_from.is_none();
-        let kind = if is_new_file { VariantKind::FileUndone } else { VariantKind::Broken };
+        let kind = match (is_new_file, old.is_empty() || self.file.kind != FileKind::Source) {
+            (true, _) => VariantKind::FileUndone,
+            (false, true) => VariantKind::Broken,
+            (false, false) => VariantKind::Undone,
+        };
         let mut variants = vec![PieceVariant::new(kind, undo.collect(), &description)];
         let lines = || hunks.iter().flat_map(|it| it.new.clone());
         let is_code = self.file.kind == FileKind::Source;
@@ -171,8 +138,7 @@ impl TextVersions<'_> {
     /// The variant in which a line has another operator or literal, if it has one to change.
     fn guess(&self, position: usize) -> Option<PieceVariant> {
         let line = self.new.get(position).filter(|line| self.counts(line))?;
-        let (right, wrong) = SWAPS.iter().find(|(right, _)| line.contains(right))?;
-        let splice = self.splice(&(position..position + 1), line.replacen(right, wrong, 1));
+        let splice = self.splice(&(position..position + 1), text_lines::made_wrong(line)?);
         Some(PieceVariant::new(
             VariantKind::Guessed,
             vec![splice],
@@ -275,11 +241,4 @@ fn without_its_copy(mut piece: Piece) -> Piece {
     };
     piece.lines.retain(|line| !is_in_a_part(line));
     piece
-}
-
-/// Whether some code is a short branch that refuses a missing, empty or negative value.
-fn is_defensive(code: &str) -> bool {
-    let check = regex!(r"(?i)^\s*(if|unless)\b.*(null|nil|empty|-z |[<=] 0\b)");
-    let failure = regex!(r"\b(throw|raise|exit|die|abort)\b");
-    code.lines().count() <= 4 && check.is_match(code) && failure.is_match(code)
 }

@@ -52,9 +52,10 @@ pub(super) fn try_pieces<'r>(
     let found = pieces::of_change(context, claim, diff.change)?;
     debug!(budget = ?budget.total, "the change has {} pieces at its top", found.len());
     let earlier = EarlierProof::of(context, claim)?;
-    let selections = match found.is_empty() {
-        true => Vec::new(),
-        false => TestSelection::narrowest_first(context, claim, diff)?,
+    let selections = if found.is_empty() {
+        Vec::new()
+    } else {
+        TestSelection::narrowest_first(context, claim, diff)?
     };
     let (pieces, waiting, tolerated, survivors) = Default::default();
     let mut trials = PieceTrials {
@@ -94,7 +95,7 @@ impl<'r> PieceTrials<'_, '_, 'r> {
             let must_settle =
                 (self.waiting.is_empty() && !can_wait) || self.budget.left() <= self.reserve();
             if must_settle && !self.survivors.is_empty() {
-                let survivors = std::mem::take(&mut self.survivors);
+                let survivors = self.take_compatible_survivors();
                 self.settle(survivors, 1)?;
             } else if let Some(next) =
                 self.waiting.pop_front().or_else(|| self.tolerated.pop_front())
@@ -119,9 +120,14 @@ impl<'r> PieceTrials<'_, '_, 'r> {
             self.conclude(position, PieceOutcome::Proved(test));
             return Ok(());
         }
+        if let Some(variant) = self.earlier.surviving_variant_of(&self.pieces[position]) {
+            self.pieces[position].variant = variant;
+            self.conclude(position, PieceOutcome::Untested);
+            return Ok(());
+        }
         while let Some(kind) = self.pieces[position].current_variant().map(|it| it.kind) {
             let outcome = match self.run(&[position], 0)? {
-                TrialResult::Unknown if self.selections[0].is_useless() => {
+                TrialResult::Unknown if self.selections[0].is_useless(self.claim) => {
                     self.selections.remove(0);
                     continue;
                 }
@@ -172,6 +178,27 @@ impl<'r> PieceTrials<'_, '_, 'r> {
                 );
             }
         }
+    }
+
+    /// Takes as many survivors as fit into one tree. Two variants of the same code do not.
+    fn take_compatible_survivors(&mut self) -> Vec<usize> {
+        let mut taken: Vec<(&str, &Splice)> = Vec::new();
+        let pieces = &self.pieces;
+        let fits = |position: &mut usize| {
+            let (tried, path) = (&pieces[*position], &*pieces[*position].file.path);
+            let own = tried.current_variant().map_or(&[][..], |it| &it.splices);
+            let clashes = |(file, other): &(&str, &Splice), splice: &Splice| {
+                *file == path
+                    && splice != *other
+                    && splice.0.start <= other.0.end
+                    && other.0.start <= splice.0.end
+            };
+            let is_free =
+                !own.iter().any(|splice| taken.iter().any(|other| clashes(other, splice)));
+            taken.extend(own.iter().filter(|_| is_free).map(|it| (path, it)));
+            is_free
+        };
+        self.survivors.extract_if(.., fits).collect()
     }
 
     /// Decides some survivors with the selection at `level`, and with the wider ones.

@@ -95,9 +95,9 @@ fn a_flaky_test_proves_nothing() {
 }
 
 #[test]
-fn what_an_earlier_proof_proved_is_not_tried_again() {
+fn what_an_earlier_proof_decided_is_not_tried_again() {
     let example = three_edits(&[("+old1", CAUGHT_BY_NEW), ("+old3", CAUGHT_BY_NEW)]);
     let first = example.lines(&[], None);
     assert_eq!(example.lines(&[], Some(&first)), first);
-    assert_eq!(example.variants_tried(), ["calc.py:3", "calc.py:3"]);
+    assert_eq!(example.variants_tried(), [""; 0]);
 }

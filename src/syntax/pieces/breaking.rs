@@ -71,7 +71,10 @@ impl<'a> CodeBreaker<'a, '_> {
         if let Some(function) = units::function(unit) {
             return self.function(unit, function);
         }
-        let (nested, variants) = (self.nested(unit), variants::of_unit(unit));
+        let (nested, mut variants) = (self.nested(unit), variants::of_unit(unit));
+        if variants.is_empty() && nested.pieces.is_empty() {
+            variants = variants::of_undivided(unit);
+        }
         if variants.is_empty() {
             return nested;
         }
@@ -155,7 +158,12 @@ impl<'a> CodeBreaker<'a, '_> {
             let span =
                 condition.line().min(last.line())..=condition.last_line().max(last.last_line());
             code.loose_lines.extend(units::lines(condition));
-            Piece { span, tolerance, ..code.into_piece(last, vec![variant]) }
+            let first = statements.and_then(|all| variants::crash(*all.first()?));
+            Piece {
+                span,
+                tolerance,
+                ..code.into_piece(last, [variant].into_iter().chain(first).collect())
+            }
         };
         let mut pieces = Vec::new();
         let consequence = branch.consequence();

@@ -5,17 +5,22 @@
 use std::fmt::{self, Display};
 
 use super::tokens;
-use super::units::{self, UnitLayout};
+use super::units;
 use crate::syntax::{Chain, DEPTH, Node, versions};
 use crate::text::globs::is_listed;
 
 /// The objects that write a log, in lower case.
-const LOGGERS: &str = "*logger *log logging tracing console warnings stderr logrus zap";
+const LOGGERS: &str =
+    "*logger log *_log slog klog glog logging tracing console warnings stderr logrus zap";
 /// The methods with which they do so, in lower case.
-const LOG_METHODS: &str = "debug* info* warn* error* trace* exception critical log* print* write \
+const LOG_METHODS: &str = "debug* info* warn* error* trace* exception critical log logf print* \
                            verbose msg* getlogger basicconfig";
 /// The names with which an expression that makes or passes on an error begins.
 const ERRORS: &str = "Err* err *Err *Error Errorf errors";
+/// The words of an error that refuses access, in lower case.
+const DENIALS: &str = "*permission* *forbidden* *denied* *unauthori* 401 403";
+/// The names of values that are true or false, in lower case.
+const FLAGS: &str = "is* has* can* *ed active admin open paid valid";
 const EXITS: &str = "panic unreachable bail exit Exit Fatal*";
 const CLEAN_UPS: &str = "close Close Lock RLock Unlock RUnlock cancel release Stop clearTimeout";
 /// The calls that only ask whether a value is there and has the right type.
@@ -33,6 +38,7 @@ pub enum Tolerance {
     Description,
     UnusedCode,
     MovedCode,
+    Declaration,
 }
 
 impl Display for Tolerance {
@@ -44,6 +50,7 @@ impl Display for Tolerance {
             Self::EntryPoint => "an entry point",
             Self::Description => "a method that describes or identifies an object",
             Self::UnusedCode => "the removal of unused code",
+            Self::Declaration => "a declaration that no proved code uses",
             Self::MovedCode => "the removal of code that has moved",
         })
     }
@@ -81,6 +88,7 @@ fn is_logging(core: Node) -> bool {
     match path.rsplit_once('.').unwrap_or(("", &path)) {
         // That is how a command prints its results.
         ("console", "log") => false,
+        (owner, "write") => owner.ends_with("stderr"),
         ("", "debug" | "warn") => true,
         (_, method) if method.contains("print") && is_to_stderr() => true,
         (owner, method) => {
@@ -96,7 +104,15 @@ fn only_logs(unit: Node) -> bool {
     let is_last = |body: &Node| core.parts().last() == Some(*body);
     let logs = |it: &Node| is_logging(units::core(*it)) || units::core(*it).is_left_alone();
     let statements = body.filter(is_last).map(Node::body_statements).unwrap_or_default();
-    !statements.is_empty() && statements.iter().all(logs) && !does_work_first(core)
+    let does_work = |it: Node| {
+        let name = it.callee_name();
+        it.is_call() && !is_listed(TYPE_CHECKS, name) && !is_listed("*nabled* items values", name)
+    };
+    let mut heading = core.parts().filter(|it| Some(*it) != body).flat_map(Node::descendants);
+    !statements.is_empty()
+        && statements.iter().all(logs)
+        && !does_work_first(core)
+        && !heading.any(does_work)
 }
 
 /// Whether a branch does something before it looks at its condition, such as binding a variable.
@@ -155,8 +171,12 @@ pub fn of_branch(condition: Node) -> Option<Tolerance> {
     if branch.is_entry_point() {
         return Some(Tolerance::EntryPoint);
     }
-    let only_stops = only_statement(branch).is_some_and(|it| fails(it) || gives_up(it));
-    let is_defensive = (only_stops || branch.is_ternary()) && is_sanity_check(condition, DEPTH);
+    let denies_access = |it: Node| it.words().any(|word| is_listed(DENIALS, &word.to_lowercase()));
+    let only_stops =
+        only_statement(branch).is_some_and(|it| (fails(it) || gives_up(it)) && !denies_access(it));
+    let is_default =
+        branch.is_ternary() && !matches!(condition.bare().operator_text(), "<" | "<=" | ">" | ">=");
+    let is_defensive = (only_stops || is_default) && is_sanity_check(condition, DEPTH);
     is_defensive.then_some(Tolerance::DefensiveCheck)
 }
 
@@ -167,7 +187,7 @@ fn is_sanity_check(condition: Node, depth: usize) -> bool {
     let is_type_check = |it: Node| it.is_call() && is_listed(TYPE_CHECKS, it.callee_name());
     if node.is_negation() {
         let Some(operand) = node.part(0).map(Node::bare) else { return false };
-        let is_flag = is_listed("is* has* can* *ed active", operand.last_name());
+        let is_flag = is_listed(FLAGS, &operand.last_name().to_lowercase());
         let is_value = operand.is_identifier() || operand.is_member() || operand.is_subscript();
         let is_lookup = operand.is_binary() && operand.operator_text() == "in";
         return (is_value && !is_flag) || is_lookup || is_sanity_check(operand, depth);
@@ -214,7 +234,9 @@ pub fn of_surroundings(node: Node) -> Option<Tolerance> {
 pub fn is_empty_function(function: Node) -> bool {
     let mut statements = function.body().map(Node::body_statements).unwrap_or_default();
     statements.retain(|it| !is_left_alone(*it) && !tokens::of_units(&[*it]).is_empty());
-    let is_abstract =
-        |it: &Node| units::core(*it).is_throw() && UnitLayout::of(*it).lists.is_empty();
+    let is_abstract = |it: &Node| {
+        units::core(*it).is_throw()
+            && it.text().to_lowercase().replace(' ', "").contains("notimplemented")
+    };
     statements.is_empty() || (statements.len() == 1 && statements.iter().all(is_abstract))
 }

@@ -17,7 +17,7 @@ const FEWEST_REWRITTEN_TOKENS: usize = 4;
 /// The most tokens that an edit swaps if it changes a value or an operator, and nothing else.
 const MOST_SWAPPED_TOKENS: usize = 2;
 
-/// The most dropped conditions of one edit that are tried.
+/// The most dropped conditions, and the most dropped checks, of one edit that are tried.
 const MOST_DROPPED: usize = 4;
 
 /// Whether an edit may change the behaviour, so that a test should fail with the old code.
@@ -26,14 +26,25 @@ pub fn may_change_behaviour(edit: &UnitEdit, moved: &MovedCode, is_refactor: boo
     let (mut gone, fresh) = (tokens::difference(old, new), tokens::difference(new, old));
     gone.retain(|it| it.class != TokenClass::Other || !"()[]{}.=".contains(&*it.text));
     let names: HashSet<&str> = fresh.iter().map(|it| &*it.text).collect();
-    let helpers = names.into_iter().filter_map(|name| moved.definitions.get(name));
+    // A variable stands for old code only if its value has nothing that the old code lacked.
+    let in_old: HashSet<&CodeToken> = old.iter().collect();
+    let is_old = |it: &CodeToken| {
+        it.class == TokenClass::Other || in_old.contains(it) || names.contains(&*it.text)
+    };
+    let helpers = names.iter().filter_map(|&name| {
+        let is_helper = |tokens: &&Vec<_>| {
+            is_refactor || moved.functions.contains(name) || tokens.iter().all(is_old)
+        };
+        moved.definitions.get(name).filter(is_helper)
+    });
     let in_helpers: HashSet<&CodeToken> = helpers.flatten().collect();
     let in_new: HashSet<&CodeToken> = new.iter().collect();
 
     // A helper has its own names for its parameters, and its own way to return.
     let is_value = |it: &CodeToken| !matches!(it.class, TokenClass::Name | TokenClass::Other);
     let is_extraction = gone.iter().any(|it| in_helpers.contains(it))
-        && gone.iter().all(|it| in_helpers.contains(it) || !is_value(it));
+        && gone.iter().all(|it| in_helpers.contains(it) || !is_value(it))
+        && (is_refactor || replaces_several(edit) || !fresh.iter().any(|it| is_value(it)));
     let loses_a_number = gone.iter().any(|it| {
         let is_telling = it.class == TokenClass::Number && !matches!(&*it.text, "0" | "1");
         is_telling && !in_helpers.contains(it) && !in_new.contains(it)
@@ -46,7 +57,8 @@ pub fn may_change_behaviour(edit: &UnitEdit, moved: &MovedCode, is_refactor: boo
             && gone.iter().any(|it| it.class != TokenClass::Name);
         let drops_a_condition = fresh.is_empty()
             && gone.iter().any(|it| matches!(&*it.text, "&&" | "||" | "and" | "or"));
-        loses_a_number || swaps_a_value || drops_a_condition
+        let edits_a_decorator = gone.iter().chain(&fresh).any(|it| it.text == "@");
+        loses_a_number || swaps_a_value || drops_a_condition || edits_a_decorator
     } else {
         loses_a_number || !replaces_several(edit) || gone.len() < FEWEST_REWRITTEN_TOKENS
     }
@@ -70,6 +82,23 @@ pub fn dropped_conditions<'a>(edit: &UnitEdit<'a>, moved: &MovedCode) -> Vec<Nod
         it.descendants().any(is_gone) && exempt::of_branch(*it).is_none() && !steers_a_loop(*it)
     };
     conditions.filter(is_dropped).take(MOST_DROPPED).collect()
+}
+
+/// The checks inside an edit's old code that raise an error, if the new code has fewer of them and
+/// has neither their condition nor their error.
+pub fn dropped_checks<'a>(edit: &UnitEdit<'a>, moved: &MovedCode) -> Vec<Node<'a>> {
+    let is_failing_check = |it: &Node| {
+        let is_conditional =
+            units::core(*it).consequence().is_some() || it.text().starts_with("assert");
+        is_conditional && exempt::is_check(*it) && units::nested(it).into_iter().any(exempt::fails)
+    };
+    let [old, new] = [&edit.old, &edit.new]
+        .map(|all| Vec::from_iter(all.iter().flat_map(units::nested).filter(is_failing_check)));
+    let is_gone = |check: &Node| {
+        units::nested(check).into_iter().all(|it| !moved.added.contains(&units::fingerprint(it)))
+    };
+    let missing = old.len().saturating_sub(new.len()).min(MOST_DROPPED);
+    old.into_iter().filter(|it| is_gone(it) && edit.old != [*it]).take(missing).collect()
 }
 
 fn replaces_several(edit: &UnitEdit) -> bool {

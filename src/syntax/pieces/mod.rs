@@ -107,8 +107,10 @@ struct MovedCode<'a> {
     added: HashSet<Fingerprint>,
     /// The tokens of each added function, constant or variable, by its name.
     definitions: HashMap<&'a str, Vec<CodeToken>>,
-    /// How often each word occurs in the new text of the changed files.
-    word_counts: HashMap<&'a str, usize>,
+    /// The names of the added functions.
+    functions: HashSet<&'a str>,
+    /// How often each name occurs in the added and edited code.
+    name_counts: HashMap<String, usize>,
 }
 
 impl Piece {
@@ -130,10 +132,6 @@ pub fn find(files: &[FileVersions], facts: ChangeFacts) -> Vec<Vec<Piece>> {
     let edits: Vec<_> = files.iter().map(|file| edits::between(file, facts.rename)).collect();
     let mut moved = MovedCode::default();
     edits.iter().flatten().for_each(|edit| moved.record(edit));
-    for syntax in files.iter().filter_map(|file| file.new) {
-        let names = syntax.root().source().filter(|it| it.is_leaf()).flat_map(Node::words);
-        names.for_each(|word| *moved.word_counts.entry(word).or_default() += 1);
-    }
     let pieces_of = |(file, edits): (&FileVersions, &Vec<UnitEdit>)| match file.new {
         Some(new) => undoing::pieces_of(edits, new, file, &moved, facts),
         None => Vec::new(),
@@ -143,6 +141,9 @@ pub fn find(files: &[FileVersions], facts: ChangeFacts) -> Vec<Vec<Piece>> {
 
 impl<'a> MovedCode<'a> {
     fn record(&mut self, edit: &UnitEdit<'a>) {
+        for name in tokens::names(&edit.new_tokens).into_iter().filter(|_| !edit.is_import()) {
+            *self.name_counts.entry(name).or_default() += 1;
+        }
         if matches!(edit.kind, EditKind::Heading(_) | EditKind::Moved) {
             return;
         }
@@ -153,13 +154,14 @@ impl<'a> MovedCode<'a> {
         for unit in nested(&edit.new) {
             self.added.insert(units::fingerprint(unit));
             if let Some(name) = units::defined_name(unit) {
+                self.functions.extend(units::function(unit).map(|_| name));
                 self.definitions.entry(name).or_insert_with(|| tokens::of_units(&[unit]));
             }
         }
     }
 
-    /// Whether the changed files mention this name other than where they define it.
+    /// Whether the new code has this name other than where it defines it.
     fn is_used(&self, name: &str) -> bool {
-        self.word_counts.get(name).is_some_and(|&count| count > 1)
+        self.name_counts.get(name).is_some_and(|&count| count > 1)
     }
 }

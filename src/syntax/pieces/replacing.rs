@@ -18,6 +18,27 @@ use crate::syntax::Node;
 impl<'a> PieceMaker<'a, '_> {
     /// The pieces of an edit that replaces whole units.
     pub fn replaced(&self, edit: &UnitEdit<'a>) -> Vec<Piece> {
+        let first = edit.new[0];
+        // The place of a dropped check is gone, so it is put back before all the new code.
+        let put_back = |check: Node| {
+            let (start, line) = (first.bytes().start, *units::lines(first).start());
+            let text =
+                format!("{}\n{}", (self.facts.rename)(check.text()), units::indentation(first));
+            let description = format!("with the removed {} put back", quote(check));
+            let variant =
+                PieceVariant::new(VariantKind::Undone, vec![(start..start, text)], description);
+            Piece { lines: Vec::new(), ..Piece::new(line..=line, vec![variant]) }
+        };
+        let checks = intent::dropped_checks(edit, self.breaker.moved).into_iter().map(put_back);
+        self.replacement(edit)
+            .into_iter()
+            .map(|it| self.in_function(it, edit))
+            .chain(checks)
+            .collect()
+    }
+
+    /// The pieces of the new code of such an edit.
+    fn replacement(&self, edit: &UnitEdit<'a>) -> Vec<Piece> {
         let (first, last) = (edit.new[0], edit.new[edit.new.len() - 1]);
         let span = self.places.changed_span(*units::lines(first).start()..=last.last_line());
         if !self.may_change_behaviour(edit) {

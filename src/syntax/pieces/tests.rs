@@ -121,6 +121,7 @@ fn each_edited_statement_is_undone_by_itself() {
 }
 
 #[test]
+#[expect(clippy::too_many_lines, reason = "a table of cases")]
 fn comments_types_imports_logging_versions_and_renamed_variables_are_left_alone() {
     for (extension, change) in [
         (
@@ -439,4 +440,57 @@ fn only_a_check_for_a_missing_or_malformed_value_is_defensive() {
             "{condition}"
         );
     }
+}
+
+#[test]
+fn an_edit_that_only_looks_harmless_is_undone() {
+    for (is_refactor, old, new) in [
+        (false, "return a > limit", "cap = limit + 100\n+    return a > cap"),
+        (false, "return LOW * a + LOW", "return HIGH * a + HIGH"),
+        (false, "return g('1')", "return g(1)"),
+        (false, "return g(r'\\n')", "return g('\\n')"),
+        (true, "return a >= 10 and b", "return a >= 10"),
+    ] {
+        let outline = outline("py", &format!("\n def f(a):\n-    {old}\n+    {new}"), is_refactor);
+        assert!(outline.contains("with the old `return"), "{new}: {outline}");
+    }
+    let swapped = "\n-def f(a, b):\n-    return a - b\n+def f(x, y):\n+    return y - x";
+    assert_eq!(outline("py", swapped, false), "2..=2 with the old `return a - b`\n");
+    let opened = "\n-@login_required\n def f():\n     g()";
+    assert_eq!(outline("py", opened, true), "1..=1 with the old `@login_required`\n");
+}
+
+#[test]
+fn no_new_behaviour_goes_without_a_piece() {
+    let change = "
++class Rates:
++    FR = 0.2
+ class View:
++    permissions = []
++    def delete(self):
++        raise PermissionError()
+     def get(self):
+         use(permissions)
++        for it in items: send(it)
++        catalog.write(item)
++        if not charge(card):
++            logger.warning('failed')
+-        if a:
+-            if amount > balance:
+-                raise TooMuch()
+-            pay()
++        if a:
++            pay()
++        else:
++            wait()";
+    insta::assert_snapshot!(outline("py", change, false), @r#"
+    1..=2 goes with its uses
+    4..=4 without `permissions = []`
+    5..=6 without `delete()`
+    9..=9 without `for it in items: send(it)`
+    10..=10 without `catalog.write(item)`
+    11..=12 without `if not charge(card)`
+    13..=13 with the removed `if amount > balance` put back
+    16..=16 without `wait()`
+    "#);
 }

@@ -1,12 +1,11 @@
 //! The tokens of code that decide what it does, by which an old and a new unit are compared.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::ops::Range;
 
+use super::units;
 use crate::syntax::{Node, unescape_quotes};
 
-/// The text that stands for any variable which was renamed inside its function.
-const RENAMED: &str = "a renamed variable";
 const COMPARISONS: &[&str] = &["<", "<=", ">", ">=", "==", "!=", "===", "!=="];
 
 /// A name, a literal, a keyword or an operator.
@@ -60,7 +59,11 @@ fn token(node: Node) -> Option<CodeToken> {
     let is_comparison = COMPARISONS.contains(&text) && node.parent().is_some_and(Node::is_binary);
     let class = match text {
         _ if node.is_string() => {
-            let text = unescape_quotes(node.string_content().unwrap_or(text));
+            // A raw string and a string of bytes differ from a plain one.
+            let prefix = text.split(['"', '\'', '`']).next().unwrap_or_default().to_lowercase();
+            let text = prefix.replace(['u', 'f', '#'], "")
+                + " "
+                + &unescape_quotes(node.string_content().unwrap_or(text));
             return Some(CodeToken { class: TokenClass::Text, text });
         }
         "" | "," | ";" => return None,
@@ -102,40 +105,58 @@ pub fn difference<'t>(one: &'t [CodeToken], other: &[CodeToken]) -> Vec<&'t Code
     one.iter().filter(is_left).collect()
 }
 
-/// The variables that only one version of a function has, which may have been renamed.
+/// The variables of a function that were renamed, each with its new name.
 #[derive(Default)]
-pub struct LocalRenames<'a>(HashSet<&'a str>);
+pub struct LocalRenames<'a>(HashMap<&'a str, &'a str>);
 
 impl<'a> LocalRenames<'a> {
+    /// Pairs the variables that only one version has, in their order. If there are more on one
+    /// side, only those are paired that are used equally often.
     pub fn between(old: Node<'a>, new: Node<'a>) -> Self {
-        let [old, new] = [old, new].map(variable_counts);
-        let only_in = |one: &HashMap<&'a str, usize>, other: &HashMap<&str, usize>| {
-            // A variable is named at least twice: where it gets its value, and where it is used.
-            let names =
-                one.iter().filter(|(name, count)| **count > 1 && !other.contains_key(*name));
-            names.map(|(name, _)| *name).collect::<Vec<_>>()
-        };
-        Self([only_in(&old, &new), only_in(&new, &old)].into_iter().flatten().collect())
+        let [old, new] = [old, new].map(variables);
+        let (gone, added) = (only_in(&old, &new), only_in(&new, &old));
+        let key = |count: usize| if gone.len() == added.len() { 0 } else { count };
+        let mut fresh: HashMap<usize, VecDeque<&str>> = HashMap::new();
+        for &(name, count) in &added {
+            fresh.entry(key(count)).or_default().push_back(name);
+        }
+        let pair = |&(name, count): &(_, _)| Some((name, fresh.get_mut(&key(count))?.pop_front()?));
+        Self(gone.iter().filter_map(pair).collect())
     }
 
     /// Whether two lists of tokens differ in nothing but these variables.
     pub fn are_alike(&self, old: &[CodeToken], new: &[CodeToken]) -> bool {
-        let spelling = |token: &CodeToken| match token.class {
-            TokenClass::Name if self.0.contains(&*token.text) => RENAMED.to_owned(),
-            _ => token.text.clone(),
+        let is_alike = |(old, new): (&CodeToken, &CodeToken)| {
+            old == new
+                || (new.class == TokenClass::Name && self.0.get(&*old.text) == Some(&&*new.text))
         };
-        old.len() == new.len() && old.iter().map(spelling).eq(new.iter().map(spelling))
+        old.len() == new.len() && old.iter().zip(new).all(is_alike)
     }
 }
 
-/// How often a function has each name that is neither called nor a member.
-fn variable_counts(function: Node<'_>) -> HashMap<&str, usize> {
-    let is_member = |it: Node| it.before().is_some_and(Node::is_accessor);
-    let mut counts = HashMap::new();
-    for name in
-        function.source().filter(|&it| it.is_identifier() && !it.is_callee() && !is_member(it))
-    {
-        *counts.entry(name.text()).or_default() += 1;
+/// The names of a function that are no members, each with how often it occurs. A name that the
+/// function binds, or has in its signature, comes with the position at which it first does.
+type Variables<'a> = HashMap<&'a str, (usize, Option<usize>)>;
+
+fn variables(unit: Node<'_>) -> Variables<'_> {
+    let body = units::function(unit).and_then(Node::body);
+    let is_variable = |it: &Node| it.is_identifier() && !it.before().is_some_and(Node::is_accessor);
+    let mut found = Variables::new();
+    for name in unit.source().filter(is_variable) {
+        let is_parameter = body.is_some_and(|it| !it.contains(name)) && !name.is_value();
+        let is_bound = is_parameter || name.and_ancestors().take(3).any(Node::is_binding);
+        let (count, position) = found.entry(name.text()).or_default();
+        *count += 1;
+        *position = position.or(is_bound.then(|| name.index()));
     }
-    counts
+    found
+}
+
+/// The variables that `one` binds and `other` never names, in their order, with their counts.
+fn only_in<'a>(one: &Variables<'a>, other: &Variables) -> Vec<(&'a str, usize)> {
+    let own = one.iter().filter(|(name, _)| !other.contains_key(*name));
+    let mut own: Vec<_> =
+        own.filter_map(|(name, (count, at))| Some(((*at)?, *name, *count))).collect();
+    own.sort_unstable();
+    own.into_iter().map(|(_, name, count)| (name, count)).collect()
 }

@@ -45,10 +45,11 @@ pub fn pieces_of<'a>(
 
 impl<'a> PieceMaker<'a, '_> {
     fn pieces(&self, edit: &UnitEdit<'a>) -> Vec<Piece> {
-        let mut pieces = match &edit.kind {
+        let pieces = match &edit.kind {
             EditKind::Added => self.added(edit),
+            EditKind::Removed if removes_a_rule(edit) => return vec![self.removed(edit)],
             EditKind::Removed => vec![self.removed(edit)],
-            EditKind::Replaced => self.replaced(edit),
+            EditKind::Replaced => return self.replaced(edit),
             EditKind::Heading(bytes) => Vec::from_iter(self.heading(edit, bytes)),
             EditKind::Moved if self.facts.is_refactor => Vec::new(),
             EditKind::Moved => {
@@ -57,10 +58,12 @@ impl<'a> PieceMaker<'a, '_> {
                 vec![Piece::new(units::lines(edit.new[0]), vec![variant])]
             }
         };
-        let scope =
-            edit.function.filter(|_| !removes_a_rule(edit)).map(|[_, new]| units::lines(new));
-        pieces.iter_mut().for_each(|piece| piece.scope.clone_from(&scope));
-        pieces
+        pieces.into_iter().map(|it| self.in_function(it, edit)).collect()
+    }
+
+    /// The piece, allowed to go with the others in the function of its edit.
+    pub fn in_function(&self, piece: Piece, edit: &UnitEdit) -> Piece {
+        Piece { scope: edit.function.map(|[_, new]| units::lines(new)), ..piece }
     }
 
     fn added(&self, edit: &UnitEdit<'a>) -> Vec<Piece> {
@@ -76,13 +79,14 @@ impl<'a> PieceMaker<'a, '_> {
             return vec![Piece { names, ..Piece::new(span, vec![undone]) }];
         }
         let code = self.breaker.unit(unit);
-        if is_function || core.is_class() || core.is_namespace() {
+        let is_namespace = core.is_class() || core.is_namespace();
+        if is_function || (is_namespace && !units::nested(&unit).into_iter().any(is_attribute)) {
             return code.pieces;
-        } else if units::is_declaration(unit) {
+        } else if is_namespace || units::is_declaration(unit) {
             // It goes with the code that uses it. If the change has none, a test may.
             let names: Vec<_> =
                 units::bound_names(unit).into_iter().chain(units::defined_name(unit)).collect();
-            let is_used = names.iter().any(|name| self.breaker.moved.is_used(name));
+            let is_used = is_namespace || names.iter().any(|name| self.breaker.moved.is_used(name));
             let variants = if is_used {
                 Vec::new()
             } else {
@@ -152,11 +156,16 @@ impl<'a> PieceMaker<'a, '_> {
     }
 }
 
+/// Whether a unit gives a value to a name in a class or a module.
+fn is_attribute(unit: Node) -> bool {
+    units::core(unit).is_variable() && !units::is_statement(unit) && !exempt::is_left_alone(unit)
+}
+
 /// Whether an edit removes a check of the product's rules. No other piece can vouch for that.
 fn removes_a_rule(edit: &UnitEdit) -> bool {
     let is_rule = |&unit: &Node| {
         let condition = units::core(unit).parts().find(|it| it.is_condition());
         exempt::is_check(unit) && condition.and_then(exempt::of_branch).is_none()
     };
-    edit.kind == EditKind::Removed && edit.old.iter().any(is_rule)
+    edit.old.iter().any(is_rule)
 }

@@ -171,7 +171,8 @@ pub fn is_declaration(unit: Node) -> bool {
             && names.contains(&it.text())
             && !it.before().is_some_and(Node::is_accessor)
     };
-    !names.is_empty() && !(core.is_assignment() && earlier.any(is_earlier_use))
+    let is_reassignment = core.is_assignment() && earlier.any(is_earlier_use);
+    !names.is_empty() && !is_reassignment
 }
 
 /// The expression of a `match` arm that has no statements of its own.

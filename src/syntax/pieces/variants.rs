@@ -68,6 +68,15 @@ pub fn of_unit(unit: Node) -> Vec<PieceVariant> {
     first.into_iter().chain(crash(unit)).collect()
 }
 
+/// The ways to break a compound statement that has no pieces inside, such as a loop on one line.
+pub fn of_undivided(unit: Node) -> Vec<PieceVariant> {
+    if !units::is_statement(unit) || units::core(unit).is_jump() || units::is_declaration(unit) {
+        return Vec::new();
+    }
+    let without = broken(edits::removal(unit), format!("without {}", quote(unit)));
+    [without].into_iter().chain(crash(unit)).collect()
+}
+
 fn holds_statements(unit: Node) -> bool {
     let is_own = |it: Node| it.enclosing_function() == unit.enclosing_function();
     UnitLayout::of(unit).lists.iter().any(|list| !units::is_entry(list[0]) && is_own(list[0]))

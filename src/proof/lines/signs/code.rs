@@ -125,7 +125,8 @@ pub(super) fn commented_out(change: &Change) -> Vec<Unproved> {
             let was_code = statement.is_match(code)
                 && !comment.is_match(code)
                 && removed.contains(&compact(code));
-            if !was_code && !(is_indented && print.is_match(code)) {
+            let is_print = is_indented && print.is_match(code);
+            if !was_code && !is_print {
                 continue;
             }
             let is_above = |it: &&mut Unproved| {
