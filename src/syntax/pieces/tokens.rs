@@ -142,7 +142,7 @@ fn variables(unit: Node<'_>) -> Variables<'_> {
     let body = units::function(unit).and_then(Node::body);
     let is_variable = |it: &Node| it.is_identifier() && !it.before().is_some_and(Node::is_accessor);
     let mut found = Variables::new();
-    for name in unit.source().filter(is_variable) {
+    for name in unit.pruned(|it| !it.is_prose() && !is_skipped(it)).filter(is_variable) {
         let is_parameter = body.is_some_and(|it| !it.contains(name)) && !name.is_value();
         let is_bound = is_parameter || name.and_ancestors().take(3).any(Node::is_binding);
         let (count, position) = found.entry(name.text()).or_default();
