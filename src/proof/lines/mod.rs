@@ -10,6 +10,7 @@
 
 mod blocking;
 mod budget;
+mod groups;
 mod links;
 mod order;
 mod outcomes;

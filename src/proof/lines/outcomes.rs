@@ -9,7 +9,7 @@ use super::{
 use crate::change::ChangedFile;
 use crate::error::Result;
 use crate::proof::ProofContext;
-use crate::syntax::pieces::{Piece, PieceVariant, Tolerance};
+use crate::syntax::pieces::{Piece, PieceVariant, Tolerance, VariantKind};
 
 const NO_TEST_FAILS: &str = "no test fails ";
 const OUT_OF_TIME: &str = "limits.proof_time ran out";
@@ -46,6 +46,11 @@ pub(super) enum PieceOutcome {
 impl TriedPiece<'_> {
     pub fn current_variant(&self) -> Option<&PieceVariant> {
         self.piece.variants.get(self.variant)
+    }
+
+    /// Whether the current variant has the old code back.
+    pub fn is_undone(&self) -> bool {
+        self.current_variant().is_some_and(|it| it.kind == VariantKind::Undone)
     }
 
     fn span(&self) -> [usize; 2] {

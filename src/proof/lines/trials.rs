@@ -4,12 +4,13 @@
 //! variant first meets the narrowest selection of tests. Those that survive it meet the wider
 //! selections all at once: if no test fails with all of them, then no test needs any of them.
 
-use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::time::Duration;
 
 use tracing::debug;
 
 use super::budget::TimeBudget;
+use super::groups::{self, variant_of};
 use super::outcomes::{self, EarlierProof, PieceOutcome, TriedPiece};
 use super::selection::{TestSelection, TrialResult};
 use super::{LineClaim, LineProof, pieces};
@@ -19,8 +20,6 @@ use crate::proof::ProofContext;
 use crate::proof::test_diff::TestDiff;
 use crate::runner::TestCase;
 use crate::syntax::pieces::{Piece, VariantKind};
-use crate::syntax::{Splice, splice};
-use crate::workspace::TreeEdit;
 
 /// The longest that a suite may take to be run for the sake of tolerated pieces alone.
 const CHEAP_SUITE: Duration = Duration::from_secs(5);
@@ -95,7 +94,8 @@ impl<'r> PieceTrials<'_, '_, 'r> {
             let must_settle =
                 (self.waiting.is_empty() && !can_wait) || self.budget.left() <= self.reserve();
             if must_settle && !self.survivors.is_empty() {
-                let survivors = self.take_compatible_survivors();
+                self.break_restructured_code();
+                let survivors = groups::take_compatible(&mut self.survivors, &self.pieces);
                 self.settle(survivors, 1)?;
             } else if let Some(next) =
                 self.waiting.pop_front().or_else(|| self.tolerated.pop_front())
@@ -151,11 +151,9 @@ impl<'r> PieceTrials<'_, '_, 'r> {
 
     /// The outcome, for now, of a piece whose variant has survived the narrowest selection.
     fn survive(&mut self, position: usize) -> PieceOutcome {
-        if self.selections.len() == 1 {
-            return PieceOutcome::Untested;
-        }
         // A run of a slow suite is too high a price for a piece that need not be proved.
-        let is_cheap = self.claim.suite_duration.is_some_and(|it| it <= CHEAP_SUITE);
+        let is_cheap = self.selections.len() == 1
+            || self.claim.suite_duration.is_some_and(|it| it <= CHEAP_SUITE);
         if is_cheap || self.pieces[position].piece.tolerance.is_none() {
             self.survivors.push(position);
         }
@@ -180,25 +178,18 @@ impl<'r> PieceTrials<'_, '_, 'r> {
         }
     }
 
-    /// Takes as many survivors as fit into one tree. Two variants of the same code do not.
-    fn take_compatible_survivors(&mut self) -> Vec<usize> {
-        let mut taken: Vec<(&str, &Splice)> = Vec::new();
-        let pieces = &self.pieces;
-        let fits = |position: &mut usize| {
-            let (tried, path) = (&pieces[*position], &*pieces[*position].file.path);
-            let own = tried.current_variant().map_or(&[][..], |it| &it.splices);
-            let clashes = |(file, other): &(&str, &Splice), splice: &Splice| {
-                *file == path
-                    && splice != *other
-                    && splice.0.start <= other.0.end
-                    && other.0.start <= splice.0.end
-            };
-            let is_free =
-                !own.iter().any(|splice| taken.iter().any(|other| clashes(other, splice)));
-            taken.extend(own.iter().filter(|_| is_free).map(|it| (path, it)));
-            is_free
-        };
-        self.survivors.extract_if(.., fits).collect()
+    /// Has the survivors that only restructure their function go on to their next variants.
+    fn break_restructured_code(&mut self) {
+        for position in groups::take_restructuring(&mut self.survivors, &self.pieces) {
+            debug!("no test needs several edits of one function, so their new code is broken");
+            self.try_next_variant(position);
+        }
+    }
+
+    fn try_next_variant(&mut self, position: usize) {
+        self.pieces[position].variant += 1;
+        self.pieces[position].outcome = PieceOutcome::OutOfTime;
+        self.waiting.push_back(position);
     }
 
     /// Decides some survivors with the selection at `level`, and with the wider ones.
@@ -215,14 +206,10 @@ impl<'r> PieceTrials<'_, '_, 'r> {
             (TrialResult::Caught(case), &[only]) => {
                 self.conclude(only, PieceOutcome::Proved(case.id))
             }
-            (TrialResult::LacksName(case), &[only]) if !self.is_undone(only) => {
+            (TrialResult::LacksName(case), &[only]) if !self.pieces[only].is_undone() => {
                 self.conclude(only, PieceOutcome::Proved(case.id));
             }
-            (_, &[only]) => {
-                self.pieces[only].variant += 1;
-                self.pieces[only].outcome = PieceOutcome::OutOfTime;
-                self.waiting.push_back(only);
-            }
+            (_, &[only]) => self.try_next_variant(only),
             (TrialResult::Caught(case), _) => {
                 let rest = self.drop_those_caught_beside(&case, &group)?;
                 if rest.len() < group.len() {
@@ -234,10 +221,6 @@ impl<'r> PieceTrials<'_, '_, 'r> {
             _ => self.split(group, level)?,
         }
         Ok(())
-    }
-
-    fn is_undone(&self, position: usize) -> bool {
-        self.pieces[position].current_variant().is_some_and(|it| it.kind == VariantKind::Undone)
     }
 
     fn split(&mut self, mut group: Vec<usize>, level: usize) -> Result<()> {
@@ -255,7 +238,7 @@ impl<'r> PieceTrials<'_, '_, 'r> {
         }
         let (mut selection, mut rest) = (TestSelection::of_files(files), Vec::new());
         for &position in group {
-            let (what, edits) = self.variant_of(&[position])?;
+            let (what, edits) = variant_of(self.context, &[&self.pieces[position]])?;
             match selection.try_on(self.context, self.claim, self.budget, (&what, &edits))? {
                 TrialResult::Caught(case) => self.conclude(position, PieceOutcome::Proved(case.id)),
                 _ => rest.push(position),
@@ -269,7 +252,8 @@ impl<'r> PieceTrials<'_, '_, 'r> {
         if self.budget.left() <= self.selections[level].duration {
             return Ok(TrialResult::OutOfTime);
         }
-        let (what, edits) = self.variant_of(group)?;
+        let (what, edits) =
+            variant_of(self.context, &Vec::from_iter(group.iter().map(|&it| &self.pieces[it])))?;
         let result = self.selections[level].try_on(
             self.context,
             self.claim,
@@ -278,37 +262,5 @@ impl<'r> PieceTrials<'_, '_, 'r> {
         )?;
         debug!(level, "{what}: {result}");
         Ok(result)
-    }
-
-    /// The words for a run on the current variants of these pieces, and the edits that make them.
-    fn variant_of(&self, group: &[usize]) -> Result<(String, Vec<TreeEdit>)> {
-        let mut edits = Vec::new();
-        let mut splices: BTreeMap<&str, (&ChangedFile, Vec<Splice>)> = BTreeMap::new();
-        let mut what = format!("the tests without {} changed pieces", group.len());
-        for tried in group.iter().map(|&it| &self.pieces[it]) {
-            let (file, Some(variant)) = (tried.file, tried.current_variant()) else { continue };
-            if group.len() == 1 {
-                what = format!("the tests without {}:{}", file.path, tried.piece.span.start());
-                debug!("the next variant asks whether a test fails {}", variant.description);
-            }
-            if variant.kind == VariantKind::FileUndone {
-                edits.push(file.undo());
-            } else {
-                splices
-                    .entry(&file.path)
-                    .or_insert((file, Vec::new()))
-                    .1
-                    .extend(variant.splices.clone());
-            }
-        }
-        for (file, mut splices) in splices.into_values() {
-            // Two variants may both put back the same import.
-            let mut seen = HashSet::new();
-            splices.retain(|it| seen.insert(it.clone()));
-            edits.push(
-                file.rewrite(self.context.repository, &splice::apply(file.new_text(), splices))?,
-            );
-        }
-        Ok((what, edits))
     }
 }

@@ -101,3 +101,18 @@ fn what_an_earlier_proof_decided_is_not_tried_again() {
     assert_eq!(example.lines(&[], Some(&first)), first);
     assert_eq!(example.variants_tried(), [""; 0]);
 }
+
+#[test]
+fn several_edits_that_no_test_needs_are_a_rewrite_if_the_variables_changed() {
+    let rows = [
+        ("-test_new", "test_old.py::test_zero passes"),
+        ("+False", CAUGHT_BY_OLD),
+        ("", BOTH_PASS),
+    ];
+    let new = format!("{}    return total\n", NEW.replace("six", "total = six"));
+    let old = format!("{OLD}    return None\n");
+    let change = [("calc.py", &*new), ("test_new.py", NEW_TEST)];
+    let proof = Example::on(&[("calc.py", &old), ("test_old.py", OLD_TEST)], &change, &rows)
+        .lines(&[], None);
+    assert_eq!((proof.proved[0].start, proof.proved[0].end), (2, 4));
+}

@@ -21,6 +21,8 @@ pub struct UnitEdit<'a> {
     pub undo: Vec<Splice>,
     /// The old and the new version of the function that it is in.
     pub function: Option<[Node<'a>; 2]>,
+    /// Whether that function has gained or lost a variable, as it does when it is restructured.
+    pub has_other_variables: bool,
 }
 
 /// What an edit does to its units.
@@ -103,6 +105,7 @@ impl<'a> FileComparison<'a, '_> {
                 old: vec![old],
                 new: vec![new],
                 function: self.function,
+                has_other_variables: self.locals.has_unpaired,
             });
         }
         old_lists.iter().zip(new_lists).for_each(|(old, new)| self.compare_lists(old, new));
@@ -168,7 +171,16 @@ impl<'a> FileComparison<'a, '_> {
     ) -> UnitEdit<'a> {
         let (old_tokens, new_tokens) =
             (self.renamed(tokens::of_units(&old)), tokens::of_units(&new));
-        UnitEdit { kind, old, new, old_tokens, new_tokens, undo, function: self.function }
+        UnitEdit {
+            kind,
+            old,
+            new,
+            old_tokens,
+            new_tokens,
+            undo,
+            function: self.function,
+            has_other_variables: self.locals.has_unpaired,
+        }
     }
 
     /// Records an edit, unless it only renames something or changes a type.

@@ -12,7 +12,7 @@ use super::{MovedCode, exempt};
 use crate::syntax::Node;
 use crate::syntax::mutants::steers_a_loop;
 
-/// The number of old tokens that must be gone for several statements to count as rewritten.
+/// The number of old tokens that must be gone for some code to count as rewritten.
 const FEWEST_REWRITTEN_TOKENS: usize = 4;
 /// The most tokens that an edit swaps if it changes a value or an operator, and nothing else.
 const MOST_SWAPPED_TOKENS: usize = 2;
@@ -60,7 +60,13 @@ pub fn may_change_behaviour(edit: &UnitEdit, moved: &MovedCode, is_refactor: boo
         let edits_a_decorator = gone.iter().chain(&fresh).any(|it| it.text == "@");
         loses_a_number || swaps_a_value || drops_a_condition || edits_a_decorator
     } else {
-        loses_a_number || !replaces_several(edit) || gone.len() < FEWEST_REWRITTEN_TOKENS
+        let is_decisive =
+            |it: &&CodeToken| matches!(it.class, TokenClass::Number | TokenClass::Logic);
+        let is_reworded =
+            fresh.len() >= FEWEST_REWRITTEN_TOKENS && !gone.iter().chain(&fresh).any(is_decisive);
+        loses_a_number
+            || gone.len() < FEWEST_REWRITTEN_TOKENS
+            || !(replaces_several(edit) || is_reworded)
     }
 }
 

@@ -53,6 +53,8 @@ pub struct Piece {
     pub names: Vec<String>,
     /// The lines of the function around it. It may go with a piece in there too.
     pub scope: Option<RangeInclusive<usize>>,
+    /// Whether the piece may be one of several edits that only restructure their function.
+    pub may_restructure: bool,
 }
 
 /// A version of a file in which one piece is undone or broken.
@@ -117,7 +119,16 @@ impl Piece {
     /// A piece on these lines, with no parts.
     pub fn new(span: RangeInclusive<usize>, variants: Vec<PieceVariant>) -> Self {
         let (lines, parts, names) = (span.clone().collect(), Vec::new(), Vec::new());
-        Self { span, lines, variants, parts, tolerance: None, names, scope: None }
+        Self {
+            span,
+            lines,
+            variants,
+            parts,
+            tolerance: None,
+            names,
+            scope: None,
+            may_restructure: false,
+        }
     }
 }
 

@@ -138,7 +138,7 @@ fn comments_types_imports_logging_versions_and_renamed_variables_are_left_alone(
 -    return b
 +def f(a: int) -> int:
 +    # Why.
-+    result: int = g(a, \"x\")
++    result: int = t.cast(int, g(a, \"x\"))
 +    if result > 3:
 +        logger.debug('big')
 +    print('note', file=sys.stderr)

@@ -105,9 +105,13 @@ pub fn difference<'t>(one: &'t [CodeToken], other: &[CodeToken]) -> Vec<&'t Code
     one.iter().filter(is_left).collect()
 }
 
-/// The variables of a function that were renamed, each with its new name.
+/// The variables of a function that were renamed.
 #[derive(Default)]
-pub struct LocalRenames<'a>(HashMap<&'a str, &'a str>);
+pub struct LocalRenames<'a> {
+    new_names: HashMap<&'a str, &'a str>,
+    /// Whether some variable is in only one version, and is no other under a new name.
+    pub has_unpaired: bool,
+}
 
 impl<'a> LocalRenames<'a> {
     /// Pairs the variables that only one version has, in their order. If there are more on one
@@ -121,14 +125,18 @@ impl<'a> LocalRenames<'a> {
             fresh.entry(key(count)).or_default().push_back(name);
         }
         let pair = |&(name, count): &(_, _)| Some((name, fresh.get_mut(&key(count))?.pop_front()?));
-        Self(gone.iter().filter_map(pair).collect())
+        Self {
+            new_names: gone.iter().filter_map(pair).collect(),
+            has_unpaired: gone.len() != added.len(),
+        }
     }
 
     /// Whether two lists of tokens differ in nothing but these variables.
     pub fn are_alike(&self, old: &[CodeToken], new: &[CodeToken]) -> bool {
         let is_alike = |(old, new): (&CodeToken, &CodeToken)| {
             old == new
-                || (new.class == TokenClass::Name && self.0.get(&*old.text) == Some(&&*new.text))
+                || (new.class == TokenClass::Name
+                    && self.new_names.get(&*old.text) == Some(&&*new.text))
         };
         old.len() == new.len() && old.iter().zip(new).all(is_alike)
     }

@@ -8,7 +8,8 @@ use super::places::FilePlaces;
 use super::support::SupportingEdits;
 use super::units::{self, quote, quote_text};
 use super::{
-    ChangeFacts, FileVersions, MovedCode, Piece, PieceVariant, VariantKind, tokens, variants,
+    ChangeFacts, FileVersions, MovedCode, Piece, PieceVariant, VariantKind, intent, tokens,
+    variants,
 };
 use crate::syntax::{Node, Syntax, mutants};
 
@@ -63,7 +64,10 @@ impl<'a> PieceMaker<'a, '_> {
 
     /// The piece, allowed to go with the others in the function of its edit.
     pub fn in_function(&self, piece: Piece, edit: &UnitEdit) -> Piece {
-        Piece { scope: edit.function.map(|[_, new]| units::lines(new)), ..piece }
+        let may_restructure = edit.has_other_variables
+            && edit.kind != EditKind::Added
+            && !intent::may_change_behaviour(edit, self.breaker.moved, true);
+        Piece { scope: edit.function.map(|[_, new]| units::lines(new)), may_restructure, ..piece }
     }
 
     fn added(&self, edit: &UnitEdit<'a>) -> Vec<Piece> {

@@ -29,6 +29,14 @@ return_type: _ @piece.never
 [(type_alias_statement) (global_statement) (nonlocal_statement) (pass_statement)] @piece.never
 (expression_statement (ellipsis)) @piece.never
 (assignment !right) @piece.never
+(assignment
+  right: (call function: _ @_function)
+  (#match? @_function "(^|\\.)(TypeVar|ParamSpec|TypeVarTuple|NewType)$")) @piece.never
+(class_definition superclasses: (_ (subscript subscript: _ @piece.never)))
+(call
+  function: _ @piece.never @_function
+  arguments: (argument_list "(" @piece.never . (_) @piece.never ")" @piece.never)
+  (#match? @_function "^(typing\\.|t\\.)?cast$"))
 (assignment left: (identifier) @_name (#any-of? @_name "__all__" "__slots__")) @piece.never
 (if_statement condition: _ @_condition (#match? @_condition "^(typing\\.|t\\.)?TYPE_CHECKING$")) @piece.never
 (if_statement condition: _ @_condition (#match? @_condition "^__name__")) @piece.entry_point
