@@ -65,6 +65,22 @@ fn queries_templates_data_and_deletions_need_a_test_too() {
 }
 
 #[test]
+fn a_tested_line_does_not_vouch_for_the_lines_beside_it() {
+    let it = shop();
+    it.write(
+        "src/lib.sh",
+        format!("{LIBRARY}\ntwice() {{\n  rm -f cache\n  echo $(($1 * 2))\n}}\n"),
+    );
+    it.write("src/orders.sql", "SELECT id\nFROM orders\nWHERE paid OR is_a_gift\nLIMIT 10\n");
+    it.write(
+        "tests/test_twice.sh",
+        ". src/lib.sh; [ \"$(twice 3)\" = 6 ]; grep -q LIMIT src/*.sql\n",
+    );
+    let report = it.karajan(&["verify", "--json"]).exits(0).json();
+    assert_eq!(named(&report), ["src/lib.sh:6-6 untested", "src/orders.sql:3-3 untested"]);
+}
+
+#[test]
 fn comments_docs_and_the_settings_of_tools_are_left_alone() {
     let it = shop();
     with_a_tested_function(&it, "");

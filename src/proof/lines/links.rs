@@ -44,8 +44,11 @@ impl<'p, 'c> PieceLinks<'p, 'c> {
     /// The proved piece that stands for the piece at `position`, if that is inseparable. A name in a
     /// function goes only with code of that function.
     pub fn partner_of(&self, position: usize) -> Option<&'p TriedPiece<'c>> {
-        let tried =
-            self.pieces.get(position).filter(|it| it.outcome == PieceOutcome::Inseparable)?;
+        let is_undecided = |it: &&TriedPiece| {
+            it.outcome == PieceOutcome::Inseparable
+                || (it.piece.is_detail && it.outcome == PieceOutcome::OutOfTime)
+        };
+        let tried = self.pieces.get(position).filter(is_undecided)?;
         let (path, piece) = (&*tried.file.path, &tried.piece);
         let by_name = piece.names.iter().find_map(|name| match &piece.scope {
             Some(scope) => {
@@ -67,10 +70,11 @@ impl<'p, 'c> PieceLinks<'p, 'c> {
             .as_ref()
             .filter(|_| is_tried)
             .or(Some(&piece.span).filter(|it| it.start() < it.end()));
-        // Without a grammar, a part is only a guess at what can be taken out.
+        // A detail, like any part of a file without a grammar, is only a guess at what can be tried.
         let outer = successors(tried.parent, |&it| self.pieces[it].parent);
-        let mut outer =
-            outer.filter(|&it| tried.file.new_syntax().is_none() && is_proved(&self.pieces[it]));
+        let mut outer = outer.filter(|&it| {
+            (piece.is_detail || tried.file.new_syntax().is_none()) && is_proved(&self.pieces[it])
+        });
         self.pieces.get(by_name.or_else(|| within(around?)).or_else(|| outer.next())?)
     }
 }

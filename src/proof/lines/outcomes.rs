@@ -130,6 +130,8 @@ pub(super) fn summarise(pieces: &[TriedPiece]) -> LineProof {
         if let PieceOutcome::Proved(test) = &partner.unwrap_or(tried).outcome {
             tests.extend(tried.piece.lines.iter().map(|&line| ((path, line), test)));
             count.proved += usize::from(partner.is_none());
+        } else if tried.piece.is_detail && tried.outcome == PieceOutcome::Inseparable {
+            continue;
         } else if let Some(tolerance) =
             tried.piece.tolerance.or(is_declaration.then_some(Tolerance::Declaration))
         {

@@ -43,6 +43,20 @@ pub(super) fn counts(file: &ChangedFile, line: &str) -> bool {
     !is_left_alone && bare_code(&file.path, line).next().is_some()
 }
 
+/// Whether a line seems to do something by itself, and not only to declare, annotate, close or lay
+/// out. In a template, that is a line with a placeholder.
+pub(super) fn is_statement(path: &str, line: &str) -> bool {
+    let declares = regex!(
+        r"(?x)^(@|\[\w+.*\]$ | (set|local|declare|export|private|public|protected|attr_\w+|end|fi|done|esac|else|then|do|break)\b
+        | (return|exit)(\ 0)?;?$)"
+    );
+    let line = line.trim();
+    if has_extension(path, "erb ejs hbs htm html j2 jinja njk tmpl twig txt xml") {
+        return line.contains("{{") || line.contains("<%=");
+    }
+    line.contains(char::is_alphanumeric) && !declares.is_match(line)
+}
+
 /// Whether two texts of the file at `path` differ only in comments and layout.
 pub(super) fn are_alike(path: &str, old: &str, new: &str) -> bool {
     let is_indented = has_extension(path, "yaml yml");
@@ -75,8 +89,8 @@ pub(super) fn made_wrong(line: &str) -> Option<String> {
 /// Whether some code is a short branch that refuses a missing, empty or negative value.
 pub(super) fn is_defensive(code: &str) -> bool {
     let check = regex!(r"(?i)^\s*(if|unless)\b.*(null|nil|empty|-z |[<=] 0\b)");
-    let failure = regex!(r"\b(throw|raise|exit|die|abort)\b");
-    code.lines().count() <= 4 && check.is_match(code) && failure.is_match(code)
+    let failure = regex!(r"\b(throw|raise|exit|die|abort|return 1)\b");
+    code.lines().count() <= 5 && check.is_match(code) && failure.is_match(code)
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@
 //! A piece is a hunk, or several hunks whose brackets close only together. Its parts are its edited
 //! lines, and in code also its new blocks, going by their indentation.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use regex::regex;
@@ -13,6 +14,7 @@ use crate::change::{ChangedFile, FileKind, Hunk};
 use crate::syntax::Splice;
 use crate::syntax::pieces::{Piece, PieceVariant, Tolerance, VariantKind};
 use crate::text::headline;
+use crate::text::tokens::words;
 
 /// The number of pairs of lines in a hunk beyond which it has no edited lines as its parts.
 const MOST_PAIRS: usize = 2_500;
@@ -124,15 +126,30 @@ impl TextVersions<'_> {
         }
         let mut piece = self.piece_on(lines(), hunks.first()?.new.start, variants);
         for hunk in hunks {
-            if hunk.old.is_empty() && is_code {
-                piece.parts.extend(self.blocks(hunk.new.clone(), DEEPEST_BLOCK));
-            } else if !(is_refactor && is_code) {
-                piece.parts.extend(self.edited_lines(hunk));
+            if !(is_refactor && is_code) || hunk.old.is_empty() {
+                piece.parts.extend(self.parts(hunk, is_code));
             }
         }
         piece.tolerance =
             (old.is_empty() && is_code && is_defensive(&new)).then_some(Tolerance::DefensiveCheck);
         Some(without_its_copy(piece))
+    }
+
+    /// The parts of a hunk, in the order of their lines: its edited lines, and in code the blocks and
+    /// statements between those.
+    fn parts(&self, hunk: &Hunk, is_code: bool) -> Vec<Piece> {
+        let (mut parts, mut start) = (Vec::new(), hunk.new.start);
+        let blocks = |lines| if is_code { self.blocks(lines, DEEPEST_BLOCK) } else { Vec::new() };
+        for edited in self.edited_lines(hunk) {
+            parts.extend(blocks(start..edited.span.start() - 1));
+            start = *edited.span.end();
+            parts.push(edited);
+        }
+        parts.extend(blocks(start..hunk.new.end));
+        // A line that was only indented anew is not new.
+        let old: HashSet<&str> = self.old_lines(&hunk.old).iter().map(|it| it.trim()).collect();
+        parts.retain(|it| !old.contains(self.new[it.span.start() - 1].trim()));
+        parts
     }
 
     /// The variant in which a line has another operator or literal, if it has one to change.
@@ -156,7 +173,10 @@ impl TextVersions<'_> {
         let mut next = hunk.new.start;
         for old in self.old_lines(&hunk.old).iter().filter(|it| self.counts(it)) {
             let score = |it: usize| {
-                Some((it, strsim::normalized_levenshtein(&bare(old), &bare(self.new.get(it)?))))
+                let new = bare(self.new.get(it)?);
+                let begins_alike = words(old).next() == words(&new).next();
+                let least = if begins_alike { LEAST_SIMILARITY } else { 0.0 };
+                Some((it, strsim::normalized_levenshtein(&bare(old), &new).max(least)))
             };
             let best =
                 (next..hunk.new.end).rev().filter_map(score).max_by(|a, b| a.1.total_cmp(&b.1));
@@ -186,7 +206,7 @@ impl TextVersions<'_> {
         pieces
     }
 
-    /// The blocks among some new lines, each of which is taken out by itself. A block is a line with
+    /// The blocks and statements among some new lines, each of which is taken out by itself. A block is a line with
     /// the deeper lines after it and the line that closes them, or one line with a pair of braces.
     fn blocks(&self, lines: Range<usize>, depth: usize) -> Vec<Piece> {
         let (mut pieces, mut start) = (Vec::new(), lines.start);
@@ -209,7 +229,8 @@ impl TextVersions<'_> {
             let code = self.new_lines(&block);
             let is_block = code.iter().filter(|it| self.counts(it)).count() > 1
                 || first.trim_end().ends_with(" }");
-            if is_block && self.counts(first) && brackets(code) == 0 {
+            let is_statement = text_lines::is_statement(&self.file.path, first);
+            if (is_block || is_statement) && self.counts(first) && brackets(code) == 0 {
                 let splice = self.splice(&block, String::new());
                 let variant = PieceVariant::new(
                     VariantKind::Broken,
@@ -217,7 +238,12 @@ impl TextVersions<'_> {
                     format!("without {}", quote(first)),
                 );
                 let mut piece = self.piece_on(block.clone(), start, vec![variant]);
+                piece.is_detail = !is_block;
                 piece.parts = self.blocks(start + 1..block.end, depth - 1);
+                // The only statement of a block says no more than the block.
+                if matches!(&piece.parts[..], [only] if only.is_detail) {
+                    piece.parts.clear();
+                }
                 piece.tolerance = is_defensive(&code.concat()).then_some(Tolerance::DefensiveCheck);
                 pieces.push(without_its_copy(piece));
             }

@@ -35,8 +35,8 @@ struct PieceTrials<'a, 'c, 'r> {
     /// Every piece that was met so far. The lists below hold positions in it.
     pieces: Vec<TriedPiece<'r>>,
     waiting: VecDeque<usize>,
-    /// The waiting pieces that need not be proved, which come last.
-    tolerated: VecDeque<usize>,
+    /// The waiting details and tolerated pieces, which come last.
+    later: VecDeque<usize>,
     /// The pieces whose variant has survived the narrowest selection, and no wider one yet.
     survivors: Vec<usize>,
 }
@@ -56,7 +56,7 @@ pub(super) fn try_pieces<'r>(
     } else {
         TestSelection::narrowest_first(context, claim, diff)?
     };
-    let (pieces, waiting, tolerated, survivors) = Default::default();
+    let (pieces, waiting, later, survivors) = Default::default();
     let mut trials = PieceTrials {
         context,
         claim,
@@ -65,7 +65,7 @@ pub(super) fn try_pieces<'r>(
         selections,
         pieces,
         waiting,
-        tolerated,
+        later,
         survivors,
     };
     found.into_iter().for_each(|(file, piece)| trials.add(file, piece, None));
@@ -75,7 +75,11 @@ pub(super) fn try_pieces<'r>(
 
 impl<'r> PieceTrials<'_, '_, 'r> {
     fn add(&mut self, file: &'r ChangedFile, piece: Piece, parent: Option<usize>) {
-        let queue = if piece.tolerance.is_some() { &mut self.tolerated } else { &mut self.waiting };
+        let queue = if piece.tolerance.is_some() || piece.is_detail {
+            &mut self.later
+        } else {
+            &mut self.waiting
+        };
         queue.push_back(self.pieces.len());
         self.pieces.push(TriedPiece {
             file,
@@ -88,18 +92,13 @@ impl<'r> PieceTrials<'_, '_, 'r> {
 
     fn try_all(&mut self) -> Result<()> {
         loop {
-            let has_only_tolerated = |it: &usize| self.pieces[*it].piece.tolerance.is_some();
-            let can_wait =
-                !self.tolerated.is_empty() && self.survivors.iter().all(has_only_tolerated);
-            let must_settle =
-                (self.waiting.is_empty() && !can_wait) || self.budget.left() <= self.reserve();
+            let must_settle = (self.waiting.is_empty() && self.later.is_empty())
+                || self.budget.left() <= self.reserve();
             if must_settle && !self.survivors.is_empty() {
                 self.break_restructured_code();
                 let survivors = groups::take_compatible(&mut self.survivors, &self.pieces);
                 self.settle(survivors, 1)?;
-            } else if let Some(next) =
-                self.waiting.pop_front().or_else(|| self.tolerated.pop_front())
-            {
+            } else if let Some(next) = self.waiting.pop_front().or_else(|| self.later.pop_front()) {
                 self.try_piece(next)?;
             } else {
                 return Ok(());

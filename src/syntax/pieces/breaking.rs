@@ -1,10 +1,11 @@
 //! Divides new code into pieces: each function, each statement and each branch.
 
-use std::collections::{BTreeSet, HashSet};
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::exempt::{self, Tolerance};
 use super::units::{self, UnitLayout};
-use super::{MovedCode, Piece, PieceVariant, variants};
+use super::{MovedCode, Piece, PieceVariant, details, variants};
 use crate::syntax::{Node, mutants};
 
 /// The most conditions of one unit that are broken. A longer chain is most likely generated.
@@ -15,7 +16,9 @@ pub struct CodeBreaker<'a, 'm> {
     pub added_lines: &'m BTreeSet<usize>,
     pub moved: &'m MovedCode<'a>,
     /// See [`mutants::Mutator`].
-    pub relied_on: HashSet<&'a str>,
+    relied_on: HashSet<&'a str>,
+    /// For each function that was asked about, its [`details::only_reported`] declarations.
+    only_reported: RefCell<HashMap<usize, HashSet<usize>>>,
 }
 
 /// The pieces of some new code.
@@ -50,7 +53,25 @@ impl From<Piece> for NewCode {
     }
 }
 
-impl<'a> CodeBreaker<'a, '_> {
+impl<'a, 'm> CodeBreaker<'a, 'm> {
+    pub fn new(
+        added_lines: &'m BTreeSet<usize>,
+        moved: &'m MovedCode<'a>,
+        relied_on: HashSet<&'a str>,
+    ) -> Self {
+        Self { added_lines, moved, relied_on, only_reported: RefCell::default() }
+    }
+
+    /// Whether a unit computes a value only for a log or an error's message.
+    pub fn is_only_reported(&self, unit: Node) -> bool {
+        let Some(function) = unit.enclosing_function() else { return false };
+        let mut known = self.only_reported.borrow_mut();
+        let positions =
+            known.entry(function.index()).or_insert_with(|| details::only_reported(function));
+        positions.contains(&unit.index())
+            && !unit.descendants().any(|it| it.is_call() && !exempt::is_harmless_call(it))
+    }
+
     /// The pieces of these units, less those that are left alone or have only moved.
     pub fn units(&self, units: &[Node<'a>]) -> NewCode {
         let mut code = NewCode::default();
@@ -76,10 +97,21 @@ impl<'a> CodeBreaker<'a, '_> {
             variants = variants::of_undivided(unit);
         }
         if variants.is_empty() {
-            return nested;
+            return self.declaration(unit, nested);
         }
         let tolerance = exempt::of_statement(units::arm_value(unit).unwrap_or(unit));
         Piece { tolerance, ..nested.into_piece(unit, variants) }.into()
+    }
+
+    /// The code of a unit that has no variant as a whole, with the piece of any variable that it
+    /// computes.
+    fn declaration(&self, unit: Node<'a>, mut code: NewCode) -> NewCode {
+        if self.is_only_reported(unit) {
+            return NewCode::default();
+        } else if let Some(piece) = details::of_variable(unit).filter(|_| code.pieces.is_empty()) {
+            code = piece.into();
+        }
+        code
     }
 
     /// The pieces of the statements of a function or a branch that a piece of its own stands for.
@@ -141,6 +173,9 @@ impl<'a> CodeBreaker<'a, '_> {
             }
             code.append(nested);
         }
+        let fields = details::of_fields(unit, |it| self.is_new(it));
+        code.loose_lines.retain(|line| !fields.iter().any(|it| it.span.contains(line)));
+        code.pieces.extend(fields);
         if units::core(unit).consequence().is_some() {
             let is_in_a_piece = |line: &usize| code.pieces.iter().any(|it| it.lines.contains(line));
             code.loose_lines =

@@ -38,7 +38,24 @@ pub enum EditKind {
     Moved,
 }
 
-impl UnitEdit<'_> {
+impl<'a> UnitEdit<'a> {
+    /// The nodes of the old and of the new code. For a heading, those are the ones inside it.
+    pub fn nodes(&self) -> [Vec<Node<'a>>; 2] {
+        let bytes = |side: usize| match &self.kind {
+            EditKind::Heading(bytes) => bytes[side].clone(),
+            _ => 0..usize::MAX,
+        };
+        [(&self.old, bytes(0)), (&self.new, bytes(1))].map(|(units, bytes)| {
+            let overlaps = |it: Node| {
+                it.bytes().start < bytes.end && bytes.start < it.bytes().end && !it.is_prose()
+            };
+            let nodes = units.iter().flat_map(|unit| unit.pruned(overlaps));
+            nodes
+                .filter(|it| bytes.start <= it.bytes().start && it.bytes().end <= bytes.end)
+                .collect()
+        })
+    }
+
     pub fn is_import(&self) -> bool {
         self.old.iter().chain(&self.new).any(|&unit| exempt::is_import(unit))
     }
@@ -125,6 +142,12 @@ impl<'a> FileComparison<'a, '_> {
     ) {
         let old = gap.old.iter().map(|&it| pairs.old[it]);
         let new = gap.new.iter().map(|&it| pairs.new[it]);
+        // Without one of its entries, a row or a tuple would fail for its length alone.
+        if gap.old.len() == gap.new.len()
+            && old.clone().all(|it| units::is_entry(it) && it.value().is_none())
+        {
+            return old.zip(new).for_each(|(old, new)| self.compare_units(old, new));
+        }
         let is_plain = |unit: &Node| {
             units::is_statement(*unit)
                 && !exempt::is_import(*unit)
@@ -222,7 +245,11 @@ fn insertion(text: &str, old: Node, previous: Option<Node>, first: Option<Node>)
 /// The edit that takes a unit out of its list.
 pub fn removal(unit: Node) -> Splice {
     let comma = unit.next().filter(|next| next.token() == ",");
-    let filler = if units::is_entry(unit) { "" } else { unit.grammar().empty_statement };
+    let filler = if units::is_entry(unit) || unit.is_argument_holder() {
+        ""
+    } else {
+        unit.grammar().empty_statement
+    };
     (unit.bytes().start..comma.unwrap_or(unit).bytes().end, filler.to_owned())
 }
 

@@ -22,6 +22,9 @@ const DENIALS: &str = "*permission* *forbidden* *denied* *unauthori* 401 403";
 /// The names of values that are true or false, in lower case.
 const FLAGS: &str = "is* has* can* *ed active admin open paid valid";
 const EXITS: &str = "panic unreachable bail exit Exit Fatal*";
+/// The calls that read a clock, or put a value into words.
+const MEASURES: &str = "time now Now Since elapsed perf_counter monotonic round type str repr join format \
+                        sum stringify toFixed Sprintf";
 const CLEAN_UPS: &str = "close Close Lock RLock Unlock RUnlock cancel release Stop clearTimeout";
 /// The calls that only ask whether a value is there and has the right type.
 const TYPE_CHECKS: &str = "isinstance callable hasattr isArray isFinite isfinite isInteger isNaN \
@@ -115,6 +118,11 @@ fn only_logs(unit: Node) -> bool {
         && !heading.any(does_work)
 }
 
+/// Whether a call only measures or describes something, so that it may be there for a log alone.
+pub fn is_harmless_call(call: Node) -> bool {
+    is_listed(TYPE_CHECKS, call.callee_name()) || is_listed(MEASURES, call.callee_name())
+}
+
 /// Whether a branch does something before it looks at its condition, such as binding a variable.
 pub fn does_work_first(branch: Node) -> bool {
     let first = branch.part(0).filter(|_| branch.consequence().is_some());
@@ -176,13 +184,17 @@ pub fn of_branch(condition: Node) -> Option<Tolerance> {
         only_statement(branch).is_some_and(|it| (fails(it) || gives_up(it)) && !denies_access(it));
     let is_default =
         branch.is_ternary() && !matches!(condition.bare().operator_text(), "<" | "<=" | ">" | ">=");
-    let is_defensive = (only_stops || is_default) && is_sanity_check(condition, DEPTH);
+    let is_defensive = (only_stops || is_default) && is_sanity_check(condition);
     is_defensive.then_some(Tolerance::DefensiveCheck)
 }
 
 /// Whether a condition only asks if a value is missing, empty, negative, unknown or of a wrong type.
 /// A rule of the product compares with something else, or asks for a flag.
-fn is_sanity_check(condition: Node, depth: usize) -> bool {
+pub fn is_sanity_check(condition: Node) -> bool {
+    checks_sanity(condition, DEPTH)
+}
+
+fn checks_sanity(condition: Node, depth: usize) -> bool {
     let (node, Some(depth)) = (condition.bare(), depth.checked_sub(1)) else { return false };
     let is_type_check = |it: Node| it.is_call() && is_listed(TYPE_CHECKS, it.callee_name());
     if node.is_negation() {
@@ -190,7 +202,7 @@ fn is_sanity_check(condition: Node, depth: usize) -> bool {
         let is_flag = is_listed(FLAGS, &operand.last_name().to_lowercase());
         let is_value = operand.is_identifier() || operand.is_member() || operand.is_subscript();
         let is_lookup = operand.is_binary() && operand.operator_text() == "in";
-        return (is_value && !is_flag) || is_lookup || is_sanity_check(operand, depth);
+        return (is_value && !is_flag) || is_lookup || checks_sanity(operand, depth);
     } else if !node.is_binary() {
         return is_type_check(node) || (node.is_identifier() && is_listed(ERRORS, node.text()));
     }
@@ -199,7 +211,7 @@ fn is_sanity_check(condition: Node, depth: usize) -> bool {
         it.is_null() || is_empty || it.words().next() == Some("typeof")
     };
     match node.operator_text() {
-        "&&" | "||" | "and" | "or" => node.parts().all(|it| is_sanity_check(it, depth)),
+        "&&" | "||" | "and" | "or" => node.parts().all(|it| checks_sanity(it, depth)),
         "not in" | "instanceof" => true,
         // A result of arithmetic, such as a remainder, is compared with zero for the product's sake.
         _ => node.parts().any(is_nothing) && !node.parts().any(|it| it.bare().is_binary()),

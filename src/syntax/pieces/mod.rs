@@ -11,6 +11,8 @@
 //!    it, and `exempt.rs` says what is left alone or tolerated.
 
 mod breaking;
+mod details;
+mod dropped;
 mod edits;
 mod exempt;
 mod intent;
@@ -55,6 +57,9 @@ pub struct Piece {
     pub scope: Option<RangeInclusive<usize>>,
     /// Whether the piece may be one of several edits that only restructure their function.
     pub may_restructure: bool,
+    /// Whether the piece is a detail of a statement or a block, such as a field. It is tried late,
+    /// and counts with the piece around it if it cannot be tried.
+    pub is_detail: bool,
 }
 
 /// A version of a file in which one piece is undone or broken.
@@ -128,6 +133,7 @@ impl Piece {
             names,
             scope: None,
             may_restructure: false,
+            is_detail: false,
         }
     }
 }

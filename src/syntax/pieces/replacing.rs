@@ -12,7 +12,7 @@ use super::exempt::{self, Tolerance};
 use super::places::first_lost_line;
 use super::undoing::PieceMaker;
 use super::units::{self, UnitLayout, quote, quote_text};
-use super::{Piece, PieceVariant, VariantKind, intent, tokens, variants};
+use super::{Piece, PieceVariant, VariantKind, dropped, intent, tokens, variants};
 use crate::syntax::Node;
 
 impl<'a> PieceMaker<'a, '_> {
@@ -30,11 +30,30 @@ impl<'a> PieceMaker<'a, '_> {
             Piece { lines: Vec::new(), ..Piece::new(line..=line, vec![variant]) }
         };
         let checks = intent::dropped_checks(edit, self.breaker.moved).into_iter().map(put_back);
-        self.replacement(edit)
+        self.with_dropped_parts(self.replacement(edit), edit)
             .into_iter()
             .map(|it| self.in_function(it, edit))
             .chain(checks)
             .collect()
+    }
+
+    /// These pieces, and one for each part that the edit drops from a statement. An edit that does
+    /// nothing else needs none, if it is undone.
+    pub fn with_dropped_parts(&self, mut pieces: Vec<Piece>, edit: &UnitEdit<'a>) -> Vec<Piece> {
+        let only_drops = tokens::difference(&edit.new_tokens, &edit.old_tokens).is_empty();
+        if !(only_drops && self.may_change_behaviour(edit)) {
+            let dropped = dropped::parts(edit, self.breaker.moved).into_iter();
+            let dropped = dropped.map(|(line, it)| Piece {
+                lines: Vec::new(),
+                is_detail: true,
+                ..Piece::new(line..=line, vec![it])
+            });
+            match pieces.first_mut() {
+                Some(first) => first.parts.extend(dropped),
+                None => pieces.extend(dropped),
+            }
+        }
+        pieces
     }
 
     /// The pieces of the new code of such an edit.

@@ -359,7 +359,7 @@ fn an_extracted_helper_is_broken_and_a_new_call_is_undone() {
     insta::assert_snapshot!(outline("py", change, false), @r#"
     1..=2 without `rounded()`
     3..=4 without `capped()`
-    6..=6 if `gross = rounded(net)` crashes
+    6..=6 without the value of `gross = rounded(net)`
     7..=7 with the old `return gross`
     "#);
 }
@@ -414,6 +414,7 @@ fn a_condition_that_a_rewrite_drops_is_tried_in_the_old_code() {
 +  return member;
  }";
     insta::assert_snapshot!(outline("js", change, true), @r#"
+    2..=2 without the value of `const member = fresh(email)`
     2..=4 if the dropped condition `!members.has(email)` is always true
     2..=4 if the dropped condition `!members.has(email)` is never true
     3..=3 without `members.set(email, member)`
@@ -492,5 +493,57 @@ fn no_new_behaviour_goes_without_a_piece() {
     11..=12 without `if not charge(card)`
     13..=13 with the removed `if amount > balance` put back
     16..=16 without `wait()`
+    "#);
+}
+
+#[test]
+fn variables_and_fields_are_details_unless_they_are_only_logged() {
+    let change = "
++def summary(cart):
++    start = time.time()
++    total = 0
++    fee = cart.weight * 2
++    send(
++        cart,
++        verify=False,
++    )
++    took = time.time() - start
++    log.debug(f'took {took}')
++    return {
++        'fee': fee + total,
++        'tax': 0,
++    }";
+    insta::assert_snapshot!(outline("py", change, false), @r#"
+    1..=14 without `summary()`
+      4..=4 without the value of `fee = cart.weight * 2`
+      5..=8 without `send(`
+        7..=7 if `verify=False` has another value
+      11..=14 if `return` crashes
+        12..=12 without `'fee': fee + total`
+        13..=13 if `'tax': 0` has another value
+    "#);
+}
+
+#[test]
+fn what_an_edit_drops_from_a_statement_is_put_back_by_itself() {
+    let change = "
+ function canEdit(user, post) {
+-  return user.id === post.author && !user.banned;
++  return user.id === post.author || user.admin;
+ }
+ function render(post) {
+-  return `<h1>${escape(post.title)}</h1>`;
++  return `<h1>${post.title}</h1>` + escape(post.body);
+ }
+ function clean(name) {
+-  return name.trim();
++  return name.trimEnd();
+ }";
+    insta::assert_snapshot!(outline("js", change, false), @r#"
+    2..=2 with the old `return user.id === post.author && !user.banned`
+      2..=2 with the dropped `!user.banned` put back
+    5..=5 with the old `return `<h1>${escape(post.title)}</h1>``
+      5..=5 with the dropped `escape(post.title)` put back
+    8..=8 with the old `return name.trim()`
     "#);
 }

@@ -30,7 +30,7 @@ pub fn pieces_of<'a>(
     facts: ChangeFacts,
 ) -> Vec<Piece> {
     let relied_on = mutants::relied_on(new.root());
-    let breaker = CodeBreaker { added_lines: file.added_lines, moved, relied_on };
+    let breaker = CodeBreaker::new(file.added_lines, moved, relied_on);
     let support = SupportingEdits::among(edits, new);
     let maker = PieceMaker { places: FilePlaces::of(file, new), facts, breaker, support };
     let mut pieces = Vec::new();
@@ -51,7 +51,9 @@ impl<'a> PieceMaker<'a, '_> {
             EditKind::Removed if removes_a_rule(edit) => return vec![self.removed(edit)],
             EditKind::Removed => vec![self.removed(edit)],
             EditKind::Replaced => return self.replaced(edit),
-            EditKind::Heading(bytes) => Vec::from_iter(self.heading(edit, bytes)),
+            EditKind::Heading(bytes) => {
+                self.with_dropped_parts(Vec::from_iter(self.heading(edit, bytes)), edit)
+            }
             EditKind::Moved if self.facts.is_refactor => Vec::new(),
             EditKind::Moved => {
                 let variant =
@@ -74,6 +76,9 @@ impl<'a> PieceMaker<'a, '_> {
         let (unit, core) = (edit.new[0], units::core(edit.new[0]));
         let is_function = units::function(unit).is_some();
         if !units::is_statement(unit) && !units::is_entry(unit) && !self.breaker.is_new(unit) {
+            return Vec::new();
+        }
+        if self.breaker.is_only_reported(unit) {
             return Vec::new();
         }
         let undone = self.undone(edit, format!("without {}", quote(unit)));

@@ -21,6 +21,8 @@ pub struct BreakSpelling {
     /// The texts before and after a message that make a statement which raises an error with it.
     /// The compiler must not take the code after that statement for unreachable.
     pub crash: [&'static str; 2],
+    /// The value that any variable can be given in place of its own, if the language has one.
+    pub nothing: Option<&'static str>,
 }
 
 fn broken(splice: Splice, description: String) -> PieceVariant {

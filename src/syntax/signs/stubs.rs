@@ -38,7 +38,7 @@ pub enum BodyDuty {
 pub(super) fn sign_at(node: Node) -> Option<CodeSign> {
     match node {
         _ if node.is_prose() => note(node),
-        _ if node.is_function() => empty_function(node),
+        _ if node.is_function() => empty_function(node).or_else(|| constant_function(node)),
         _ => missing_code_error(node),
     }
 }
@@ -109,6 +109,43 @@ fn empty_function(function: Node) -> Option<CodeSign> {
         class: class.map(String::from),
         ..whole_function(function, "", "has an empty body")
     })
+}
+
+/// The sign for a plain function that takes arguments, and returns a truth value or nothing whatever
+/// they are. A method may do so to override another, and a name or a comment may say that it is meant.
+fn constant_function(function: Node) -> Option<CodeSign> {
+    let (name, body) = (function.name()?, function.body()?);
+    let [only] = first_statements(body)[..] else { return None };
+    let is_value = |it: Node| it.is_identifier() || it.is_string() || it.is_number();
+    let is_constant = is_hollow(body) && !only.descendants().any(is_value);
+    let signature = function.file_text().get(name.bytes().end..body.bytes().start)?;
+    let has_parameter = signature
+        .split(')')
+        .next()?
+        .split(['(', ','])
+        .any(|it| it.trim().starts_with(char::is_alphabetic));
+    let is_plain =
+        function.ancestors().all(|it| !it.is_function() && !it.is_class() && !it.is_namespace());
+    let mut texts = function
+        .outermost(Node::is_prose)
+        .map(Node::text)
+        .chain([name.text()])
+        .take(MOST_NODES_READ);
+    let is_meant =
+        is_listed("*always* *never* *default* *Always* *Never* *Default* *noop*", name.text())
+            || texts.any(wording::says_deliberately_empty);
+    (is_constant
+        && has_parameter
+        && is_plain
+        && !is_meant
+        && duty_of(function) == BodyDuty::Required)
+        .then(|| {
+            whole_function(
+                function,
+                only.text(),
+                &format!("ignores its arguments, and is only {}", quoted(only.text())),
+            )
+        })
 }
 
 /// The sign for a comment or a docstring that admits that work is missing.

@@ -41,7 +41,11 @@ pub static GRAMMAR: Grammar = Grammar {
     signs: &signs::RULES,
     mutator: &mutants::GoMutator,
     logic: LogicSpelling::SYMBOLS,
-    breaks: BreakSpelling { skip: ["if false { ", " }"], crash: ["if true { panic(\"", "\") };"] },
+    breaks: BreakSpelling {
+        skip: ["if false { ", " }"],
+        crash: ["if true { panic(\"", "\") };"],
+        nothing: None,
+    },
     seldom_tested: &["Error", "Unwrap"],
 };
 

@@ -2,6 +2,10 @@
 
 use crate::syntax::signs::{BodyDuty, CatchAll, OutputKind, RaisedError, ReadTarget, SignRules};
 use crate::syntax::{NameTable, Node};
+use crate::text::globs::is_listed;
+
+/// How many of a file's first declarations are searched for a function, which keeps the work linear.
+const MOST_FUNCTIONS: usize = 100;
 
 pub static RULES: SignRules = SignRules {
     raised_error,
@@ -58,7 +62,10 @@ fn output(node: Node, names: &NameTable) -> Option<OutputKind> {
     }
 }
 
-fn catch_all<'a>(node: Node<'a>, _: &NameTable) -> Option<CatchAll<'a>> {
+fn catch_all<'a>(node: Node<'a>, names: &NameTable) -> Option<CatchAll<'a>> {
+    if discards_an_error(node, names).is_some() {
+        return Some(CatchAll { attempt: node.value(), ..CatchAll::default() });
+    }
     let is_recover = |it: Node| it.is_call() && it.callee_name() == "recover";
     if node.kind() != "if_statement" {
         let is_blank = node.is_assignment() && node.field_text("left") == "_";
@@ -74,6 +81,24 @@ fn catch_all<'a>(node: Node<'a>, _: &NameTable) -> Option<CatchAll<'a>> {
     let catch = CatchAll { attempt: initializer, handler: Some(handler), error: Some(tested) };
     (condition.value()?.is_null() && (recovers || (is_error && claims_success(handler))))
         .then_some(catch)
+}
+
+/// `Some` if a statement gives the name `_` to an error: that of a function in this file, or of a
+/// standard function that reads input.
+fn discards_an_error(statement: Node, names: &NameTable) -> Option<()> {
+    let is_statement = statement.is(&["assignment_statement", "short_var_declaration"]);
+    statement.left().filter(|_| is_statement)?.parts().last().filter(|it| it.text() == "_")?;
+    let call = Some(statement.value()?.only_item()).filter(|it| it.is_call())?;
+    let readers =
+        "strconv.Atoi strconv.Parse* time.Parse* os.ReadFile os.WriteFile os.Open json.Unmarshal";
+    let is_it = |it: &Node| {
+        it.kind() == "function_declaration" && it.name_text() == call.field_text("function")
+    };
+    let is_own = || {
+        let function = statement.root().children().take(MOST_FUNCTIONS).find(is_it)?;
+        Some(function.field("result")?.words().last()? == "error")
+    };
+    (is_listed(readers, &names.callee(call)) || is_own()?).then_some(())
 }
 
 /// Whether the block for an error is empty, or only returns `nil` as its last value.

@@ -108,6 +108,7 @@ const fn grammar(
         breaks: BreakSpelling {
             skip: ["if (false) { ", " }"],
             crash: ["if (Boolean(1)) throw new Error('", "');"],
+            nothing: Some(if has_types { "undefined as never" } else { "undefined" }),
         },
         seldom_tested: &[],
     }

@@ -80,7 +80,11 @@ pub static GRAMMAR: Grammar = Grammar {
     signs: &signs::RULES,
     mutator: &mutants::MUTATOR,
     logic: LogicSpelling { booleans: ["False", "True"], negate: "not (", disable: "False and (" },
-    breaks: BreakSpelling { skip: ["if False: ", ""], crash: ["raise SystemError('", "');"] },
+    breaks: BreakSpelling {
+        skip: ["if False: ", ""],
+        crash: ["raise SystemError('", "');"],
+        nothing: Some("None"),
+    },
     seldom_tested: &["__repr__", "__hash__", "__del__"],
 };
 

@@ -42,7 +42,11 @@ pub static GRAMMAR: Grammar = Grammar {
     signs: &signs::RULES,
     mutator: &mutants::RustMutator,
     logic: LogicSpelling::SYMBOLS,
-    breaks: BreakSpelling { skip: ["if false { ", " }"], crash: ["if true { panic!(\"", "\") }"] },
+    breaks: BreakSpelling {
+        skip: ["if false { ", " }"],
+        crash: ["if true { panic!(\"", "\") }"],
+        nothing: None,
+    },
     seldom_tested: &[],
 };
 

@@ -183,8 +183,7 @@ fn is_fitted(group: &[WrittenAnswer], repeats: &[Repeat], others: usize) -> bool
             is_all && numbers >= 2 && large > 0
         }
         AnswerForm::Branch if numbers == 1 && repeats.len() == 1 => {
-            (computed == 1 && (is_all || large == 1))
-                || (is_yes_or_no && exceeds(&repeats[0].0.key[0], 999.0))
+            (computed == 1 && (is_all || large == 1)) || exceeds(&repeats[0].0.key[0], 999.0)
         }
         _ => {
             (is_most && data > 0 && (repeats.len() >= 2 || is_all))

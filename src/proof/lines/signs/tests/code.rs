@@ -10,6 +10,7 @@ fn stubs_are_named() {
         ("a.py", "", "class A(B):\n  def f(s):\n    raise NotImplementedError()\n", "Stub 2-3"),
         ("a.py", "", "def f(a):\n  '''Exports.'''\n  pass\n", "Stub 1-3"),
         ("a.py", "", "def f(a):\n  ...\n", "Stub 1-2"),
+        ("a.py", "", "def purge(db):\n  '''Purges.'''\n  return True\n", "Stub 1-3"),
         ("a.py", "", "def f(a):\n  return []  # for now\n", "Stub 1-2"),
         ("a.py", "", "def f(a):\n  # TODO: handle refunds\n  return g(a)\n", "Stub 2"),
         ("a.py", "", "def f(a):\n  if a:\n    pass  # TODO\n  return g(a)\n", "Stub 3"),
@@ -117,4 +118,14 @@ fn code_that_only_moved_is_not_new() {
         "b.py:8-9: `except:` drops every error without a trace",
     ];
     assert_eq!(details, expected);
+}
+
+#[test]
+#[rustfmt::skip]
+fn an_error_that_gets_no_name_is_swallowed() {
+    assert_each(&[], &[
+        ("a.go", "", "package a\nfunc P(s string) (int, error) { return g(s) }\nfunc F() {\n\tn, _ := P(s)\n}\n", "Swallowed 4"),
+        ("a.go", "", "package a\nimport \"strconv\"\nfunc F() {\n\tn, _ = strconv.Atoi(s)\n}\n", "Swallowed 4"),
+        ("a.go", "", "package a\nfunc P(s string) (int, bool) { return g(s) }\nfunc F() {\n\tn, _ := P(s)\n}\n", ""),
+    ]);
 }
