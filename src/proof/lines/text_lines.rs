@@ -72,7 +72,9 @@ pub(super) fn brackets(lines: &[&str]) -> isize {
         isize::from(matches!(token, "(" | "[" | "{"))
             - isize::from(matches!(token, ")" | "]" | "}"))
     };
-    lines.iter().flat_map(|line| token.find_iter(line)).map(|it| step(it.as_str())).sum()
+    // An arm of a shell's `case` closes a bracket that it never opened.
+    let lines = lines.iter().filter(|line| !line.trim_end().ends_with(";;"));
+    lines.flat_map(|line| token.find_iter(line)).map(|it| step(it.as_str())).sum()
 }
 
 /// The length of the white space before a line.
@@ -118,7 +120,7 @@ mod tests {
 
     #[test]
     fn brackets_in_strings_and_comments_do_not_count() {
-        assert_eq!(brackets(&["f(\"(\") { // 1)\n", "# 2) more\n", "  x = ')'\n"]), 1);
+        assert_eq!(brackets(&["f(\"(\") { // 1)\n", "# 2) more\n", "  x = ')'\n", "a) b ;;\n"]), 1);
     }
 
     #[test]
