@@ -17,7 +17,7 @@ pub struct Hunk {
 }
 
 /// The hunks between two texts, in order, and with an unchanged line between any two.
-pub(super) fn between(old: &str, new: &str) -> Vec<Hunk> {
+pub fn between(old: &str, new: &str) -> Vec<Hunk> {
     // A new or a removed file is one hunk, however many lines it has.
     if old.is_empty() != new.is_empty() {
         return vec![Hunk { old: 1..old.lines().count() + 1, new: 1..new.lines().count() + 1 }];

@@ -34,7 +34,7 @@ pub use bare_code::bare_code;
 use blob_cache::BlobCache;
 use classifier::Classifier;
 pub use file::ChangedFile;
-pub use hunk::Hunk;
+pub use hunk::{Hunk, between as hunks_between};
 pub use kind::FileKind;
 pub use renames::Renames;
 pub use store::ChangeStore;

@@ -16,6 +16,8 @@ pub fn list(output: Verbosity) -> Result<()> {
             Ok(run) => {
                 values.push(status::describe(&run, &project));
                 write_row(&run, &mut page);
+                let wrong_files = run.wrong_files(&project.repository);
+                page.marked_each(Mark::Bad, ui::wrong_checkout_warning(&run, &wrong_files));
             }
             // One damaged run must not hide the others.
             Err(error) => ui::warn(error),

@@ -52,6 +52,7 @@ pub fn report(args: &ReportArgs, output: Verbosity) -> Result<()> {
             value["evidence"] = json!(progress.evidence);
             value["proved"] = json!(lines.proved);
             value["tolerated"] = json!(lines.tolerated);
+            value["requirements"] = json!(run.state.checked_requirements());
             value["analysis"] = json!(progress.assessment.analysis);
             value["mutants"] = json!(progress.assessment.mutants);
             value["review"] = json!(progress.assessment.review);

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::context::RunArg;
 use crate::error::Result;
 use crate::pipeline::{Run, RunStatus};
+use crate::proof::Mark;
 use crate::ui::{self, Page, Verbosity};
 use crate::workspace::Project;
 
@@ -14,10 +15,12 @@ pub fn status(run: &RunArg, output: Verbosity) -> Result<()> {
         return ui::print_json(&describe(&run, &project));
     }
     let state = &run.state;
+    let warning = ui::wrong_checkout_warning(&run, &run.wrong_files(&project.repository));
     Page::default()
         .heading(&state.start.title)
         .aside(format!("run {}, started {}", run.folder.id, ui::age(state.started_at)))
         .line("")
+        .marked_each(Mark::Bad, warning)
         .print();
     ui::run_summary(&run).print();
     Ok(())
@@ -50,6 +53,7 @@ pub fn describe(run: &Run, project: &Project) -> Value {
         "commit": state.tip().0,
         "tree": state.progress.tree,
         "worktree": worktree.map(|path| path.display().to_string()),
+        "wrong_files": run.wrong_files(&project.repository),
         "kept_in": state.backup_locations,
         "sandbox": state.start.sandbox,
         "pull_request": state.published.as_ref().map(|(_, url)| url),

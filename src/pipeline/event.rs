@@ -8,7 +8,10 @@ use crate::agents::{Failure, Usage};
 use crate::checks::Analysis;
 use crate::config::{AgentName, Role};
 use crate::error::{Error, ErrorKind, exit};
-use crate::proof::{HeldOutFailure, LineProof, MutationReport, Objection, ProofResult, RedPreview};
+use crate::proof::{
+    CheckedRequirement, HeldOutFailure, LineProof, MutationReport, Objection, ProofResult,
+    RedPreview,
+};
 use crate::roles::{Answer, Plan, Route};
 use crate::workspace::{CommitId, TreeId, WorkspaceLocation};
 
@@ -95,7 +98,7 @@ pub enum Event {
         allowed: Vec<String>,
     },
     /// The line proof was run on the whole change. The journal calls this event `lines`.
-    LinesProved { tree: TreeId, lines: LineProof },
+    LinesProved { tree: TreeId, lines: LineProof, requirements: Vec<CheckedRequirement> },
     /// The gap round went wrong, and the run is back at the tree that was proved before it.
     GapTestsDropped { reason: String },
     /// The user changed the workspace during a pause.

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
+use tracing::debug;
 
 use super::event::FORMAT;
 use super::lifecycle::launch::CONFIG_FILE;
@@ -93,6 +94,19 @@ impl Run {
             None => (self.status() == RunStatus::Accepted)
                 .then(|| Cow::Owned(LineProof::of_earlier_release())),
         }
+    }
+
+    /// The files of the checkout that are wrong on purpose, because this run in place died while it
+    /// tested some other tree than its attempt.
+    pub fn wrong_files(&self, repository: &Repository) -> Vec<String> {
+        let state = &self.state;
+        // An agent's edit that is not in the journal yet differs too, but is not wrong.
+        if self.is_live || state.has_pending_replies() {
+            return Vec::new();
+        }
+        let files = state.start.location.files_left_unlike(repository, &state.progress.tree);
+        let files = files.inspect_err(|error| debug!("the checkout was not compared: {error}"));
+        files.into_iter().flatten().map(|path| path.to_string_lossy().into_owned()).collect()
     }
 
     /// Whether the run is accepted, and its pull request is still to be opened or updated.

@@ -42,6 +42,7 @@ mod retirement;
 mod source;
 mod statement;
 mod test_diff;
+mod test_names;
 #[cfg(test)]
 mod tests;
 mod variant;
@@ -55,11 +56,11 @@ pub use allowance::{Allowance, Violation, allow_suppressions, check_allowed_rule
 pub use baseline::{SuiteProblem, SuiteProblemKind};
 pub use context::ProofContext;
 pub use held_out::{HeldOutFailure, HeldOutTests};
+pub use lines::{CheckedRequirement, RequirementCheck, TaskRequirement};
 pub use lines::{
     LineClaim, LineProof, PieceCount, ProvedLines, ToleratedLines, Unproved, UnprovedReason,
     prove_lines,
 };
-pub use lines::{RequirementCheck, TaskRequirement};
 pub use mutation_report::{MutationReport, test_mutants};
 pub use red_preview::{FailingTest, RedPreview, preview_red};
 pub use result::{Evidence, Fault, Objection, Probe, ProofResult, RedStatus};

@@ -25,6 +25,8 @@ pub struct PromptInput {
     pub route: Option<Route>,
     /// The things that the task asks for, as triage listed them.
     pub requirements: Vec<String>,
+    /// Each requirement with the tests that were named for it, once that has been checked.
+    pub requirement_tests: Vec<String>,
     pub research: Option<String>,
     pub architecture: Option<String>,
     /// The planner's steps. It is empty on a route without a planner.

@@ -53,6 +53,7 @@ fn full() -> PromptInput {
         house_rules: Some(text()),
         route: Some(Route::Feature),
         requirements: vec![text()],
+        requirement_tests: vec![text()],
         research: Some(text()),
         architecture: Some(text()),
         plan: vec![step.clone()],
@@ -73,7 +74,7 @@ fn full() -> PromptInput {
         request: None,
         facts: vec![text()],
         has_unproved: true,
-        gap_reply: Some(text()),
+        gap_reply: Some("another text".into()),
         findings: vec![text()],
         correction: None,
     }

@@ -78,15 +78,34 @@ pub struct Triage {
     pub requirements: Vec<String>,
 }
 
-/// Reads the texts in a list of requirements, each as one line. Anything else is left out, since a
-/// mistake in this optional field is not worth another call.
+/// Reads the texts in a list of requirements, each as one line. An entry without words is left
+/// out, since a mistake in this optional field is not worth another call.
 fn read_requirements<'de, D: Deserializer<'de>>(field: D) -> Result<Vec<String>, D::Error> {
-    let texts = reply::texts(&Value::deserialize(field)?);
+    let list = Value::deserialize(field)?;
+    let entries = list.as_array().map_or(std::slice::from_ref(&list), Vec::as_slice);
+    let texts: Vec<_> = entries.iter().map(words_in).collect();
     let as_line = |words: &String| {
         text::headline(&Vec::from_iter(words.lines().map(str::trim)).join(" "), LONGEST_REQUIREMENT)
     };
     let lines = texts.iter().map(as_line).filter(|it| it.chars().any(char::is_alphanumeric));
     Ok(lines.take(MOST_REQUIREMENTS).collect())
+}
+
+/// The words of a requirement in any shape. For an object they are those under a usual key, or else
+/// all that it has.
+fn words_in(entry: &Value) -> String {
+    let parts: Vec<_> = match entry {
+        Value::String(words) => return words.clone(),
+        Value::Array(items) => items.iter().map(words_in).collect(),
+        Value::Object(fields) => {
+            let keys = ["text", "requirement", "description"];
+            let mut usual = keys.iter().filter_map(|key| fields.get(*key)).map(words_in);
+            let usual = usual.find(|words| words.contains(char::is_alphabetic));
+            usual.map_or_else(|| fields.values().map(words_in).collect(), |words| vec![words])
+        }
+        _ => Vec::new(),
+    };
+    parts.join(" ")
 }
 
 impl Triage {
@@ -119,6 +138,13 @@ mod tests {
         assert!(requirements(json!(null)).is_empty() && requirements(json!(7)).is_empty());
         assert_eq!(requirements(json!("It adds.")), ["It adds."]);
         assert_eq!(requirements(json!([" It\n adds. ", 7, "…", {}])), ["It adds."]);
+    }
+
+    #[test]
+    fn a_requirement_that_is_an_object_keeps_its_place() {
+        let list =
+            json!([{"id": "R1", "text": "It adds."}, {"n": 2, "what": "It halves."}, "It ends."]);
+        assert_eq!(requirements(list), ["It adds.", "It halves.", "It ends."]);
     }
 
     #[test]

@@ -45,9 +45,6 @@ pub(super) fn describe_event(event: &Event) -> Option<EventLine> {
         Event::Raced { standings } => ("race", describe_race(standings)),
         Event::LinesProved { lines, .. } => ("lines", lines.summary()?),
         Event::Mutated(mutants) => ("mutants", mutants.statement()),
-        Event::GapTestsDropped { reason } => {
-            ("lines", Statement::new(Mark::Weak, "the added tests were dropped").about([reason]))
-        }
         Event::Resumed(resume) => ("settings", describe_settings(resume)?),
         Event::Edited { .. } => ("you", Statement::new(Mark::Note, "edited the worktree")),
         Event::Waiting { role, until, reason } => {

@@ -12,6 +12,7 @@ impl RunReport {
         let numbered =
             (1..).zip(&self.plan).map(|(number, title)| format!("{number}. {}\n", escape(title)));
         let mut sections = vec![
+            ("Requirements", self.requirements.iter().map(bullet).collect()),
             ("Plan", numbered.collect()),
             ("Evidence", self.evidence.iter().map(bullet).collect()),
         ];

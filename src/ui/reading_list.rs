@@ -62,11 +62,24 @@ impl ReadingEntry {
     }
 }
 
-/// Splits a text into words and code. Unless its backticks are plain pairs, it is all words.
+/// Splits a text into words and code. Unless its backticks are plain pairs, it is all words, so
+/// that none is lost from code which has backticks of its own.
 fn split_at_backticks(text: &str) -> Vec<DetailPart> {
-    if text.matches('`').count() % 2 == 1 || text.contains("``") {
+    let parts: Vec<_> = text.split('`').collect();
+    let is_plain = |(index, part): (usize, &&str)| {
+        let (is_first, is_last) = (index == 0, index + 1 == parts.len());
+        if index % 2 == 1 {
+            !is_last && !part.is_empty() && part.trim() == *part
+        } else if part.is_empty() {
+            is_first || is_last
+        } else {
+            (is_first || part.starts_with([' ', ',', '.', ';', ':', ')']))
+                && (is_last || part.ends_with([' ', '(']))
+        }
+    };
+    if !parts.iter().enumerate().all(is_plain) {
         return vec![DetailPart::Words(text.into())];
     }
     let kinds = [DetailPart::Words, DetailPart::Code].into_iter().cycle();
-    text.split('`').zip(kinds).map(|(part, kind)| kind(part.into())).collect()
+    parts.into_iter().zip(kinds).map(|(part, kind)| kind(part.into())).collect()
 }

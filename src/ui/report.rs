@@ -10,7 +10,7 @@ use super::{figures, summary};
 use crate::config::HumanDuration;
 use crate::error::Result;
 use crate::pipeline::{Event, Run, Spending};
-use crate::proof::Statement;
+use crate::proof::{CheckedRequirement, Statement};
 use crate::text;
 
 /// The most bytes of one text. GitHub takes 65,536 characters in the body of a pull request.
@@ -28,6 +28,8 @@ pub struct RunReport {
     pub(super) task: String,
     /// The titles of the steps.
     pub(super) plan: Vec<String>,
+    /// The count of the requirements that are met, and then each requirement with its tests.
+    pub(super) requirements: Vec<ReportStatement>,
     pub(super) evidence: Vec<ReportStatement>,
     /// The heading and the text of each review.
     pub(super) reviews: Vec<(&'static str, String)>,
@@ -90,6 +92,7 @@ impl RunReport {
             to_read,
             task: bounded(&run.task()?),
             plan: state.plan.iter().map(|step| text::headline(&step.title, 200)).collect(),
+            requirements: requirements(state.checked_requirements()),
             evidence: evidence.map(ReportStatement::from).collect(),
             reviews: reviews.collect(),
             notices: text::bounded(notices, ITEMS_LIMIT),
@@ -103,6 +106,11 @@ impl RunReport {
             timeline: timeline(run),
         })
     }
+}
+
+fn requirements(all: &[CheckedRequirement]) -> Vec<ReportStatement> {
+    let each = all.iter().map(CheckedRequirement::statement);
+    CheckedRequirement::summary(all).into_iter().chain(each).map(Into::into).collect()
 }
 
 fn bounded(text: &str) -> String {

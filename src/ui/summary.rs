@@ -6,7 +6,7 @@ use super::{event_lines, figures};
 use crate::checks::{Analysis, CheckStatus};
 use crate::config::{HumanDuration, Role};
 use crate::pipeline::{Run, RunStatus, Stage, State};
-use crate::proof::{Mark, MutationReport, RedStatus, Statement, Unproved};
+use crate::proof::{CheckedRequirement, Mark, MutationReport, RedStatus, Statement, Unproved};
 use crate::text;
 
 /// The summary that `status` prints, and that a run ends with.
@@ -17,7 +17,8 @@ pub fn run_summary(run: &Run) -> Page {
     if let Some(proof) = run.line_proof() {
         page.line_proof(&proof);
     }
-    for statement in statements(state) {
+    let requirements = CheckedRequirement::summary(state.checked_requirements());
+    for statement in requirements.into_iter().chain(statements(state)) {
         page.statement(&statement);
     }
     let kept_in = |place| format!("work that may be yours is kept in {place}");
@@ -33,11 +34,27 @@ pub fn run_summary(run: &Run) -> Page {
     page
 }
 
+/// The warning for a run in place that left these files wrong on purpose, if there are any.
+pub fn wrong_checkout_warning(run: &Run, files: &[String]) -> Option<String> {
+    (!files.is_empty()).then(|| {
+        format!(
+            "your checkout holds code that is wrong on purpose, since the run died while testing \
+             it: {}\ndo not commit it; `karajan resume {}` puts it right",
+            text::enumeration(files, 5),
+            run.folder.id
+        )
+    })
+}
+
 /// The summary's first line: a mark, the words for the run's state, and the text after them.
 pub(super) fn verdict(run: &Run) -> (Mark, &'static str, String) {
     let state = &run.state;
     let reason = state.ending.as_ref().map(|ending| ending.reason.clone()).unwrap_or_default();
-    let role = state.stage().role().map_or_else(String::new, |role| format!(" at the {role}"));
+    let role = match state.stage() {
+        Stage::ProveLines => " at the line proof".into(),
+        Stage::Mutate => " at the mutants".into(),
+        stage => stage.role().map_or_else(String::new, |role| format!(" at the {role}")),
+    };
     let (step, steps) = (state.step_number(), state.step_count());
     match run.status() {
         RunStatus::Accepted if state.red_status() == Some(RedStatus::Waived) => {
@@ -123,15 +140,16 @@ fn next_commands(run: &Run) -> Vec<(String, &'static str)> {
     let command = |words: &str| format!("karajan {words} {}", run.folder.id);
     let has_attempt = run.state.progress.tree != run.state.start.base_tree;
     let has_place = |entry: &Unproved| entry.file.is_some();
+    let has_marks = run.line_proof().is_some_and(|it| it.unproved.iter().any(has_place));
+    let marks = has_marks.then(|| (command("diff"), "read the lines marked !"));
     let resume = (command("resume"), "go on from here");
     match run.status() {
         RunStatus::Accepted if run.state.start.location.in_place => {
-            vec![(command("report"), "see the evidence")]
+            marks.into_iter().chain([(command("report"), "see the evidence")]).collect()
         }
         RunStatus::Accepted => {
-            let unproved = run.line_proof().is_some_and(|it| it.unproved.iter().any(has_place));
-            let purpose = if unproved { "read the lines marked !" } else { "read the change" };
-            vec![(command("diff"), purpose), (command("apply"), "bring it into your checkout")]
+            let diff = marks.unwrap_or_else(|| (command("diff"), "read the change"));
+            vec![diff, (command("apply"), "bring it into your checkout")]
         }
         RunStatus::Rejected => {
             let diff = has_attempt.then(|| (command("diff"), "read the last attempt"));

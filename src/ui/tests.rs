@@ -47,6 +47,7 @@ fn report(proof: &LineProof) -> RunReport {
         to_read: ReadingList::of(proof),
         task: "Task".into(),
         plan: Vec::new(),
+        requirements: Vec::new(),
         evidence: Vec::new(),
         reviews: Vec::new(),
         notices: Vec::new(),
@@ -183,6 +184,18 @@ fn the_markdown_leads_with_what_to_read_and_hostile_text_makes_no_markup() {
     });
     assert_eq!(tags.collect::<Vec<_>>(), ["Strong", "Item", "Strong", "Item", "Strong"]);
     assert!(!report(&proof(Vec::new(), Vec::new())).to_markdown().contains("What to read"));
+}
+
+#[test]
+fn backticks_inside_quoted_code_stay_on_the_page() {
+    let page = |detail| {
+        let proof = proof(vec![Unproved::at("a", [1, 1], Untested, detail)], Vec::new());
+        report(&proof).to_html("", &proof).unwrap()
+    };
+    for detail in ["inputs: `a|`x`b`", "without `return `a` + b`", "without `f(`.a`)`"] {
+        assert!(page(detail).contains(detail), "{detail}");
+    }
+    assert!(page("`a`, (`b`)").contains("<code>a</code>, (<code>b</code>)"));
 }
 
 #[test]

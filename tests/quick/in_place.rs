@@ -80,6 +80,34 @@ fn an_edit_and_a_commit_after_a_kill_are_set_aside() {
 }
 
 #[test]
+fn status_says_when_a_kill_has_left_code_that_is_wrong_on_purpose() {
+    const WARNING: &str = "your checkout holds code that is wrong on purpose";
+    let it = calculator();
+    it.script("coder", &format!("{WRITES_CODE}; put src/neg.sh 'echo $((0 - $1))'"));
+    let run = held_in_tests(&it, "[ -e src/mul.sh ] && [ ! -e src/neg.sh ]");
+    it.karajan(&["status"]).exits(0).never_says(WARNING);
+    run.signal(nix::sys::signal::SIGKILL);
+    run.wait();
+    it.release();
+    it.karajan(&["status"]).exits(0).says(WARNING).says("stopped at the line proof");
+    it.karajan(&["list"]).exits(0).says(WARNING).says("puts it right");
+    assert_eq!(it.status()["wrong_files"], serde_json::json!(["src/neg.sh"]));
+    it.karajan(&["resume"]).exits(0).says("read the lines marked !");
+    it.karajan(&["status"]).exits(0).never_says(WARNING);
+    assert_eq!(it.read("src/neg.sh").trim(), "echo $((0 - $1))");
+}
+
+#[test]
+fn a_kill_in_an_agents_turn_leaves_nothing_that_is_wrong_on_purpose() {
+    let it = calculator();
+    let run = it.script("coder", &format!("{WRITES_CODE}; {HOLD}")).run_until_held(IN_PLACE);
+    run.signal(nix::sys::signal::SIGKILL);
+    run.wait();
+    it.release();
+    assert_eq!(it.status()["wrong_files"], serde_json::json!([]));
+}
+
+#[test]
 fn a_checkout_that_only_looks_clean_is_refused() {
     for (script, cause) in [
         ("git update-index --skip-worktree README.md; echo mine >README.md", "README.md"),

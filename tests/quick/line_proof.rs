@@ -60,12 +60,14 @@ fn a_change_with_nothing_unproved_costs_no_further_call() {
 #[test]
 fn untested_lines_go_to_the_test_writer_whose_test_proves_them() {
     let it = with_untested_file();
-    it.configure("limits.max_iterations = 1").script("test-writer.1.2", TESTS_NEG);
+    it.configure("limits.max_iterations = 1")
+        .script("test-writer.1.2", &format!("{TESTS_NEG}; echo Done."));
     it.run(&[]).exits(0).says("2 of 2 changed pieces proved");
     assert_eq!(it.roles(), ONE_ROUND);
     let prompt = it.prompt("test-writer.1.2");
     assert!(prompt.contains("src/neg.sh:1") && prompt.contains("1: echo $((0 - $1))"), "{prompt}");
     assert!(unproved(&report(&it)).is_empty() && it.delivered_paths().len() == 4);
+    assert!(!it.prompt("reviewer.1.1").contains("its author said"));
 }
 
 #[test]
@@ -133,6 +135,43 @@ fn a_requirement_is_met_by_naming_a_test_only_if_that_was_red() {
 }
 
 #[test]
+fn the_tests_that_are_claimed_for_each_requirement_are_shown_to_everyone() {
+    let it = with_requirements();
+    it.script("test-writer.1.2", &covers(2, "./tests/test_mul.sh")).run(&[]).exits(0);
+    it.karajan(&["status"]).says("2 of 2 requirements covered by 1 test, according to the test");
+    assert!(it.prompt("coder.1.1").contains("1. It multiplies.\n2. It negates."));
+    let prompt = it.prompt("reviewer.1.1");
+    assert!(prompt.contains("- It negates.\n  - tests/test_mul.sh"), "{prompt}");
+    let entry = json!({"text": "It negates.", "tests": ["tests/test_mul.sh"], "met": true});
+    assert_eq!(report(&it)["requirements"][1], entry);
+    it.karajan(&["report"]).says("## Requirements").says("It negates.\n  - `tests/test_mul.sh`");
+    it.karajan(&["report", "--format", "html"]).says("<h2>Requirements").says("It negates.");
+}
+
+#[test]
+fn the_test_writer_is_told_why_a_named_test_does_not_count() {
+    for (test, why) in [("tests/test_add.sh", "was never seen to fail"), ("nope", "names no test")]
+    {
+        let it = with_requirements();
+        it.script("test-writer.1.1", &format!("{WRITES_TEST}; {}", covers(2, test)));
+        it.run(&[]).exits(0).says("1 of 2 requirements covered");
+        assert!(it.prompt("test-writer.1.2").contains(&format!("`{test}` {why}")));
+        assert_eq!(unproved(&report(&it)), ["requirement It negates."]);
+    }
+}
+
+#[test]
+fn a_test_that_fails_in_the_gap_round_until_the_coder_mends_the_code_covers_its_requirement() {
+    let it = with_requirements();
+    it.write("src/neg.sh", "echo $((0 - $1))\n").commit("Add neg");
+    it.script("coder", &format!("{WRITES_CODE}; {WRITES_WRONG_NEG}"));
+    it.script("test-writer.1.2", &format!("{TESTS_NEG}; {}", covers(2, "tests/test_neg.sh")));
+    it.script("coder.1.2", WRITES_NEG).run(&[]).exits(0).says("2 of 2 requirements covered");
+    assert_eq!(it.roles(), "triage test-writer coder test-writer coder reviewer");
+    assert!(unproved(&report(&it)).is_empty());
+}
+
+#[test]
 fn no_requirement_is_named_where_no_test_can_be_red() {
     let it = calculator();
     it.reply("triage", r#"{"route": "chore", "requirements": ["It is documented."]}"#);
@@ -151,7 +190,8 @@ fn a_round_for_a_requirement_that_goes_wrong_leaves_the_proved_change() {
         let it = with_requirements();
         it.configure("limits.retries = 0");
         it.script("test-writer.1.2", mistake).script("test-writer.1.3", mistake);
-        it.run(&[]).exits(0).says("were dropped").says(reason);
+        let said = it.run(&[]).exits(0).says(reason).never_says("dropped").text();
+        assert_eq!(said.matches("the gap round was given up").count(), 1, "{said}");
         assert_eq!(it.delivered_paths(), ["src/mul.sh", "tests/test_mul.sh"]);
         assert_eq!(it.delivered("src/mul.sh"), "echo $(($1 * $2))");
         assert!(!it.read(".karajan/latest/coder-output.diff").contains("test_add"));

@@ -13,7 +13,7 @@ use crate::judge::TreeResults;
 use crate::pipeline::event::GapTests;
 use crate::pipeline::state::GapRound;
 use crate::pipeline::{Event, State};
-use crate::proof::{LineClaim, LineProof, ProofResult, RequirementCheck};
+use crate::proof::{CheckedRequirement, LineClaim, LineProof, ProofResult, RequirementCheck};
 use crate::roles::Question;
 use crate::text;
 use crate::workspace::TreeId;
@@ -21,7 +21,7 @@ use crate::workspace::TreeId;
 impl Engine<'_, '_> {
     /// Finds out which of the whole change's lines and requirements the tests prove.
     pub(super) fn prove_lines(&mut self, state: &State, sink: &mut ProgressSink) -> Result<()> {
-        let (tree, evidence) = (&state.progress.tree, &state.progress.evidence);
+        let tree = &state.progress.tree;
         let after = self.results_on(tree, state, sink)?;
         let mut lines = match state.known_line_proof() {
             Some(known) => {
@@ -30,16 +30,31 @@ impl Engine<'_, '_> {
             }
             None => self.measure_lines(state, &after, sink)?,
         };
-        let requirements = state.requirements_with_tests();
-        let check = RequirementCheck::of(&requirements, evidence, after.results.passed());
-        if check.not_checked > 0 {
+        let requirements = self.check_requirements(state, &after)?;
+        lines.add(requirements.iter().filter_map(CheckedRequirement::unproved).collect());
+        self.recorder.record(Event::LinesProved { tree: tree.clone(), lines, requirements })
+    }
+
+    fn check_requirements(
+        &self,
+        state: &State,
+        after: &TreeResults,
+    ) -> Result<Vec<CheckedRequirement>> {
+        let (requirements, progress) = (state.requirements_with_tests(), &state.progress);
+        if requirements.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mended = &progress.lines.mended_tests;
+        let check = RequirementCheck::new(&progress.evidence, mended, after.results.passed());
+        let checked: Vec<_> = requirements.iter().map(|it| check.check(it)).collect();
+        let not_checked = checked.iter().filter(|it| it.met.is_none()).count();
+        if not_checked > 0 && check.is_possible() {
             self.recorder.notify([format!(
                 "not checked: the tests for {}, since the test command gives only an exit code",
-                text::count(check.not_checked, "requirement")
+                text::count(not_checked, "requirement")
             )])?;
         }
-        lines.add(check.unproved);
-        self.recorder.record(Event::LinesProved { tree: tree.clone(), lines })
+        Ok(checked)
     }
 
     fn measure_lines(

@@ -68,7 +68,9 @@ impl State {
                 self.progress.assessment.mutants = Some(mutants);
                 Trigger::ChecksPassed
             }
-            Event::LinesProved { tree, lines } => self.after_line_proof(tree, lines),
+            Event::LinesProved { tree, lines, requirements } => {
+                self.after_line_proof(tree, lines, requirements)
+            }
             Event::GapTestsDropped { reason } => self.after_gap_tests_dropped(&reason),
             Event::Edited { tree, frozen_tree } => self.after_users_edit(tree, frozen_tree),
             _ => Trigger::Nothing,

@@ -6,7 +6,7 @@ use super::{Assessment, LineProgress, State, Trigger};
 
 impl State {
     pub(super) fn after_gap_tests_dropped(&mut self, reason: &str) -> Trigger {
-        self.notices.push(format!("the tests for the unproved parts were dropped: {reason}"));
+        self.notices.push(format!("the gap round was given up, and none of it is kept: {reason}"));
         self.return_to_proved_tree()
     }
 

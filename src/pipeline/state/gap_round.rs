@@ -113,7 +113,9 @@ impl State {
         if has_given_up && round.may_be_dropped() && !has_failure {
             return Some(match &reply.untestable {
                 _ if is_first && tree == before => self.return_to_proved_tree(),
-                Some(why) => Trigger::GapRoundFailed(format!("their writer sees no test: {why}")),
+                Some(why) => {
+                    Trigger::GapRoundFailed(format!("the test writer sees no test: {why}"))
+                }
                 None => self.drop_round_for_objections(),
             });
         }
@@ -144,7 +146,7 @@ impl State {
         if *tree != round.tree_before_writer || !round.may_be_dropped() {
             None
         } else if tests.undone.is_empty() {
-            Some(Trigger::GapRoundFailed("they only repeat an earlier edit".into()))
+            Some(Trigger::GapRoundFailed("the test writer only repeated an earlier edit".into()))
         } else {
             self.fault_writer(vec![undone])
         }
@@ -207,7 +209,7 @@ impl State {
     }
 
     fn drop_round_for_objections(&self) -> Trigger {
-        Trigger::GapRoundFailed(self.why_gap_round_failed("their writer changed nothing"))
+        Trigger::GapRoundFailed(self.why_gap_round_failed("the test writer changed nothing"))
     }
 
     /// The open complaints in one line, or `otherwise` if there are none.
@@ -227,6 +229,6 @@ impl State {
         };
         let is_weaker =
             lines.pieces?.proved < before.pieces?.proved && untested(lines) > untested(before);
-        is_weaker.then(|| Trigger::GapRoundFailed("the tests prove less with them".into()))
+        is_weaker.then(|| Trigger::GapRoundFailed("the tests prove less than before".into()))
     }
 }

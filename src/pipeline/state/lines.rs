@@ -4,9 +4,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::send_back::AddressedComplaint;
-use super::{GapRound, State, Trigger};
+use super::{GapRound, RunProgress, State, Trigger};
 use crate::config::Role;
-use crate::proof::{LineProof, TaskRequirement, Unproved, UnprovedReason};
+use crate::proof::{
+    CheckedRequirement, Fault, LineProof, TaskRequirement, Unproved, UnprovedReason,
+};
 use crate::roles::{Complaint, CoveringTests};
 use crate::workspace::TreeId;
 
@@ -16,6 +18,9 @@ pub struct LineProgress {
     pub last: Option<LastLineProof>,
     /// The tests that the test writer has named for each requirement, by the requirement's words.
     pub covers: BTreeMap<String, BTreeSet<String>>,
+    /// The ids of the tests that failed in a revision, such as the gap round, until the code was
+    /// changed.
+    pub mended_tests: BTreeSet<String>,
     /// The trees that the test writer has handed in outside a gap round.
     pub writers_trees: Vec<TreeId>,
     /// The gap round, while it lasts.
@@ -81,7 +86,33 @@ impl State {
         }
     }
 
-    pub(super) fn after_line_proof(&mut self, tree: TreeId, lines: LineProof) -> Trigger {
+    /// The requirements with their tests, once the newest attempt has had its line proof.
+    pub fn checked_requirements(&self) -> &[CheckedRequirement] {
+        let assessment = &self.progress.assessment;
+        if assessment.lines.is_some() && self.is_proved() { &assessment.requirements } else { &[] }
+    }
+
+    /// Follows the tests that fail in a revision, from the proof's objections to each attempt. Only
+    /// those count as mended that came to pass without another edit by their writer.
+    pub(super) fn note_mended_tests(&mut self) {
+        let RunProgress { work, lines, .. } = &mut self.progress;
+        let with = |fault| work.objections.iter().filter(move |it| it.fault == fault);
+        if work.is_whole_change && work.last_editor == Some(Role::TestWriter) {
+            work.failed_after_writer = with(Fault::Failing).map(|it| it.subject.clone()).collect();
+        }
+        let flaky: BTreeSet<_> = with(Fault::Flaky).map(|it| &it.subject).collect();
+        work.failed_after_writer.retain(|test| !flaky.contains(test));
+        if work.objections.is_empty() {
+            lines.mended_tests.extend(work.failed_after_writer.drain(..));
+        }
+    }
+
+    pub(super) fn after_line_proof(
+        &mut self,
+        tree: TreeId,
+        lines: LineProof,
+        requirements: Vec<CheckedRequirement>,
+    ) -> Trigger {
         if let Some(trigger) = self.refuse_weaker_tests(&lines) {
             return trigger;
         }
@@ -91,6 +122,7 @@ impl State {
         progress.lines.last =
             Some(LastLineProof { tree, lines: own, retirements, is_worth_repeating: false });
         progress.assessment.lines = Some(lines);
+        progress.assessment.requirements = requirements;
         Trigger::ChecksPassed
     }
 
@@ -145,7 +177,11 @@ impl State {
                 Role::Coder,
                 "; add a test, or remove these lines if the task does not need them",
             ),
-            Untested | Requirement | ReadsSource | Order => to(Role::TestWriter, ""),
+            Requirement => {
+                let why = self.progress.assessment.why_not_met(&entry.detail);
+                (Role::TestWriter, Complaint::new(entry, why))
+            }
+            Untested | ReadsSource | Order => to(Role::TestWriter, ""),
             Expectation => to(Role::TestWriter, "; retire the test if the task asks for that"),
             Fitted => to(Role::Coder, ""),
             Stub | Litter | Import | Swallowed => self.feedback_for(entry.file.as_deref(), entry),

@@ -8,7 +8,8 @@ use crate::checks::Analysis;
 use crate::config::{AgentName, Role};
 use crate::pipeline::RacerStanding;
 use crate::proof::{
-    Allowance, Evidence, LineProof, MutationReport, Objection, RedStatus, Retirement,
+    Allowance, CheckedRequirement, Evidence, LineProof, MutationReport, Objection, RedStatus,
+    Retirement,
 };
 use crate::roles::{ArbiterRequest, Complaint, Review, Ruling, Step};
 use crate::workspace::{CommitId, TreeId};
@@ -107,6 +108,8 @@ pub struct CurrentWork {
     pub waiver: Option<String>,
     /// The failing tests that the coder is to make pass.
     pub failing_tests: Vec<Complaint>,
+    /// In a revision, the ids of the tests that failed straight after the test writer's last edit.
+    pub failed_after_writer: Vec<String>,
     /// A gate's objections to the newest attempt.
     pub objections: Vec<Objection>,
     /// What each role will be told is wrong, at its next turn.
@@ -147,9 +150,19 @@ pub struct Assessment {
     /// The changed files whose findings go to the test writer.
     pub test_files: Vec<String>,
     pub lines: Option<LineProof>,
+    /// The requirements, as they were checked along with `lines`.
+    pub requirements: Vec<CheckedRequirement>,
     pub mutants: Option<MutationReport>,
     pub review: Option<Review>,
     pub audit: Option<Review>,
+}
+
+impl Assessment {
+    /// Why the tests that were named for the requirement with these words do not count.
+    pub fn why_not_met(&self, words: &str) -> String {
+        let requirement = self.requirements.iter().find(|it| it.text == words);
+        requirement.map(CheckedRequirement::why_not_met).unwrap_or_default()
+    }
 }
 
 impl CurrentWork {

@@ -186,6 +186,7 @@ impl State {
         let ProofResult { objections, evidence } = proof;
         self.progress.tree = tree;
         self.progress.work.objections = objections.clone();
+        self.note_mended_tests();
         if objections.is_empty() {
             self.progress.work.complaints.clear();
             self.progress.work.evidence = evidence;

@@ -59,7 +59,11 @@ mirror! {
             #[serde(default)] allowed: Vec<String>
         },
         #[serde(rename = "lines")]
-        LinesProved { tree: TreeId, #[serde(flatten)] lines: StoredLineProof },
+        LinesProved {
+            tree: TreeId,
+            #[serde(flatten)] lines: StoredLineProof,
+            #[serde(default)] requirements: Vec<StoredCheckedRequirement>
+        },
         GapTestsDropped { reason: String },
         Edited { tree: TreeId, #[serde(rename = "approved")] frozen_tree: TreeId },
         Waiting { role: Role, until: Timestamp, reason: String },

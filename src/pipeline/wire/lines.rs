@@ -44,6 +44,11 @@ mirror! {
         file: String, start: usize, end: usize, detail: String,
     }
 
+    /// A requirement with what became of its tests, in the `lines` event.
+    struct StoredCheckedRequirement = proof::CheckedRequirement {
+        text: String, tests: Vec<String>, met: Option<bool>, refusals: Vec<String>,
+    }
+
     /// The part of the test writer's edit that a gap round keeps, in the `screened` event.
     struct StoredGapTests = event::GapTests {
         tree: TreeId, undone: Vec<String>, has_syntax_error: bool,

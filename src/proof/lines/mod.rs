@@ -26,7 +26,7 @@ mod trials;
 
 use std::time::Duration;
 
-pub use requirements::{RequirementCheck, TaskRequirement};
+pub use requirements::{CheckedRequirement, RequirementCheck, TaskRequirement};
 pub use result::{LineProof, PieceCount, ProvedLines, ToleratedLines, Unproved, UnprovedReason};
 
 use self::budget::TimeBudget;

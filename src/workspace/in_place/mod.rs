@@ -6,6 +6,7 @@
 mod authorship;
 pub(super) mod guard;
 pub(super) mod ignored_copies;
+mod left_behind;
 mod replacing;
 
 use std::collections::HashSet;
@@ -20,6 +21,9 @@ use super::worktree::{scan::Scan, submodules, trees::TreeCache};
 use super::{Repository, TreeId, Workspace};
 use crate::error::{Error, Result};
 use crate::store::{is_real_folder, remove_entry};
+
+/// The copy of Karajan's index that is being changed.
+const NEXT_INDEX: &str = "next-index";
 
 /// What git keeps in its directory while a command waits for the user, with that command.
 const UNFINISHED: &[(&str, &str)] = &[
@@ -166,7 +170,7 @@ impl Workspace {
 
     /// A copy of Karajan's index, which is to be changed and then renamed into its place.
     pub(super) fn next_index(&self) -> Result<PathBuf> {
-        let next = self.location.dir.join("next-index");
+        let next = self.location.dir.join(NEXT_INDEX);
         remove_entry(&next.with_extension("lock"))?;
         copy_index(&self.location.dir.join(INDEX), &next).map(|()| next)
     }

@@ -40,6 +40,7 @@ impl AgentCaller<'_, '_> {
             house_rules: self.context.config.prompts.rules.clone(),
             route: state.route,
             requirements: state.requirements_to_test().to_vec(),
+            requirement_tests: requirement_tests(state),
             research: artifact(Artifact::Research, Role::Researcher)?.filter(|_| is_planned),
             architecture: artifact(Artifact::Architecture, Role::Architect)?.filter(|_| is_planned),
             plan: state.plan.clone(),
@@ -139,6 +140,11 @@ impl AgentCaller<'_, '_> {
         let files = paths.filter(|path| seen.insert(*path) && workspace.dir.join(path).is_file());
         Ok(files.take(MOST_FILES).map(str::to_owned).collect())
     }
+}
+
+/// Each requirement with its tests, as a list for a prompt.
+fn requirement_tests(state: &State) -> Vec<String> {
+    state.checked_requirements().iter().map(|it| it.statement().to_string()).collect()
 }
 
 /// What Karajan has measured and what the arbiter has granted, as a list for a prompt.

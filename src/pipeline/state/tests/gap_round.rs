@@ -65,7 +65,7 @@ fn a_writer_that_adds_nothing_leads_straight_to_the_review() {
         assert!(run.notices.is_empty() && run.attempt_of(Role::TestWriter) == 3);
     }
     let edited = untested().tests(json!({"untestable": "No way."}));
-    assert_dropped(edited, "their writer sees no test: No way.");
+    assert_dropped(edited, "the test writer sees no test: No way.");
 }
 
 #[test]
@@ -112,7 +112,7 @@ fn a_secret_or_an_edit_of_source_alone_is_a_mistake() {
 #[test]
 fn tests_that_prove_less_than_before_are_dropped() {
     let run = untested().until(ProveLines).lines(&["untested", "untested"]);
-    assert_dropped(run, "the tests prove less with them");
+    assert_dropped(run, "the tests prove less than before");
 }
 
 #[test]
