@@ -24,7 +24,8 @@ impl WorkspaceLocation {
         for index in [INDEX, NEXT_INDEX].map(|name| self.dir.join(name)) {
             if index.exists() {
                 let git = repository.git_for(&repository.root).with_index(&index);
-                let edited: HashSet<_> = git.modified()?.into_iter().collect();
+                let edited: HashSet<_> =
+                    git.paths(&["ls-files", "-z", "--modified"])?.into_iter().collect();
                 let unlike =
                     git.paths(&["diff-index", "--cached", "--name-only", "-z", &tree.0])?;
                 files.extend(unlike.into_iter().filter(|path| !edited.contains(path)));
