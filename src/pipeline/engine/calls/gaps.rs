@@ -101,9 +101,12 @@ impl QuotedFile {
     fn removed_at(&self, start: usize, end: usize) -> String {
         let old: Vec<_> = self.old.lines().collect();
         // A deletion stands between two lines, and may be named by either.
-        let is_here = |Hunk { new, .. }: &&Hunk| match new.is_empty() {
-            true => (start..=end.saturating_add(1)).contains(&new.start),
-            false => new.start <= end && start < new.end,
+        let is_here = |Hunk { new, .. }: &&Hunk| {
+            if new.is_empty() {
+                (start..=end.saturating_add(1)).contains(&new.start)
+            } else {
+                new.start <= end && start < new.end
+            }
         };
         let numbers = self.hunks.iter().filter(is_here).flat_map(|hunk| hunk.old.clone());
         let lines = numbers.filter_map(|number| old.get(number.checked_sub(1)?));
