@@ -17,6 +17,8 @@ const MOST_SEARCHED: usize = 50;
 /// The number of hunks beyond which a file is divided by its text. Comparing its statements would
 /// take long, and few of them could be tried anyway.
 const MOST_HUNKS: usize = 500;
+/// The most changed code that is divided into pieces, which bounds the memory for them.
+const MOST_DIVIDED_BYTES: usize = 1 << 20;
 
 /// The pieces of the source and the data that a change edits, each with its file.
 pub(super) fn of_change<'c>(
@@ -28,6 +30,7 @@ pub(super) fn of_change<'c>(
     let mut files: Vec<&ChangedFile> = change.changed_sources().chain(data).collect();
     // A file that moved is compared with its old text at its new path.
     files.retain(|&file| std::ptr::eq(change.successor_of(file), file));
+    let undivided = take_largest(&mut files);
     let (parsed, plain): (Vec<_>, Vec<_>) = files.into_iter().partition(|it| is_parsed(change, it));
 
     let renames = change.renames();
@@ -38,6 +41,7 @@ pub(super) fn of_change<'c>(
     let of_plain = plain.iter().map(|file| of_text(change, file, is_refactor));
     let mut found: Vec<_> =
         parsed.iter().chain(&plain).zip(of_parsed.into_iter().chain(of_plain)).collect();
+    found.extend(undivided.iter().map(|file| (file, vec![whole_file(file)])));
 
     let trees = [claim.base, claim.tree].map(|it| TreeReader::new(context.repository, it));
     let unused =
@@ -63,6 +67,25 @@ pub(super) fn of_change<'c>(
         pieces.into_iter().map(move |piece| (file, piece))
     };
     Ok(found.into_iter().flat_map(with_file).collect())
+}
+
+/// Takes out the files with the largest edits, until the rest is small enough to divide.
+fn take_largest<'c>(files: &mut Vec<&'c ChangedFile>) -> Vec<&'c ChangedFile> {
+    const BYTES_A_REMOVED_LINE: usize = 40;
+    let size = |file: &ChangedFile| {
+        let removed: usize = file.hunks.iter().map(|it| it.old.len()).sum();
+        file.added_text().map(|(_, line)| line.len()).sum::<usize>()
+            + removed * BYTES_A_REMOVED_LINE
+    };
+    files.sort_by_cached_key(|file| size(file));
+    let mut total = 0;
+    let fits = |file: &&&ChangedFile| {
+        total += size(file);
+        total <= MOST_DIVIDED_BYTES
+    };
+    let largest = files.split_off(files.iter().take_while(fits).count());
+    files.sort_by_key(|file| &file.path);
+    largest
 }
 
 /// The file's version in the old tree, under its old path if it moved.

@@ -144,12 +144,12 @@ impl<'a> LocalRenames<'a> {
 
 /// The names of a function that are no members, each with how often it occurs. A name that the
 /// function binds, or has in its signature, comes with the position at which it first does.
-type Variables<'a> = HashMap<&'a str, (usize, Option<usize>)>;
+type NameCounts<'a> = HashMap<&'a str, (usize, Option<usize>)>;
 
-fn variables(unit: Node<'_>) -> Variables<'_> {
+fn variables(unit: Node<'_>) -> NameCounts<'_> {
     let body = units::function(unit).and_then(Node::body);
     let is_variable = |it: &Node| it.is_identifier() && !it.before().is_some_and(Node::is_accessor);
-    let mut found = Variables::new();
+    let mut found = NameCounts::new();
     for name in unit.pruned(|it| !it.is_prose() && !is_skipped(it)).filter(is_variable) {
         let is_parameter = body.is_some_and(|it| !it.contains(name)) && !name.is_value();
         let is_bound = is_parameter || name.and_ancestors().take(3).any(Node::is_binding);
@@ -161,7 +161,7 @@ fn variables(unit: Node<'_>) -> Variables<'_> {
 }
 
 /// The variables that `one` binds and `other` never names, in their order, with their counts.
-fn only_in<'a>(one: &Variables<'a>, other: &Variables) -> Vec<(&'a str, usize)> {
+fn only_in<'a>(one: &NameCounts<'a>, other: &NameCounts) -> Vec<(&'a str, usize)> {
     let own = one.iter().filter(|(name, _)| !other.contains_key(*name));
     let mut own: Vec<_> =
         own.filter_map(|(name, (count, at))| Some(((*at)?, *name, *count))).collect();
