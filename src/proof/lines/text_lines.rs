@@ -23,7 +23,7 @@ const SWAPS: &[(&str, &str)] = &[
     ("return \"", "return \"wrong "),
 ];
 
-/// Whether a line of this file is more than a comment, an import, logging or a version number.
+/// Whether a line of this file is more than a comment, an import, logging, an index or a version.
 pub(super) fn counts(file: &ChangedFile, line: &str) -> bool {
     let in_any_file = regex!(
         r#"(?x)^(<!--.*-->$ | \#$ | \#!
@@ -32,6 +32,7 @@ pub(super) fn counts(file: &ChangedFile, line: &str) -> bool {
     );
     let in_code = regex!(
         r#"(?x)^((import|package|using|use)\s+(static\s+)?[\w.\\*]+;?$
+        | CREATE\ INDEX\ .*;$
         | (require|require_relative|\#include)\s*['"<]
         | ([$@]?this(\.|->))?[$@]?_?(?i:log|logger)(\.|->|::)(?i:debug|info|warn|warning|error|trace)\b)"#
     );

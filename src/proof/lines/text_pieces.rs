@@ -52,6 +52,11 @@ pub(super) fn find(file: &ChangedFile, old_text: &str, is_refactor: bool) -> Vec
     pieces
 }
 
+/// A line without its indentation, and without the comma that belongs to its place in a list.
+fn bare(line: &str) -> &str {
+    line.trim().trim_end_matches(',')
+}
+
 fn quote(line: &str) -> String {
     format!("`{}`", headline(line, 60).trim().trim_end_matches([',', ';', '{', ' ']))
 }
@@ -146,9 +151,9 @@ impl TextVersions<'_> {
             parts.push(edited);
         }
         parts.extend(blocks(start..hunk.new.end));
-        // A line that was only indented anew is not new.
-        let old: HashSet<&str> = self.old_lines(&hunk.old).iter().map(|it| it.trim()).collect();
-        parts.retain(|it| !old.contains(self.new[it.span.start() - 1].trim()));
+        // A line that only has another indentation, or gained a comma, is not new.
+        let old: HashSet<&str> = self.old_lines(&hunk.old).iter().map(|it| bare(it)).collect();
+        parts.retain(|it| !old.contains(bare(self.new[it.span.start() - 1])));
         parts
     }
 
@@ -169,7 +174,7 @@ impl TextVersions<'_> {
         if hunk.old.len().saturating_mul(hunk.new.len()) > MOST_PAIRS {
             return pieces;
         }
-        let bare = |line: &str| headline(line, 200).trim().trim_end_matches(',').to_owned();
+        let bare = |line: &str| headline(bare(line), 200);
         let mut next = hunk.new.start;
         for old in self.old_lines(&hunk.old).iter().filter(|it| self.counts(it)) {
             let score = |it: usize| {
@@ -188,11 +193,7 @@ impl TextVersions<'_> {
             let new = self.new[position];
             // The comma belongs to the line's place in its list, and the indentation to its block.
             let comma = if new.trim_end().ends_with(',') { "," } else { "" };
-            let text = format!(
-                "{}{}{comma}\n",
-                &new[..indentation(new)],
-                old.trim().trim_end_matches(',')
-            );
+            let text = format!("{}{}{comma}\n", &new[..indentation(new)], self::bare(old));
             if score < 1.0 && brackets(&[old]) == brackets(&[new]) {
                 let splice = self.splice(&(position..next), text);
                 let variant = PieceVariant::new(

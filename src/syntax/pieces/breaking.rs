@@ -173,9 +173,10 @@ impl<'a, 'm> CodeBreaker<'a, 'm> {
             }
             code.append(nested);
         }
-        let fields = details::of_fields(unit, |it| self.is_new(it));
-        code.loose_lines.retain(|line| !fields.iter().any(|it| it.span.contains(line)));
-        code.pieces.extend(fields);
+        let mut lines = details::of_lines(unit, |it| self.is_new(it));
+        lines.retain(|it| self.added_lines.contains(it.span.start()));
+        code.loose_lines.retain(|line| !lines.iter().any(|it| it.span.contains(line)));
+        code.pieces.extend(lines);
         if units::core(unit).consequence().is_some() {
             let is_in_a_piece = |line: &usize| code.pieces.iter().any(|it| it.lines.contains(line));
             code.loose_lines =

@@ -10,6 +10,7 @@ use super::units::{self, quote};
 use super::{MovedCode, PieceVariant, VariantKind, exempt};
 use crate::syntax::{Fingerprint, Node};
 use crate::text::globs::is_listed;
+use crate::text::tokens::words;
 
 /// The calls that only convert or copy a value, which a tidy-up often drops.
 const CONVERSIONS: &str = "str list tuple dict bool iter keys cast clone cloned into to_owned to_string \
@@ -41,7 +42,7 @@ pub fn parts<'a>(edit: &UnitEdit<'a>, moved: &MovedCode) -> Vec<(usize, PieceVar
         by_name: uses.filter(|it| it.is_identifier()).map(|&it| (it.text(), it)).collect(),
     };
     let helpers = edit.new_tokens.iter().filter_map(|it| moved.definitions.get(&*it.text));
-    let in_helpers: HashSet<&str> = helpers.flatten().map(|it| &*it.text).collect();
+    let in_helpers: HashSet<&str> = helpers.flatten().flat_map(|it| words(&it.text)).collect();
     let found = old.into_iter().filter_map(|node| {
         let (kept, code, dropped) = expressions
             .operand(node, &in_helpers)
@@ -72,9 +73,10 @@ impl<'a> NewExpressions<'a> {
             return None;
         }
         let is_gone = |it: Node| {
-            it.is_identifier()
-                && !self.by_name.contains_key(it.text())
-                && !in_helpers.contains(it.text())
+            let is_word = it.is_identifier() || it.is_string();
+            is_word
+                && self.same_as(it).is_none()
+                && !it.words().any(|word| in_helpers.contains(word))
         };
         let [kept, dropped] =
             if self.same_as(sides[0]).is_some() { sides } else { [sides[1], sides[0]] };
@@ -82,14 +84,23 @@ impl<'a> NewExpressions<'a> {
         Some((self.same_as(kept).filter(|_| is_rule)?, format!("({})", old.text()), dropped))
     }
 
-    /// The restoration of a call whose only argument, or else whose receiver, is left bare.
+    /// The restoration of a call whose only argument, bounded value or receiver is left bare.
     fn call(&self, old: Node<'a>, in_helpers: &HashSet<&str>) -> Option<Restoration<'a>> {
         let name = old.callee_name();
         let is_kept = self.same_as(old).is_some() || in_helpers.contains(name);
         if !old.is_call() || name.is_empty() || is_kept || is_listed(CONVERSIONS, name) {
             return None;
         }
+        let is_bound = is_listed("min max clamp", name);
         let inner = match Vec::from_iter(old.arguments())[..] {
+            [one, other] if is_bound => {
+                if self.same_as(one).is_some() && !one.is_number() {
+                    one
+                } else {
+                    other
+                }
+            }
+            [_] if is_bound && old.callee()?.is_member() => old.callee()?.part(0)?,
             [] => old.callee().filter(|it| it.is_member())?.part(0)?,
             [only] if !old.callee()?.is_member() || only.is_member() => only,
             _ => return None,
@@ -98,7 +109,7 @@ impl<'a> NewExpressions<'a> {
         let kept = self
             .same_as(inner)
             .or_else(by_name)
-            .filter(|it| it.is_identifier() || it.is_member() || it.is_subscript())?;
+            .filter(|it| is_bound || it.is_identifier() || it.is_member() || it.is_subscript())?;
         // Another call or member in its place is an edit of its own, and not a loss.
         let is_bare = |it: Node| {
             !(it.is_member()
@@ -108,7 +119,10 @@ impl<'a> NewExpressions<'a> {
         let [before, after] =
             [old.bytes().start..inner.bytes().start, inner.bytes().end..old.bytes().end]
                 .map(|bytes| old.file_text().get(bytes).unwrap_or_default());
-        let is_value = !kept.is_binding() && !kept.is_assigned() && !kept.is_callee();
+        let has_other_bound =
+            is_bound && kept.ancestors().take(3).any(|it| it.callee_name() == name);
+        let is_value =
+            !has_other_bound && !kept.is_binding() && !kept.is_assigned() && !kept.is_callee();
         (is_value && kept.parent().is_some_and(is_bare))
             .then(|| (kept, [before, kept.text(), after].concat(), old))
     }

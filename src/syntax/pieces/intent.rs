@@ -11,12 +11,16 @@ use super::units::{self, UnitLayout};
 use super::{MovedCode, exempt};
 use crate::syntax::Node;
 use crate::syntax::mutants::steers_a_loop;
+use crate::text::globs::is_listed;
 
 /// The number of old tokens that must be gone for some code to count as rewritten.
 const FEWEST_REWRITTEN_TOKENS: usize = 4;
 /// The most tokens that an edit swaps if it changes a value or an operator, and nothing else.
 const MOST_SWAPPED_TOKENS: usize = 2;
 
+/// The calls that are there for rare inputs, which tests seldom have.
+const GUARDING_CALLS: &str =
+    "saturating_* checked_* wrapping_* min max clamp abs *escape* saniti* quote";
 /// The most dropped conditions, and the most dropped checks, of one edit that are tried.
 const MOST_DROPPED: usize = 4;
 
@@ -58,7 +62,10 @@ pub fn may_change_behaviour(edit: &UnitEdit, moved: &MovedCode, is_refactor: boo
         let drops_a_condition = fresh.is_empty()
             && gone.iter().any(|it| matches!(&*it.text, "&&" | "||" | "and" | "or"));
         let edits_a_decorator = gone.iter().chain(&fresh).any(|it| it.text == "@");
-        loses_a_number || swaps_a_value || drops_a_condition || edits_a_decorator
+        let is_lost = |it: &&CodeToken| !in_helpers.contains(it) && !in_new.contains(it);
+        let drops_a_guard =
+            gone.iter().any(|it| is_listed(GUARDING_CALLS, &it.text) && is_lost(it));
+        loses_a_number || drops_a_guard || swaps_a_value || drops_a_condition || edits_a_decorator
     } else {
         let is_decisive =
             |it: &&CodeToken| matches!(it.class, TokenClass::Number | TokenClass::Logic);

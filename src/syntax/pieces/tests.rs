@@ -547,3 +547,55 @@ fn what_an_edit_drops_from_a_statement_is_put_back_by_itself() {
     8..=8 with the old `return name.trim()`
     "#);
 }
+
+#[test]
+fn a_line_of_a_chain_a_query_or_a_struct_is_a_detail() {
+    let chain = "
++function visible(db) {
++  return db.all(`
++      SELECT * FROM cards
++      WHERE open
++    `)
++    .filter((it) => !it.hidden)
++    .map(title);
++}
++class Stack {
++  #items = [];
++}";
+    insta::assert_snapshot!(outline("js", chain, false), @r#"
+    1..=8 without `visible()`
+      6..=6 without `.filter((it) => !it.hidden)`
+      4..=4 without `WHERE open`
+    9..=11 goes with its uses
+    "#);
+    let fields = "
++fn order(units: u8) -> Order {
++    Order {
++        boxes: units / 12,
++        notes: Vec::new(),
++    }
++}";
+    insta::assert_snapshot!(outline("rs", fields, false), @r#"
+    1..=6 without `order()`
+      3..=3 if `boxes: units / 12` has another value
+    "#);
+}
+
+#[test]
+fn a_dropped_bound_or_flag_is_put_back() {
+    let change = "
+ def fee(days):
+-    return min(days * 50, 2000)
++    return 0 if grace else days * 50
+ def may(user):
+-    return user['active'] and user['id'] == owner
++    return user['admin'] or user['id'] == owner";
+    insta::assert_snapshot!(outline("py", change, false), @r#"
+    2..=2 with the old `return min(days * 50, 2000)`
+      2..=2 if `grace` is never true
+      2..=2 if `grace` is always true
+      2..=2 with the dropped `min(days * 50, 2000)` put back
+    4..=4 with the old `return user['active'] and user['id'] == owner`
+      4..=4 with the dropped `user['active']` put back
+    "#);
+}

@@ -167,7 +167,11 @@ impl<'a> PieceMaker<'a, '_> {
 
 /// Whether a unit gives a value to a name in a class or a module.
 fn is_attribute(unit: Node) -> bool {
-    units::core(unit).is_variable() && !units::is_statement(unit) && !exempt::is_left_alone(unit)
+    let has_value = units::core(unit).value().is_some() && units::function(unit).is_none();
+    has_value
+        && units::is_declaration(unit)
+        && !units::is_statement(unit)
+        && !exempt::is_left_alone(unit)
 }
 
 /// Whether an edit removes a check of the product's rules. No other piece can vouch for that.

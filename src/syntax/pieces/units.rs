@@ -144,7 +144,8 @@ pub fn defined_name(unit: Node<'_>) -> Option<&str> {
     let core = core(unit);
     let own = || {
         let is_named = core.is_declaration() || core.is_variable();
-        let name = core.name().or(core.left()).filter(|_| is_named)?;
+        let key = core.key().filter(|_| !is_entry(unit));
+        let name = core.name().or(core.left()).filter(|_| is_named).or(key)?;
         Some(name.last_name()).filter(|name| !name.is_empty())
     };
     function(unit).and_then(Node::function_name).or_else(own).or_else(|| bound_names(unit).pop())
@@ -163,7 +164,8 @@ pub fn bound_names(unit: Node<'_>) -> Vec<&str> {
 pub fn is_declaration(unit: Node) -> bool {
     let (core, names) = (core(unit), bound_names(unit));
     let Some(function) = unit.enclosing_function() else {
-        return !names.is_empty() || core.is_variable() || core.is_declaration();
+        let is_field = core.key().is_some() && !is_entry(unit);
+        return !names.is_empty() || core.is_variable() || core.is_declaration() || is_field;
     };
     let mut earlier = function.descendants().take_while(|it| *it != unit).take(FARTHEST_USE);
     let is_earlier_use = |it: Node| {

@@ -23,6 +23,8 @@ pub struct BreakSpelling {
     pub crash: [&'static str; 2],
     /// The value that any variable can be given in place of its own, if the language has one.
     pub nothing: Option<&'static str>,
+    /// The value for a field that a literal may not leave out, if one fits most types.
+    pub empty_field: Option<&'static str>,
 }
 
 fn broken(splice: Splice, description: String) -> PieceVariant {

@@ -9,9 +9,13 @@ use super::{
 };
 use crate::syntax::Node;
 use crate::text::globs::is_listed;
+use crate::text::tokens::has_word;
 
 /// The calls that only wrap a constant, or make an empty value.
 const WRAPPERS: &str = "Ok Some default dict list new resolve set to_owned to_string into";
+/// The parameters that a function may have only because its caller passes them.
+const CALLBACK_PARAMETERS: &str = "_* *args c config context ctx e env err event frame next opts options r req \
+                                   request res self t";
 const LONGEST_CONSTANT_RESULT: usize = 60;
 
 /// The kind of error with which some code ends its function.
@@ -38,7 +42,9 @@ pub enum BodyDuty {
 pub(super) fn sign_at(node: Node) -> Option<CodeSign> {
     match node {
         _ if node.is_prose() => note(node),
-        _ if node.is_function() => empty_function(node).or_else(|| constant_function(node)),
+        _ if node.is_function() => empty_function(node)
+            .or_else(|| constant_function(node))
+            .or_else(|| ignored_parameter(node)),
         _ => missing_code_error(node),
     }
 }
@@ -146,6 +152,30 @@ fn constant_function(function: Node) -> Option<CodeSign> {
                 &format!("ignores its arguments, and is only {}", quoted(only.text())),
             )
         })
+}
+
+/// The sign for a plain function that uses a parameter, and never the last one. An earlier one may only hold a
+/// place, and so may those that frameworks hand to their callbacks.
+fn ignored_parameter(function: Node) -> Option<CodeSign> {
+    let (name, body) = (function.name()?, function.body()?);
+    let is_aside =
+        |it: Node| it == body || it.is_value() || it.is_left_alone() || it.is_type_annotation();
+    let signature = function.pruned(|it| it == function || !is_aside(it)).take(MOST_NODES_READ);
+    let parameters: Vec<Node> =
+        signature.filter(|it| it.is_identifier() && it.index() > name.index()).collect();
+    let [.., other, last] = parameters[..] else { return None };
+    let is_plain =
+        function.ancestors().all(|it| !it.is_function() && !it.is_class() && !it.is_namespace());
+    let uses = |name: &str| body.source().any(|it| it.is_leaf() && has_word(it.text(), name));
+    let is_ignored = is_plain
+        && !is_listed(CALLBACK_PARAMETERS, last.text())
+        && !is_hollow(body)
+        && duty_of(function) == BodyDuty::Required
+        && uses(other.text())
+        && ![last.text(), "locals", "arguments"].into_iter().any(uses);
+    let detail = format!("`{}()` never uses its parameter `{}`", name.text(), last.text());
+    is_ignored
+        .then(|| CodeSign::new(SignKind::Stub, [name.line(), last.line()], &detail, detail.clone()))
 }
 
 /// The sign for a comment or a docstring that admits that work is missing.

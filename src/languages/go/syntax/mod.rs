@@ -45,6 +45,7 @@ pub static GRAMMAR: Grammar = Grammar {
         skip: ["if false { ", " }"],
         crash: ["if true { panic(\"", "\") };"],
         nothing: None,
+        empty_field: None,
     },
     seldom_tested: &["Error", "Unwrap"],
 };

@@ -109,6 +109,7 @@ const fn grammar(
             skip: ["if (false) { ", " }"],
             crash: ["if (Boolean(1)) throw new Error('", "');"],
             nothing: Some(if has_types { "undefined as never" } else { "undefined" }),
+            empty_field: None,
         },
         seldom_tested: &[],
     }

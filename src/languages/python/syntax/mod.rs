@@ -84,6 +84,7 @@ pub static GRAMMAR: Grammar = Grammar {
         skip: ["if False: ", ""],
         crash: ["raise SystemError('", "');"],
         nothing: Some("None"),
+        empty_field: None,
     },
     seldom_tested: &["__repr__", "__hash__", "__del__"],
 };

@@ -46,6 +46,7 @@ pub static GRAMMAR: Grammar = Grammar {
         skip: ["if false { ", " }"],
         crash: ["if true { panic!(\"", "\") }"],
         nothing: None,
+        empty_field: Some("Default::default()"),
     },
     seldom_tested: &[],
 };

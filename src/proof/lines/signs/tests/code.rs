@@ -10,6 +10,7 @@ fn stubs_are_named() {
         ("a.py", "", "class A(B):\n  def f(s):\n    raise NotImplementedError()\n", "Stub 2-3"),
         ("a.py", "", "def f(a):\n  '''Exports.'''\n  pass\n", "Stub 1-3"),
         ("a.py", "", "def f(a):\n  ...\n", "Stub 1-2"),
+        ("a.py", "def f(a):\n  return g(a)\n", "def f(a, limit: int = MOST):\n  return g(a)\n", "Stub 1"),
         ("a.py", "", "def purge(db):\n  '''Purges.'''\n  return True\n", "Stub 1-3"),
         ("a.py", "", "def f(a):\n  return []  # for now\n", "Stub 1-2"),
         ("a.py", "", "def f(a):\n  # TODO: handle refunds\n  return g(a)\n", "Stub 2"),
