@@ -1,6 +1,6 @@
 //! Finds the constants that may hold a package's own version.
 
-use super::Node;
+use super::{DEPTH, Node};
 
 const NAMES: &[&str] = &[
     "APP_VERSION",
@@ -35,7 +35,8 @@ pub fn find_all(root: Node<'_>) -> Vec<(Node<'_>, VersionNumber)> {
 
 /// Whether the node gives a version number to a name for one.
 pub fn is_version_number(node: Node) -> bool {
-    constant(node).is_some()
+    // In `__version__ = version = "1.0"`, the value is another assignment.
+    std::iter::successors(Some(node), |it| it.value()).take(DEPTH).any(|it| constant(it).is_some())
 }
 
 fn constant(node: Node<'_>) -> Option<(Node<'_>, VersionNumber)> {

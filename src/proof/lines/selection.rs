@@ -20,8 +20,6 @@ use crate::testing::{TestOutcome, TestRequest, TestResults, Variant, files_of};
 use crate::text::path::{file_name, parent};
 use crate::workspace::TreeEdit;
 
-/// A suite that takes no longer than this is always run whole, since starting it is most of the cost.
-const QUICK_SUITE: Duration = Duration::from_secs(1);
 /// A suite that takes longer than this is worth a search for the old tests of the changed files.
 const SLOW_SUITE: Duration = Duration::from_secs(3);
 /// The time that tests get on a variant, beyond what they are expected to take.
@@ -75,8 +73,7 @@ impl<'a> TestSelection<'a> {
             .collect();
         own.sort_by_key(|it| it.key());
         own.dedup_by_key(|it| it.key());
-        let own_files =
-            files_of(own.iter().copied()).filter(|it| !it.is_empty() && suite > QUICK_SUITE);
+        let own_files = files_of(own.iter().copied()).filter(|it| !it.is_empty());
         let own_files = own_files.filter(|it| context.tests.is_selective(Some(it)));
         selections
             .extend(own_files.clone().map(|it| Self { picked: Some(own), ..Self::of_files(it) }));

@@ -129,7 +129,7 @@ fn comments_types_imports_logging_versions_and_renamed_variables_are_left_alone(
             "
 +import sys
 -__version__ = '1.0'
-+__version__ = '1.1'
++__version__ = version = '1.1'
 +__all__ = ['f']
 +class Failure(Exception):
 +    pass

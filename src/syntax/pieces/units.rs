@@ -195,7 +195,12 @@ pub fn is_entry(unit: Node) -> bool {
 
 /// The first line of a node's code, between backticks.
 pub fn quote(node: Node) -> String {
-    let start = node.children().find(|it| !it.is_comment()).unwrap_or(node).bytes().start;
+    let start = node
+        .children()
+        .find(|it| !it.is_comment() && !it.is_attribute())
+        .unwrap_or(node)
+        .bytes()
+        .start;
     quote_text(node.file_text().get(start..node.bytes().end).unwrap_or_default())
 }
 
