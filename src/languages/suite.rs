@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::test_rules;
-use crate::runner::{Picking, PlantTarget, TestRules};
+use crate::runner::{Picking, PlantTarget, TestRules, TestRunner};
 use crate::text::path;
 
 /// A test command, the folder in which it runs, and the runner that can read its results.
@@ -57,8 +57,16 @@ impl Suite {
 
     /// What the runner can do with tests that are picked by name, if it is a known runner.
     pub fn picking(&self) -> Option<&'static Picking> {
-        let mut runners = of_runner(&self.runner)?.runners.iter();
-        runners.find(|runner| runner.name == self.runner).map(|runner| &runner.picking)
+        self.known_runner().map(|runner| &runner.picking)
+    }
+
+    /// Whether the runner can name every test without running any.
+    pub fn can_list(&self) -> bool {
+        self.known_runner().is_some_and(|runner| runner.can_list)
+    }
+
+    fn known_runner(&self) -> Option<&'static TestRunner> {
+        of_runner(&self.runner)?.runners.iter().find(|runner| runner.name == self.runner)
     }
 
     /// Whether it reports each test, and not only an exit code.

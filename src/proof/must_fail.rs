@@ -108,7 +108,7 @@ impl Prover<'_, '_> {
             TestStatus::Skipped => {
                 files_that_ran.contains(&plant.file) && !failed.contains(&plant.name)
             }
-            TestStatus::Failed => false,
+            TestStatus::Failed | TestStatus::Listed => false,
         });
         self.evidence().must_fail = if let Some(plant) = unfailing {
             let detail = "Something in the change keeps tests from failing: it alters the runner \

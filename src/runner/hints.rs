@@ -15,9 +15,25 @@ const LONGEST_PICK: usize = 24_000;
 pub struct RunHints {
     /// The picked tests, as the same runner reported them earlier. If there are none, all run.
     pub cases: Vec<TestCase>,
+    /// More picked tests, which no test run has reported yet. A name stands for all of its cases.
+    pub names: Vec<WrittenName>,
+    /// A text that picks every test which has it in its name.
+    pub name_marker: Option<String>,
     /// Whether the tests run in the reverse of their usual order.
     pub is_reversed: bool,
     pub stops_at_a_failure: bool,
+    /// Whether the tests are only named, and none is run. This hint is never ignored: a runner that
+    /// cannot follow it reports a suite error.
+    pub only_lists: bool,
+}
+
+/// A test as its file names it, for picking a test whose id is not known yet.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct WrittenName {
+    /// The test's file, from the repository's root.
+    pub file: String,
+    /// The name in the source, which becomes [`TestCase::name`].
+    pub name: String,
 }
 
 /// What a runner can do with the picked tests of [`RunHints`].
@@ -40,7 +56,12 @@ impl Picking {
 impl RunHints {
     /// Whether there is any hint, so that the results may differ from those of an ordinary run.
     pub fn has_any(&self) -> bool {
-        !self.cases.is_empty() || self.is_reversed || self.stops_at_a_failure
+        self.picks_tests() || self.is_reversed || self.stops_at_a_failure || self.only_lists
+    }
+
+    /// Whether only some tests of the files are wanted.
+    pub fn picks_tests(&self) -> bool {
+        !self.cases.is_empty() || !self.names.is_empty() || self.name_marker.is_some()
     }
 
     /// The ids under which the runner itself knows the picked tests. Karajan numbers tests that
@@ -119,7 +140,8 @@ mod tests {
             ("lib.py does not load", false, true),
             ("b.py does not load; a.py::x passes", false, false),
         ] {
-            let hints = RunHints { cases: cases.clone(), is_reversed: false, stops_at_a_failure };
+            let hints =
+                RunHints { cases: cases.clone(), stops_at_a_failure, ..RunHints::default() };
             assert_eq!(hints.are_met_by(&report(shown)), is_met, "{shown}");
         }
     }

@@ -34,7 +34,7 @@ pub use cause::{ErrorPatternKind, ErrorPatterns, exception_class};
 pub use context::SuiteContext;
 pub use failure::TestFailureKind;
 pub use folder::{ProjectFolder, Proposal, SuiteEvidence};
-pub use hints::{Picking, RunHints, names_for_command};
+pub use hints::{Picking, RunHints, WrittenName, names_for_command};
 pub use invocation::Invocation;
 pub use job::{SuiteRequest, TestJob};
 pub use plan::{ScriptAction, ScriptPlan};

@@ -30,6 +30,10 @@ pub struct TestReport {
     /// How much has gone into the report, to be compared with its limits.
     #[serde(skip)]
     pub size: ReportSize,
+    /// Whether the runner followed the hints that pick tests, and so ran only some tests of the
+    /// files.
+    #[serde(skip)]
+    pub was_narrowed: bool,
 }
 
 /// An error that kept a test run from reporting every test, such as a time-out or a failed build.
@@ -134,6 +138,8 @@ pub enum TestStatus {
     Failed,
     /// The test was skipped, ignored, pending, marked as to do, or expected to fail.
     Skipped,
+    /// The runner named the test, and did not run it.
+    Listed,
 }
 
 /// A failure to import, compile or collect a file, which kept its tests from running.
@@ -229,6 +235,7 @@ impl TestReport {
         }
         self.load_errors.extend(other.load_errors);
         self.failed_checks.extend(other.failed_checks);
+        self.was_narrowed |= other.was_narrowed;
         self.suite_error = self.suite_error.take().or(other.suite_error);
         if self.cases.len() > MOST_TESTS {
             self.mark_over_limit(ExceededLimit::Tests);

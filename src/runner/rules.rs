@@ -60,6 +60,9 @@ pub struct TestRules {
     /// Whether a case that is reported in a source file is an example in its documentation, such
     /// as `|case| case.id.contains(".py::")`.
     pub is_doctest: Option<fn(&TestCase) -> bool>,
+    /// For a runner that lists its tests: whether the text of a test function may start subtests,
+    /// which a test run reports as cases and a listing does not show.
+    pub may_have_subtests: Option<fn(&str) -> bool>,
 }
 
 /// A function that answers a question about one command, given as its words.
@@ -93,6 +96,8 @@ pub struct TestRunner {
     pub run: fn(&mut TestJob, Invocation) -> Result<TestReport>,
     /// What `run` can do with the tests that its job's hints pick.
     pub picking: Picking,
+    /// Whether `run` follows [`super::RunHints::only_lists`].
+    pub can_list: bool,
 }
 
 /// A kind of program, option or folder whose names a language lists in [`TestRules::terms`].

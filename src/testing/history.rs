@@ -60,7 +60,7 @@ impl TestHistory {
         let mut run = PastRun { tree: tree.clone(), passed, failed, lacked_code };
         for case in cases {
             let set = match case.status {
-                TestStatus::Skipped => continue,
+                TestStatus::Skipped | TestStatus::Listed => continue,
                 TestStatus::Passed => &mut run.passed,
                 _ if case.failure_kind() == TestFailureKind::MissingCode => &mut run.lacked_code,
                 TestStatus::Failed => &mut run.failed,

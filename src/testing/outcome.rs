@@ -25,6 +25,8 @@ pub enum NotRun {
     BehindLoadError,
     /// The runner finished, and did not mention the test.
     Absent,
+    /// The runner named the test in a listing, and did not run it.
+    OnlyListed,
 }
 
 impl<'a> TestOutcome<'a> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::TestResults;
 use super::results::group_prefix;
 use crate::languages::Suite;
-use crate::runner::{RunHints, TestCase, TestStatus};
+use crate::runner::{RunHints, TestCase, TestStatus, WrittenName};
 use crate::workspace::TreeId;
 
 /// The kind of tree that tests are run on. It decides their time limit, and whether their results
@@ -51,6 +51,9 @@ pub struct TestRequest<'a> {
     pub(super) variant: Variant,
     pub(super) files: Option<&'a [String]>,
     pub(super) cases: Option<&'a [&'a TestCase]>,
+    pub(super) names: &'a [WrittenName],
+    pub(super) name_marker: Option<&'a str>,
+    pub(super) only_lists: bool,
     pub(super) is_reversed: bool,
     pub(super) stops_at_a_failure: bool,
     pub(super) time_limit: Option<Duration>,
@@ -72,6 +75,9 @@ impl<'a> TestRequest<'a> {
             variant: Variant::Ordinary,
             files: None,
             cases: None,
+            names: &[],
+            name_marker: None,
+            only_lists: false,
             is_reversed: false,
             stops_at_a_failure: false,
             time_limit: None,
@@ -98,6 +104,17 @@ impl<'a> TestRequest<'a> {
     /// is the same as `None`.
     pub fn cases(self, cases: Option<&'a [&'a TestCase]>) -> Self {
         Self { cases: cases.filter(|cases| !cases.is_empty()), ..self }
+    }
+
+    /// Asks, beside any [`Self::cases`], only for the tests in [`Self::files`] that have one of
+    /// these names or have `marker` in their name. A runner may run others too.
+    pub fn named(self, names: &'a [WrittenName], marker: Option<&'a str>) -> Self {
+        Self { names, name_marker: marker, ..self }
+    }
+
+    /// Asks for the names of the tests, and runs none. A suite that cannot be listed gets an error.
+    pub fn only_listing(self) -> Self {
+        Self { only_lists: true, ..self }
     }
 
     /// Asks for the reverse of the usual order, from a runner that can change its order.
@@ -141,7 +158,9 @@ impl<'a> TestRequest<'a> {
 
     /// Whether the results and the duration may differ from those of an ordinary run of the files.
     pub(super) fn has_hints(&self) -> bool {
-        self.cases.is_some() || self.is_reversed || self.stops_at_a_failure
+        let picks_tests =
+            self.cases.is_some() || !self.names.is_empty() || self.name_marker.is_some();
+        picks_tests || self.is_reversed || self.stops_at_a_failure || self.only_lists
     }
 
     /// The hints for one suite, with its picked tests as its runner reported them. A test that was
@@ -154,6 +173,9 @@ impl<'a> TestRequest<'a> {
         };
         RunHints {
             cases: self.cases.unwrap_or_default().iter().filter_map(as_reported).collect(),
+            names: self.names.iter().filter(|name| suite.covers(&name.file)).cloned().collect(),
+            name_marker: self.name_marker.map(String::from),
+            only_lists: self.only_lists,
             is_reversed: self.is_reversed,
             stops_at_a_failure: self.stops_at_a_failure,
         }

@@ -145,6 +145,7 @@ impl TestResults {
                 TestStatus::Passed => TestOutcome::Passed,
                 TestStatus::Failed => TestOutcome::Failed(own),
                 TestStatus::Skipped => TestOutcome::Skipped,
+                TestStatus::Listed => TestOutcome::NotRun(NotRun::OnlyListed),
             };
         }
         let could_have = |run: &&SuiteRun| run.suite.as_ref().is_none_or(|it| is_of(it, case));
@@ -224,8 +225,12 @@ impl From<TestResults> for SuiteReport {
 impl Display for TestResults {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (passed, failed) = (self.passed().count(), self.failed().count());
-        let (skipped, errors) = (self.sorted.len() - passed - failed, self.load_errors().count());
+        let (skipped, errors) =
+            (self.with(TestStatus::Skipped).count(), self.load_errors().count());
         write!(f, "{passed} passed, {failed} failed, {skipped} skipped, {errors} did not load")?;
+        if let listed @ 1.. = self.with(TestStatus::Listed).count() {
+            write!(f, ", {listed} only listed")?;
+        }
         self.suite_errors().try_for_each(|error| write!(f, ", stopped: {:?}", error.kind))
     }
 }

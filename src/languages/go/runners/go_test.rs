@@ -21,6 +21,7 @@ pub const RUNNER: TestRunner = TestRunner {
     propose,
     run,
     picking: Picking { subtest_separator: Some("/"), ..Picking::BY_NAME },
+    can_list: true,
 };
 
 /// The most times that a package is started again after a crash.

@@ -4,6 +4,8 @@ mod events;
 mod go_test;
 mod plant;
 
+use regex::regex;
+
 use crate::runner::{ErrorPatternKind::*, TermKind::*, TestRules};
 
 pub static RULES: TestRules = TestRules {
@@ -41,4 +43,43 @@ pub static RULES: TestRules = TestRules {
     should_skip_junit_case: None,
     is_inverted: None,
     is_doctest: None,
+    may_have_subtests: Some(may_have_subtests),
 };
+
+/// Whether a test function may start subtests: it calls `Run`, hands its `t` to other code, or is a
+/// fuzz test, whose seeds are subtests. testify's assertions are known to start none.
+fn may_have_subtests(function: &str) -> bool {
+    let header = regex!(r"(?m)^func\s+\w+\s*\(\s*(\w+)\s+\*\s*(?:\w+\.)?[TF]\s*,?\s*\)");
+    let Some(found) = header.captures(function) else {
+        return regex!(r"\.\s*(Run|Fuzz)\b").is_match(function);
+    };
+    let (whole, [parameter]) = found.extract();
+    let body = function.split_once(whole).unwrap_or_default().1;
+    let body = regex!(r"\b(assert|require)\.\w+\(\s*\w+\s*[,)]").replace_all(body, "(");
+    regex!(r"(\w+)(?:\s*\.\s*(\w+))?").captures_iter(&body).any(|used| {
+        let method = used.get(2).map(|it| it.as_str());
+        used.get(1).is_some_and(|it| it.as_str() == parameter)
+            && matches!(method, None | Some("Run" | "Fuzz"))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn whoever_is_handed_the_test_may_start_subtests() {
+        for (body, expected) in [
+            ("t.Run(`a`, f)", true),
+            ("suite.Run(t, new(S))", true),
+            ("check(t, 1)", true),
+            ("h := helper{t: t}; h.all()", true),
+            ("assert.Equal(t, 1, cmd.Run()); t.Fatal(1)", false),
+        ] {
+            let function = format!("func TestA(t *testing.T) {{ {body} }}");
+            assert_eq!(may_have_subtests(&function), expected, "{body}");
+        }
+        assert!(may_have_subtests("func FuzzA(f *testing.F) { f.Fuzz(g) }"));
+        assert!(!may_have_subtests("func ExampleA() { fmt.Println(1) }"));
+    }
+}

@@ -20,6 +20,7 @@ pub const RUNNER: TestRunner = TestRunner {
     propose,
     run,
     picking: Picking { can_pick: |case| method_pattern(case).is_some(), ..Picking::BY_NAME },
+    can_list: false,
 };
 
 const REPORT_FOLDERS: [&str; 2] = ["target/surefire-reports", "target/failsafe-reports"];

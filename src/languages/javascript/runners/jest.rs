@@ -21,6 +21,7 @@ pub const RUNNER: TestRunner = TestRunner {
     propose: |folder| super::propose(folder, "jest"),
     run,
     picking: Picking::BY_NAME,
+    can_list: false,
 };
 
 const REPORTER: (&str, &str) = ("jest-reporter.cjs", include_str!("reporters/jest-reporter.cjs"));

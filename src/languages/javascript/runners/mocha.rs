@@ -13,6 +13,7 @@ pub const RUNNER: TestRunner = TestRunner {
     propose: |folder| super::propose(folder, "mocha"),
     run,
     picking: Picking::REVERSIBLE,
+    can_list: false,
 };
 
 const REPORTER: (&str, &str) = ("mocha-reporter.cjs", include_str!("reporters/mocha-reporter.cjs"));

@@ -16,6 +16,7 @@ pub const RUNNER: TestRunner = TestRunner {
     propose,
     run,
     picking: Picking { subtest_separator: Some(patterns::SEPARATOR), ..Picking::BY_NAME },
+    can_list: false,
 };
 
 const REPORTER: (&str, &str) = ("node-reporter.cjs", include_str!("reporters/node-reporter.cjs"));

@@ -14,6 +14,7 @@ pub const RUNNER: TestRunner = TestRunner {
     propose: |folder| super::propose(folder, "vitest run"),
     run,
     picking: Picking::BY_NAME,
+    can_list: false,
 };
 
 const REPORTER: (&str, &str) =

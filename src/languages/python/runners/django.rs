@@ -10,8 +10,14 @@ use crate::runner::{
 };
 use crate::text::path;
 
-pub const RUNNER: TestRunner =
-    TestRunner { name: "django", recognise, propose, run, picking: Picking::REVERSIBLE };
+pub const RUNNER: TestRunner = TestRunner {
+    name: "django",
+    recognise,
+    propose,
+    run,
+    picking: Picking::REVERSIBLE,
+    can_list: false,
+};
 
 const HOOK: (&str, &str) = ("sitecustomize.py", include_str!("reporters/sitecustomize.py"));
 const REPORTER: (&str, &str) = ("karajan_django.py", include_str!("reporters/karajan_django.py"));

@@ -69,6 +69,7 @@ pub static RULES: TestRules = TestRules {
     should_skip_junit_case: Some(pytest::should_skip_junit_case),
     is_inverted: None,
     is_doctest: Some(|case| case.id.contains(".py::")),
+    may_have_subtests: None,
 };
 
 const EVENTS: (&str, &str) = ("karajan_events.py", include_str!("reporters/karajan_events.py"));

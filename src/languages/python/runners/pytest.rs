@@ -18,6 +18,7 @@ pub const RUNNER: TestRunner = TestRunner {
     propose,
     run,
     picking: Picking::REVERSIBLE,
+    can_list: true,
 };
 
 const PLUGIN: (&str, &str) = ("karajan_pytest.py", include_str!("reporters/karajan_pytest.py"));

@@ -19,6 +19,7 @@ pub const RUNNER: TestRunner = TestRunner {
     propose,
     run,
     picking: Picking::REVERSIBLE,
+    can_list: false,
 };
 
 pub const MAIN: (&str, &str) =

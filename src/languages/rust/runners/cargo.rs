@@ -15,6 +15,7 @@ pub const RUNNER: TestRunner = TestRunner {
     propose: |folder| propose(folder, "cargo test"),
     run,
     picking: picking::BY_PATH,
+    can_list: true,
 };
 
 /// The number of words that `cargo [+toolchain] <names>` takes, if `words` begin with that.

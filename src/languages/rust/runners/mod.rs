@@ -62,6 +62,7 @@ pub static RULES: TestRules = TestRules {
         new.contains("#[should_panic]") && new.contains("assert") && !old.contains("should_panic")
     }),
     is_doctest: Some(|case| case.group.contains("doctests of ")),
+    may_have_subtests: None,
 };
 
 /// The message of the first panic, with the two sides of a failed comparison.

@@ -19,6 +19,7 @@ pub const RUNNER: TestRunner = TestRunner {
     propose,
     run,
     picking: picking::BY_PATH,
+    can_list: true,
 };
 
 const REPORT: &str = "report.xml";
