@@ -9,10 +9,10 @@ mod commands;
 mod install;
 mod missing;
 mod notes;
-mod required_files;
 mod requirements;
 mod sets;
 mod setup;
+mod side_effects;
 mod state;
 mod suspected_denials;
 
@@ -20,6 +20,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use build::Builds;
+pub use side_effects::TestSideEffects;
 use state::BuilderState;
 pub use suspected_denials::SuspectedDenials;
 
@@ -135,7 +136,18 @@ impl<'c> TreeBuilder<'c> {
     /// Records which files the base's tests wrote. Call it right after they ran. Returns `true` if
     /// the baseline must not be cached, because the tests write or need untracked files.
     pub fn note_by_products(&mut self) -> Result<bool> {
-        Ok(self.workspace.record_by_products()? || self.state.has_asked_for_files)
+        let found_any = self.workspace.record_by_products()?;
+        if found_any {
+            self.state.has_seen_by_products = true;
+            self.save()?;
+        }
+        Ok(found_any || self.state.has_asked_for_files)
+    }
+
+    /// A hash that changes when the user's installed dependencies or the files copied from the
+    /// checkout change, and is otherwise equal from one command to the next.
+    pub fn dependencies_stamp(&self) -> u64 {
+        self.workspace.dependencies_stamp()
     }
 
     fn base(&self) -> Result<TreeId> {

@@ -38,6 +38,8 @@ pub(super) struct BuilderState {
     pub unmade_output: BTreeSet<PathBuf>,
     /// Whether the base's tests loaded only after ignored files were copied or built for them.
     pub has_asked_for_files: bool,
+    /// Whether the base's tests were seen to write files.
+    pub has_seen_by_products: bool,
 }
 
 /// Sets or clears the reason for `tree`. Returns whether that changed anything.

@@ -27,6 +27,9 @@ pub struct WorkspaceRules {
     /// Where installed dependencies are. A new workspace gets those that git does not track from
     /// the checkout, and keeps them for every tree. Example: `DependencyStore::Copied(".yarn")`.
     pub stores: &'static [DependencyStore],
+    /// Patterns of the caches that tools write directly inside a dependency folder. A change of
+    /// these is no change of the dependencies. Example: `"node_modules/.vite"`.
+    pub store_caches: &'static str,
     /// Patterns of what tools download or work out. These caches are not copied, but once an
     /// install or a build has made one, it is kept for every tree. Example: `".gradle"`.
     pub caches: &'static str,
@@ -155,6 +158,10 @@ impl WorkspaceRuleSet {
         self.0.iter().any(|it| matches(it.bytecode, path))
     }
 
+    pub(super) fn is_store_cache(self, path: &Path) -> bool {
+        self.0.iter().any(|it| matches(it.store_caches, path))
+    }
+
     /// The kind of dependencies that the untracked `path` under `root` holds, if any.
     pub(super) fn store_at(self, root: &Path, path: &Path) -> Option<&'static DependencyStore> {
         use DependencyStore::{Copied, Layered, LockFile, Packages, Vendored};
@@ -202,6 +209,7 @@ mod tests {
         manifests: "a.toml",
         dependency_lists: "needs/*.txt",
         stores: &[DependencyStore::Copied("deps"), DependencyStore::Vendored("vendor", "a.toml")],
+        store_caches: "",
         caches: "*.cache",
         always_ignored: "*.info/ **/out/debug/",
         bytecode: "",

@@ -6,6 +6,7 @@ pub static RULES: WorkspaceRules = WorkspaceRules {
     manifests: "go.mod",
     dependency_lists: "go.sum go.work",
     stores: &[DependencyStore::Vendored("vendor", "go.mod go.work")],
+    store_caches: "",
     caches: "",
     always_ignored: "",
     bytecode: "",

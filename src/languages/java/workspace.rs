@@ -6,6 +6,7 @@ pub static RULES: WorkspaceRules = WorkspaceRules {
     manifests: "build.gradle build.gradle.kts pom.xml",
     dependency_lists: "",
     stores: &[],
+    store_caches: "",
     caches: ".gradle .m2",
     always_ignored: "",
     bytecode: "",

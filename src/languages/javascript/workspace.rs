@@ -15,6 +15,8 @@ pub static RULES: WorkspaceRules = WorkspaceRules {
     dependency_lists: "bun.lock npm-shrinkwrap.json package-lock.json pnpm-lock.yaml \
                        pnpm-workspace.yaml yarn.lock",
     stores: &[Packages("node_modules"), Copied(".pnp.cjs"), Copied(".yarn")],
+    store_caches: ".yarn/install-state.gz node_modules/.cache node_modules/.tmp \
+                   node_modules/.vite* node_modules/.*-cache",
     caches: ".husky/_ .npm .pnp.loader.mjs .pnpm-store .turbo package-lock.json pnpm-lock.yaml \
              yarn.lock",
     always_ignored: "node_modules",

@@ -6,6 +6,7 @@ pub static RULES: WorkspaceRules = WorkspaceRules {
     manifests: "Gemfile composer.json",
     dependency_lists: "Gemfile.lock composer.lock",
     stores: &[DependencyStore::Vendored("vendor", "Gemfile composer.json")],
+    store_caches: "",
     caches: ".bundle Gemfile.lock composer.lock",
     always_ignored: "",
     bytecode: "",

@@ -12,6 +12,7 @@ pub static RULES: WorkspaceRules = WorkspaceRules {
         DependencyStore::LockFile("Cargo.lock"),
         DependencyStore::Vendored("vendor", "Cargo.toml"),
     ],
+    store_caches: "",
     caches: "",
     always_ignored: "**/target/.rustc_info.json **/target/CACHEDIR.TAG **/target/debug/ \
                      **/target/nextest/ **/target/tmp/",

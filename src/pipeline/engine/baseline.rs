@@ -46,8 +46,9 @@ impl Engine<'_, '_> {
             self.recorder.notify([format!("the tests cannot be run yet: {}", problem.message)])?;
         }
         self.recorder.notify(measured.unchecked.iter().map(|it| format!("not checked: {it}")))?;
-        if let Some(needs) = self.builder.required_files() {
-            self.folder.write_json(NEEDS_FILE, &needs)?;
+        let side_effects = self.builder.side_effects()?;
+        if !side_effects.is_empty() {
+            self.folder.write_json(NEEDS_FILE, &side_effects)?;
         }
         self.save_results(base, &measured)?;
         let project = &self.context.project.prefix;

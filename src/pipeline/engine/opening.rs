@@ -79,7 +79,7 @@ impl<'a, 'w> Engine<'a, 'w> {
             self.builder.workspace.finish_setup(tree)?;
         }
         if let Some(needs) = self.folder.read_json(super::baseline::NEEDS_FILE)? {
-            self.builder.provide(needs)?;
+            self.builder.adopt(&needs)?;
         }
         self.builder.workspace.detach_at(state.tip().0)
     }

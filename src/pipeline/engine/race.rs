@@ -59,7 +59,7 @@ impl Engine<'_, '_> {
             return Ok(());
         }
         let mut engine = Engine { no_wait, ..Engine::open_and_claim(self.context, recorder)? };
-        engine.builder.copy_state_from(&self.builder)?;
+        engine.builder.adopt(&self.builder.side_effects()?)?;
         engine.prepare_workspace(&self.recorder.state().progress.tree)?;
         let finished = loop {
             process::check_interrupt()?;

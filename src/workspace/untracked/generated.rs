@@ -47,8 +47,11 @@ impl Workspace {
     /// From the next [`Workspace::restore`] on, every tree gets a copy of these files.
     pub fn bring_generated(&mut self, paths: &[PathBuf]) -> Result<()> {
         self.untracked.generated.extend(paths.iter().cloned());
-        self.cache().scan = None;
-        self.save()
+        if !paths.is_empty() {
+            self.cache().scan = None;
+        }
+        // The saved record says that the workspace is complete, so the set-up writes the first one.
+        if self.set_up_for().is_some() { self.save() } else { Ok(()) }
     }
 
     /// Undoes [`Workspace::bring_generated`].

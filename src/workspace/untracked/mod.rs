@@ -10,6 +10,7 @@ mod installed;
 pub(super) mod output;
 mod rewritten;
 mod setup;
+pub(super) mod stamps;
 
 use std::collections::BTreeSet;
 use std::ops::Bound;

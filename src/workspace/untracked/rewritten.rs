@@ -41,17 +41,22 @@ impl Workspace {
                 continue;
             }
             let content = self.files().read(&path).unwrap_or_default();
-            write_atomically(&self.sample_of(&path), &*content)?;
-            self.untracked.rewritten.insert(path);
+            self.note_rewritten_file(&path, &content)?;
             found_any = true;
         }
         Ok(found_any)
     }
 
-    /// Copies the samples of `other`, for a workspace in which the base's tests have not run.
-    pub(super) fn copy_samples(&self, other: &Self) -> Result<()> {
-        let mut paths = other.untracked.rewritten.iter();
-        paths.try_for_each(|it| write_atomically(&self.sample_of(it), &*read(&other.sample_of(it))))
+    /// Records that the base's tests rewrite the tracked file at `path`, and leave it as `sample`.
+    pub fn note_rewritten_file(&mut self, path: &Path, sample: &[u8]) -> Result<()> {
+        write_atomically(&self.sample_of(path), sample)?;
+        self.untracked.rewritten.insert(path.into());
+        Ok(())
+    }
+
+    /// The tracked files that the base's tests rewrite, each as they left it.
+    pub fn rewritten_files(&self) -> impl Iterator<Item = (&Path, Vec<u8>)> {
+        self.untracked.rewritten.iter().map(|path| (path.as_path(), read(&self.sample_of(path))))
     }
 
     fn sample_of(&self, path: &Path) -> PathBuf {

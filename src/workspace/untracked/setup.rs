@@ -1,6 +1,8 @@
 //! Records which untracked files belong to a workspace: its dependencies and the files that its
 //! tests write.
 
+use std::path::{Path, PathBuf};
+
 use crate::error::Result;
 use crate::store::write_json;
 use crate::workspace::location::UNTRACKED_RECORD;
@@ -43,26 +45,21 @@ impl Workspace {
     /// Records the new files as by-products. Returns whether there were any.
     fn record_new_files(&mut self, scan: &Scan) -> Result<bool> {
         let paths = self.new_files(scan)?;
-        for path in &paths {
-            self.untracked.by_products.insert(path.clone());
-            if let Some(DependencyStore::LockFile(_)) = self.rules().store_at(&self.root, path) {
-                self.keep(path);
-            }
-        }
+        paths.iter().for_each(|path| self.note_by_product(path));
         Ok(!paths.is_empty())
     }
 
-    /// Copies `other`'s record of the files that the base's tests write or need, for a workspace in
-    /// which they have not run.
-    pub fn inherit_by_products(&mut self, other: &Self) -> Result<()> {
-        let (ours, theirs) = (&mut self.untracked, &other.untracked);
-        ours.by_products.extend(theirs.by_products.iter().cloned());
-        ours.generated.extend(theirs.generated.iter().cloned());
-        ours.rewritten.extend(theirs.rewritten.iter().cloned());
-        if !self.untracked.generated.is_empty() {
-            self.cache().scan = None;
+    /// Keeps the untracked `path` out of every change. A lock file also outlasts every restore.
+    pub fn note_by_product(&mut self, path: &Path) {
+        self.untracked.by_products.insert(path.into());
+        if let Some(DependencyStore::LockFile(_)) = self.rules().store_at(&self.root, path) {
+            self.keep(path);
         }
-        self.copy_samples(other)
+    }
+
+    /// The untracked files and folders that are kept out of every change.
+    pub fn by_products(&self) -> impl Iterator<Item = &Path> {
+        self.untracked.by_products.iter().map(PathBuf::as_path)
     }
 
     /// The tree whose manifests the installed dependencies follow.
