@@ -27,6 +27,7 @@ pub use suspected_denials::SuspectedDenials;
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::languages::dependencies::Requirement;
+use crate::runner::LoadWatch;
 use crate::sandbox::Sandbox;
 use crate::store::{Log, read_json};
 use crate::workspace::{TreeId, Workspace};
@@ -38,6 +39,8 @@ pub struct ProgressSink<'a> {
     pub on_start: &'a dyn Fn(u32),
     /// Called with a few words on what is being done, for the screen.
     pub on_activity: &'a dyn Fn(&str),
+    /// The receiver of the signs that the tests load, if anything waits for them.
+    pub load_watch: Option<&'a LoadWatch>,
 }
 
 /// A workspace that can be set to any tree, with the dependencies and the build of that tree.

@@ -24,6 +24,10 @@ impl Judge<'_, '_, '_> {
                 found.mark_unchecked(&suite, error.message);
             }
         }
+        if let Some(watch) = self.sink.load_watch {
+            let prefix = &self.builder.workspace.project.prefix;
+            watch.expect_suites(found.suites.iter().map(|it| it.typed_from(prefix)).collect());
+        }
         Ok(found)
     }
 

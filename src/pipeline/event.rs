@@ -55,6 +55,8 @@ pub enum Event {
     Replied(ReplyRecord),
     /// An agent's call is complete, and its files are stored.
     Called(CallRecord),
+    /// The base's tests have loaded and are still running, so the reading roles may begin.
+    TestsLoaded { commands: Vec<String> },
     /// The tests were run on the base.
     Baseline { commands: Vec<String>, passed: usize, failures: Vec<String> },
     /// An edit was screened for secrets, excluded files and frozen files.

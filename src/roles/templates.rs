@@ -72,6 +72,12 @@ impl Templates {
         names.filter(|name| self.0.get(name) != earlier.0.get(name)).collect()
     }
 
+    /// Whether the project's own template for the question, or its own parts, have this word.
+    pub fn own_mentions(&self, question: Question, word: &str) -> bool {
+        let names = [question.template(), "parts.md".into()];
+        names.iter().filter_map(|name| self.0.get(name)).any(|text| text.contains(word))
+    }
+
     /// The whole prompt for a question.
     pub fn render(&self, question: Question, input: &PromptInput) -> Result<String> {
         let body = self.fill(&question.template(), &input.clone().bounded())?;

@@ -6,10 +6,11 @@
 //!
 //! | `event` | Other keys | Written |
 //! |---|---|---|
-//! | `start` | | When a test run begins. One command may have several. |
+//! | `start` | | When the tests are loaded and begin. One command may have several. |
 //! | `case` | `id`, `name`, `file`, `status`, `message` | Once for each test, when it is final |
 //! | `progress` | As for `case` | At once, by a runner that gives its cases only at the end |
 //! | `load_error` | `file`, `message` | For a file that fails to import or compile |
+//! | `load_warning` | | At once, by a runner that gives its load errors only at the end |
 //! | `error` | `message`, `kind` | When the results are incomplete for another reason |
 //! | `end` | | When every test is reported. Without it, the run counts as cut short. |
 //!
@@ -40,7 +41,7 @@ use std::io::{self, BufRead, BufReader};
 use serde::Deserialize;
 
 use super::size::LimitedReader;
-use super::{SuiteContext, SuiteError, SuiteErrorKind, TestCase, TestJob, TestReport};
+use super::{LoadSign, SuiteContext, SuiteError, SuiteErrorKind, TestCase, TestJob, TestReport};
 use crate::error::Result;
 use crate::limits::LARGEST_REPORT;
 
@@ -60,6 +61,8 @@ enum ReporterEvent {
     Progress(TestCase),
     /// A file failed to import or compile.
     LoadError { file: Option<String>, message: String },
+    /// A file has just failed to load. The runner reports the error itself later.
+    LoadWarning,
     /// The results are incomplete, for this reason.
     Error { message: String, kind: Option<SuiteErrorKind> },
     /// The test run has reported every test.
@@ -76,6 +79,7 @@ pub struct ErrorFormat {
 
 /// Writes a reporter's files to the scratch folder, with the selection and the hints beside them.
 pub fn install(job: &TestJob, files: &[(&str, &str)]) -> Result<()> {
+    job.watch_events();
     job.write("selection.json", &serde_json::to_string(&job.selected_paths())?)?;
     let hints = serde_json::json!({
         "ids": job.hints.picked_ids(),
@@ -119,6 +123,7 @@ pub fn parse(input: impl BufRead, context: &SuiteContext, format: &ErrorFormat) 
                 let is_syntax = (format.is_syntax_error)(&message);
                 report.add_load_error(file, &(format.tidy)(&message), is_syntax, context);
             }
+            Ok(ReporterEvent::LoadWarning) => {}
             Ok(ReporterEvent::Error { message, kind }) => {
                 let kind = kind.unwrap_or(SuiteErrorKind::Unexplained);
                 report.record_error_as(kind, context.shorten(&message));
@@ -142,6 +147,18 @@ pub fn parse(input: impl BufRead, context: &SuiteContext, format: &ErrorFormat) 
         }
     }
     report
+}
+
+/// What one line of a reporter says about whether the tests load.
+pub(super) fn load_sign(line: &[u8]) -> Option<LoadSign> {
+    use ReporterEvent::*;
+    match serde_json::from_slice(line).ok()? {
+        Start => Some(LoadSign::Loaded),
+        Case(case) | Progress(case) if case.is_passed() => Some(LoadSign::Passed),
+        Case(case) | Progress(case) => case.is_failed().then_some(LoadSign::Failed),
+        LoadError { .. } | LoadWarning | Error { .. } => Some(LoadSign::Error),
+        End => None,
+    }
 }
 
 /// The event on the next line that is not blank, or `None` at the end of the input or its limit.

@@ -8,6 +8,7 @@ use tempfile::TempDir;
 
 #[cfg(test)]
 pub(super) use super::live::supervise;
+use super::loading::{LoadSignReader, LoadWatch};
 use super::progress::ScriptProgress;
 use super::{
     ClippedText, ErrorPatternKind, FailedCommand, RunHints, ScriptPlan, SuiteContext, TestReport,
@@ -42,6 +43,8 @@ pub struct SuiteRequest<'a> {
     pub log: &'a mut Log,
     /// A function that is called with the pid of each process that is started.
     pub on_start: &'a dyn Fn(u32),
+    /// The receiver of the signs that the tests load, if anything waits for them.
+    pub load_watch: Option<&'a LoadWatch>,
 }
 
 /// One test run by one runner. It starts the runner's commands, and records their output and
@@ -54,6 +57,8 @@ pub struct TestJob<'a, 'r> {
     pub hints: RunHints,
     /// How the latest command ended.
     pub ending: Ending,
+    /// For a runner without a reporter, how its output shows early that the tests load.
+    pub load_sign: LoadSignReader,
     request: &'a mut SuiteRequest<'r>,
     /// The job's scratch folder. It is new for each job, so no report in it can be an old one.
     scratch: TempDir,
@@ -75,6 +80,7 @@ impl<'a, 'r> TestJob<'a, 'r> {
             scratch: tempfile::Builder::new().prefix("run").tempdir_in(request.scratch)?,
             request,
             ending: Ending::Exited(0),
+            load_sign: |_| None,
             output: ClippedText::default(),
             plan: ScriptPlan::default(),
             failed_checks: Vec::new(),
@@ -96,6 +102,11 @@ impl<'a, 'r> TestJob<'a, 'r> {
     pub fn write(&self, name: &str, contents: &str) -> Result<String> {
         self.scratch_files().write(name, contents)?;
         Ok(self.scratch(name))
+    }
+
+    /// Has the signs that the tests load taken from the events of the runner's reporter.
+    pub(super) fn watch_events(&self) {
+        self.request.load_watch.inspect(|it| it.follow_events_in(self.scratch.path()));
     }
 
     /// The absolute paths of the files to run, or `None` for all.
@@ -130,8 +141,9 @@ impl<'a, 'r> TestJob<'a, 'r> {
         let timeout = self.request.timeout;
         let lines = Lines::new(LONGEST_LINE);
         let output = ClippedText::keeping(KEPT_FROM_EACH_END);
+        let (request, load_sign) = (&mut *self.request, self.load_sign);
         let mut observer =
-            JobObserver { request: self.request, reader, lines, output, progress, args };
+            JobObserver { request, reader, load_sign, lines, output, progress, args };
         let command = whole.as_deref().unwrap_or(script);
         let ending = supervise(command, args, &self.context, timeout, &mut observer)?;
         let last_line = observer.lines.finish();
@@ -205,6 +217,7 @@ impl<'a, 'r> TestJob<'a, 'r> {
             }
         }
         report.make_ids_unique();
+        self.request.load_watch.inspect(|it| it.note_report(&report));
         report
     }
 
@@ -236,6 +249,7 @@ fn announcement(script: &str, args: &[String]) -> String {
 struct JobObserver<'a, 'b> {
     request: &'a mut SuiteRequest<'b>,
     reader: LineReader<'a>,
+    load_sign: LoadSignReader,
     lines: Lines,
     output: ClippedText,
     progress: ScriptProgress,
@@ -263,6 +277,11 @@ impl JobObserver<'_, '_> {
         if !self.progress.is_in_tests() {
             self.progress.output.push_line(line);
             return Some(line.into());
+        }
+        if let Some(watch) = self.request.load_watch
+            && let Some(sign) = (self.load_sign)(line)
+        {
+            watch.note(sign);
         }
         (self.reader)(line).inspect(|line| self.output.push_line(line))
     }

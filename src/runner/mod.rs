@@ -20,6 +20,7 @@ mod job;
 pub mod junit_xml;
 #[cfg(test)]
 mod live;
+mod loading;
 mod plan;
 mod plant;
 mod progress;
@@ -37,6 +38,7 @@ pub use folder::{ProjectFolder, Proposal, SuiteEvidence};
 pub use hints::{Picking, RunHints, WrittenName, names_for_command};
 pub use invocation::Invocation;
 pub use job::{SuiteRequest, TestJob};
+pub use loading::{LoadSign, LoadWatch};
 pub use plan::{ScriptAction, ScriptPlan};
 pub use plant::PlantTarget;
 pub use report::{

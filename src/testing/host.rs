@@ -59,7 +59,11 @@ impl TestHost for WorkspaceHost<'_, '_, '_> {
             with_script_checks: request.with_script_checks,
             log: &mut self.sink.log,
             on_start: self.sink.on_start,
+            load_watch: self.sink.load_watch,
         };
+        self.sink
+            .load_watch
+            .inspect(|it| it.begin_suite(&suite.typed_from(&workspace.project.prefix)));
 
         let report = run_suite(suite, &mut suite_request)?;
         // A full disk fails tests too, and that is nobody's fault.

@@ -27,6 +27,9 @@ pub(super) struct EventLine {
 pub(super) fn describe_event(event: &Event) -> Option<EventLine> {
     let (label, statement) = match event {
         Event::Called(call) => return Some(describe_call(call)),
+        Event::TestsLoaded { .. } => {
+            ("baseline", Statement::new(Mark::Note, "the tests load, and are still running"))
+        }
         Event::Baseline { passed, failures, .. } => {
             ("baseline", describe_baseline(*passed, failures))
         }

@@ -138,8 +138,9 @@ fn timeline(run: &Run) -> Vec<TimelineEntry> {
             clock += entry.time_since(before.at).as_secs_f64();
         }
         let start = match &entry.event {
-            Event::Began { .. } => {
-                began = clock;
+            Event::Began { agent, .. } => {
+                // A call may begin while the baseline runs, and has a duration of its own.
+                began = if agent.is_none() { clock } else { began };
                 continue;
             }
             Event::Called(call) => (clock - call.header.duration_ms as f64 / 1000.0).max(0.0),

@@ -52,3 +52,4 @@ pub use repository::trailers::Trailer;
 pub use rules::{BuildFolder, DependencyStore, LayeredStore, WorkspaceRuleSet, WorkspaceRules};
 pub use untracked::output::BuildOutput;
 pub use worktree::Workspace;
+pub use worktree::readers::ReadersCopy;

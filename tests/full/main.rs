@@ -22,6 +22,7 @@ mod git_filters;
 mod install;
 mod line_proof;
 mod mcp;
+mod overlap;
 mod projects;
 mod releases;
 mod replay;

@@ -24,7 +24,7 @@ const RESULTS_PREFIX: &str = "results-";
 pub const IF_TO_BE_REPAIRED: &str = "if the task is to repair the tests, pass --broken-base";
 
 impl Engine<'_, '_> {
-    /// Runs the tests on the base, before any agent is called.
+    /// Runs the tests on the base, before any writing role is called.
     pub fn measure_baseline(&mut self, state: &State, sink: &mut ProgressSink) -> Result<()> {
         let base = &state.start.base_tree;
         // A cached baseline will not do if a failing test ends the run. Nor will it in place, where

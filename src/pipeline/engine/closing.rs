@@ -82,7 +82,8 @@ impl Engine<'_, '_> {
     /// which the user does not get.
     pub(super) fn rebuild_checkout(&mut self, state: &State) -> Result<()> {
         let log = self.files.log(Role::TestRun, "log")?;
-        let mut sink = ProgressSink { log, on_start: &|_| {}, on_activity: &|_| {} };
+        let mut sink =
+            ProgressSink { log, on_start: &|_| {}, on_activity: &|_| {}, load_watch: None };
         self.builder.prepare(&state.start.base_tree, &mut sink).map(drop)
     }
 

@@ -11,6 +11,7 @@ use crate::proof::{
     Claim, Evidence, FailingTest, Fault, Objection, ProofResult, RedPreview, RedStatus,
     allow_suppressions, preview_red,
 };
+use crate::runner::LoadWatch;
 use crate::workspace::TreeId;
 
 /// The file that stores every test outcome that the run has seen, by tree.
@@ -27,12 +28,23 @@ impl<'c> Engine<'c, '_> {
         state: &State,
         test: impl FnOnce(&mut Self, &State, &mut ProgressSink) -> Result<T>,
     ) -> Result<T> {
+        self.as_watched_tester(state, None, test)
+    }
+
+    /// Like [`Self::as_tester`], and passes the signs that the tests load to `load_watch`.
+    pub(super) fn as_watched_tester<T>(
+        &mut self,
+        state: &State,
+        load_watch: Option<&LoadWatch>,
+        test: impl FnOnce(&mut Self, &State, &mut ProgressSink) -> Result<T>,
+    ) -> Result<T> {
         let (recorder, role) = (self.recorder.clone(), Role::TestRun);
         self.begin(role, state)?;
         let mut sink = ProgressSink {
             log: self.files.log(role, "log")?,
             on_start: &|pid| recorder.spawned(role, pid),
             on_activity: &|text| recorder.activity(role, text),
+            load_watch,
         };
         self.builder.workspace.begin_gates();
         let result = test(self, state, &mut sink);

@@ -3,7 +3,7 @@
 //! Start with [`Engine::run`] and [`Engine::run_stage`], which lead to the code for each stage.
 //! `calls/` has the stages that call an agent, and `baseline.rs`, `measuring.rs`, `lines.rs` and
 //! `thorough.rs` those that run tests and analysers. `opening.rs` and `closing.rs` look after the
-//! workspace at the start and at the end.
+//! workspace at the start and at the end. `overlap.rs` calls the reading roles during the baseline.
 
 mod baseline;
 mod calls;
@@ -12,6 +12,7 @@ mod files;
 mod lines;
 mod measuring;
 mod opening;
+mod overlap;
 mod race;
 mod test_results;
 mod thorough;
@@ -104,7 +105,8 @@ impl<'w> Engine<'_, 'w> {
             process::check_interrupt()?;
             let state = &self.recorder.state();
             self.announce_backups(state)?;
-            if state.outdated != OutdatedSetup::Nothing && state.stage().retry().is_none() {
+            let lacks_baseline = state.is_baseline_due || state.outdated != OutdatedSetup::Nothing;
+            if lacks_baseline && state.stage().retry().is_none() {
                 self.renew_workspace(state)?;
                 self.take_baseline(state)?;
                 continue;
@@ -139,6 +141,7 @@ impl<'w> Engine<'_, 'w> {
         let config = &self.context.config;
         checks::register_secrets_in(workspace.repository(), &workspace.copied_files, config, base)?;
         match state.stage() {
+            Stage::Baseline if state.may_overlap() => self.measure_baseline_beside_readers(state),
             Stage::Baseline => self.take_baseline(state),
             Stage::Ask(_) if state.is_racing() => self.race(state),
             Stage::Ask(Question::Tests) => self.ask_for_tests(state),
@@ -169,7 +172,8 @@ impl<'w> Engine<'_, 'w> {
 
     fn caller(&self) -> AgentCaller<'_, 'w> {
         let Self { context, recorder, files, builder, no_wait, .. } = self;
-        AgentCaller { context, recorder, files, workspace: &builder.workspace, no_wait: *no_wait }
+        let (workspace, no_wait) = (&builder.workspace, *no_wait);
+        AgentCaller { context, recorder, files, workspace, no_wait, overlap: None }
     }
 
     fn move_branch(&self, state: &State) -> Result<()> {

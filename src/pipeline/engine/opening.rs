@@ -89,8 +89,8 @@ impl<'a, 'w> Engine<'a, 'w> {
     fn back_up_edits(&self, tree_at_last_stop: &TreeId, state: &State) -> Result<()> {
         let (is_in_place, git) = (state.start.location.in_place, self.git(state));
         // The examiner's edits are not stored, since a snapshot would put its tests where the coder
-        // could find them.
-        if !state.stage().is_editing() {
+        // could find them. Before the baseline has ended, only the tests have written here.
+        if !state.stage().is_editing() || !state.has_baseline() {
             return Ok(());
         }
         if !is_in_place {

@@ -157,6 +157,7 @@ impl PreparedRun {
             Ok((ending, state))
                 if ending.exit_code == exit::USAGE
                     && !state.has_baseline()
+                    && state.spending.total.calls == 0
                     && state.backup_locations.is_empty() =>
             {
                 let backup = RunRepository { repository: &repository, state: &state }.backup();

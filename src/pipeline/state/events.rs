@@ -49,6 +49,7 @@ impl State {
     fn after_stage(&mut self, event: Event) -> Trigger {
         match event {
             Event::Called(call) => self.after_call(call),
+            Event::TestsLoaded { commands } => self.after_tests_loaded(commands),
             Event::Baseline { commands, failures, .. } => self.after_baseline(commands, failures),
             Event::Screened(screening) => self.after_screening(screening),
             Event::RedPreviewed { tree, preview, has_source } => {
@@ -95,7 +96,8 @@ impl State {
             Event::Spawned { role, pid } => drop(self.running.insert(*role, Some(*pid))),
             Event::Replied(reply) => drop(self.running.insert(reply.header.role, None)),
             Event::Called(call) => drop(self.running.remove(&call.header.role)),
-            Event::Notice { .. } | Event::Waiting { .. } => {}
+            Event::Baseline { .. } => drop(self.running.remove(&Role::TestRun)),
+            Event::Notice { .. } | Event::Waiting { .. } | Event::TestsLoaded { .. } => {}
             _ => self.running.clear(),
         }
     }
@@ -107,9 +109,18 @@ impl State {
             return Trigger::BaselineBlocked;
         }
         self.outdated = OutdatedSetup::Nothing;
+        self.is_baseline_due = false;
+        // The run is further on if its reading roles began early, or if new settings had the
+        // baseline measured again.
+        if *self.stage() == Stage::Baseline {
+            self.leave_baseline_stage()
+        } else {
+            Trigger::Nothing
+        }
+    }
+
+    pub(super) fn leave_baseline_stage(&mut self) -> Trigger {
         match self.start.route {
-            // New settings had it measured again, in the middle of the run.
-            _ if *self.stage() != Stage::Baseline => Trigger::Nothing,
             Some(route) => self.take_route(route),
             None => Trigger::BaselineMeasured,
         }

@@ -10,6 +10,7 @@ mod gap_fallback;
 mod gap_round;
 mod held_out;
 mod lines;
+mod overlap;
 mod progress;
 mod race;
 mod review;
@@ -62,6 +63,8 @@ pub struct State {
     pub replied_at: Timestamp,
     /// The part of the run's preparation that new settings have made outdated.
     pub outdated: OutdatedSetup,
+    /// Whether the run went on to its reading roles before the baseline ended, and it still has not.
+    pub is_baseline_due: bool,
     /// The role to pause after, until that pause has happened.
     pub pause_after: Option<Role>,
     /// The notes that the user has added with `resume --note`.

@@ -19,7 +19,7 @@ impl State {
                     "the arbiter only rules on what the test writer or the coder asks for";
                 return Err(Error::usage(problem, "use `--from coder` or `--from test-writer`"));
             }
-            Role::Triage => self.has_baseline(),
+            Role::Triage => self.has_baseline() || self.is_baseline_due,
             Role::Researcher => self.route.is_some(),
             Role::Architect | Role::Planner => {
                 self.route.is_some() && self.stage().role().is_none_or(|now| now >= role)
@@ -40,9 +40,9 @@ impl State {
         Err(Error::usage(problem, "resume without --from, or from an earlier role"))
     }
 
-    /// Whether the run has got past its baseline.
+    /// Whether the run has got past its baseline, and that has ended.
     pub fn has_baseline(&self) -> bool {
-        *self.stage().retry().unwrap_or(self.stage()) != Stage::Baseline
+        !self.is_baseline_due && *self.stage().retry().unwrap_or(self.stage()) != Stage::Baseline
     }
 
     /// Whether the run has got past triage and planning, to its first step.

@@ -12,6 +12,9 @@
 //! Analyse → ProveLines → [Mutate] → Review → Accept      [ ] only with --thorough
 //! ```
 //!
+//! A slow baseline lets the run go on to `Triage` before it has ended, by the rules in
+//! `overlap.rs`. The engine does no stage after `Plan` until it has.
+//!
 //! If an analyser or a review objects, `review.rs` makes the whole change the current work, and
 //! sends it to the coder, or to the test writer for a finding in a test file. The run then goes
 //! through every stage from `ScreenEdit` on again, for up to `max_iterations` rounds. The new

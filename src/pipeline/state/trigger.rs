@@ -11,7 +11,7 @@ pub(super) enum Trigger {
     Nothing,
     /// Tests fail on the base, and the settings forbid that.
     BaselineBlocked,
-    /// The base is measured, and the user has named no route.
+    /// The base is measured or its tests have loaded, and the user has named no route.
     BaselineMeasured,
     /// The user or triage has chosen the route.
     RouteChosen,

@@ -130,7 +130,7 @@ pub fn verify(
         }
         return redacted(&VerifyReport { log: temporary.log.clone(), ..report });
     }
-    let mut sink = ProgressSink { log, on_start: &|_| {}, on_activity };
+    let mut sink = ProgressSink { log, on_start: &|_| {}, on_activity, load_watch: None };
     let workspace =
         Workspace::create(&project, &temporary.location, &report.base, &config.workspace.copy)?;
     let builder = TreeBuilder::new(workspace, &config, &sandbox)?;

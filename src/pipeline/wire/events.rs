@@ -33,6 +33,7 @@ mirror! {
         Spawned { role: Role, pid: u32 },
         Replied(reply: StoredReply),
         Called(call: StoredCall),
+        TestsLoaded { commands: Vec<String> },
         Baseline { commands: Vec<String>, passed: usize, failures: Vec<String> },
         Screened(screening: StoredScreening),
         #[serde(rename = "red")]

@@ -37,6 +37,7 @@ impl LiveRun<'_> {
             with_script_checks: self.with_script_checks,
             log: &mut Log::open(scratch.path().join("log"), 1 << 20).unwrap(),
             on_start: &|_| {},
+            load_watch: None,
         };
         run_suite(suite, &mut request).unwrap()
     }

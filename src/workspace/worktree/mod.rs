@@ -7,6 +7,7 @@ mod export;
 pub(super) mod git_dir;
 mod handoff;
 mod head;
+pub(super) mod readers;
 pub(super) mod scan;
 pub(super) mod submodules;
 pub(super) mod trees;
@@ -82,7 +83,7 @@ impl Workspace {
         };
         let mut workspace = Self::at(project, location, copy)?;
         workspace.untracked = untracked;
-        for stale in ["index.lock", SCRATCH] {
+        for stale in ["index.lock", SCRATCH, readers::READERS] {
             remove_entry(&location.dir.join(stale))?;
         }
         if location.in_place {

@@ -8,7 +8,9 @@ use serde::Deserialize;
 
 use crate::limits::MOST_TESTS;
 use crate::runner::size::{ExceededLimit, MOST_LOAD_ERRORS, MOST_WHOLE_OUTPUTS};
-use crate::runner::{ClippedText, SuiteContext, SuiteErrorKind::*, TestReport, TestStatus};
+use crate::runner::{
+    ClippedText, LoadSign, SuiteContext, SuiteErrorKind::*, TestReport, TestStatus,
+};
 
 /// Whether the compiler's message says that a file does not parse.
 fn is_syntax_error(message: &str) -> bool {
@@ -24,6 +26,21 @@ struct GoEvent {
     package: Option<String>,
     test: Option<String>,
     output: Option<String>,
+}
+
+/// What a line of `go test -json` says about whether the tests load.
+pub fn load_sign(line: &str) -> Option<LoadSign> {
+    if line.contains(" [build failed]") || line.contains(" [setup failed]") {
+        return Some(LoadSign::Error);
+    }
+    let event: GoEvent = serde_json::from_str(line).ok()?;
+    match (event.action.as_str(), event.test) {
+        ("build-fail", _) => Some(LoadSign::Error),
+        ("run", Some(_)) => Some(LoadSign::Loaded),
+        ("pass", Some(_)) => Some(LoadSign::Passed),
+        ("fail", Some(_)) => Some(LoadSign::Failed),
+        _ => None,
+    }
 }
 
 /// A reader of the output of `go test -json`, with what it has said of each package.

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use regex::regex;
 
-use super::events::GoEvents;
+use super::events::{GoEvents, load_sign};
 use crate::error::Result;
 use crate::runner::{
     Invocation, Picking, ProjectFolder, Proposal, ShellWord, SuiteContext, SuiteEvidence, TestCase,
@@ -50,6 +50,7 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     let packages = selected_packages(job).filter(|_| named == ["./..."]).unwrap_or(named);
     let script = invocation.script();
     let mut events = GoEvents::default();
+    job.load_sign = load_sign;
     job.follow(&script, &packages, &mut |line| events.line(line))?;
     if events.packages.is_empty() && job.output().contains("no packages to test") {
         job.excuse_exit_code();

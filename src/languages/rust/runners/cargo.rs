@@ -57,6 +57,7 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     }
     let targets = targets.unwrap_or_default();
     let (mut output, context) = (CargoOutput::default(), &job.context.clone());
+    job.load_sign = super::loading::cargo_sign;
     job.follow(&invocation.script(), &targets, &mut |line| output.line(line, context))?;
     if job.ending == Ending::TimedOut {
         output.stop(context);

@@ -4,6 +4,7 @@
 mod cargo;
 mod cargo_output;
 mod libtest;
+mod loading;
 mod modules;
 mod nextest;
 mod picking;

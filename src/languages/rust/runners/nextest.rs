@@ -43,6 +43,7 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     let workspace = CargoMetadata::read(job);
     let targets = workspace.select(job, &mut invocation).unwrap_or_default();
     let (mut errors, mut skipped) = (RustcErrors::default(), SkippedTests::new());
+    job.load_sign = super::loading::nextest_sign;
     job.follow(&invocation.script(), &targets, &mut |line| {
         errors.line(line);
         if line.trim_start().starts_with("SKIP [")

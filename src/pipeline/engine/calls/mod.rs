@@ -16,6 +16,7 @@ pub use self::failover::UsageTracker;
 use self::failover::{FailoverState, NextCall};
 pub(super) use self::replies::{drop_replies, held_out_file};
 use super::RunFiles;
+use super::overlap::Overlap;
 use crate::agents::{CallRequest, CallResult, Failure, FailureKind};
 use crate::config::{AgentName, HumanDuration, Role};
 use crate::error::{Error, Result};
@@ -41,6 +42,8 @@ pub(super) struct AgentCaller<'e, 'w> {
     pub workspace: &'e Workspace,
     /// Whether to pause at a usage limit instead of waiting.
     pub no_wait: bool,
+    /// The overlap, if the calls are made beside the baseline.
+    pub overlap: Option<&'e Overlap<'e, 'w>>,
 }
 
 impl AgentCaller<'_, '_> {
@@ -86,7 +89,9 @@ impl AgentCaller<'_, '_> {
             // meanwhile.
             self.workspace.check_free_space()?;
             let room = self.recorder.folder.reserve_room(REPLY_LIMIT)?;
-            let call = self.call(question, &agent, &input, &state)?;
+            self.overlap.map_or(Ok(()), Overlap::check_before_call)?;
+            let mut call = self.call(question, &agent, &input, &state)?;
+            self.overlap.inspect(|it| it.after_call(&mut call, self.workspace));
             let (reply, why_unusable) = read_reply(question, &agent, &call, &state);
             let failure = reply.failure.clone();
             drop(room);

@@ -5,6 +5,7 @@ mod builder;
 mod gap_round;
 mod held_out;
 mod lines;
+mod overlap;
 mod race;
 mod retries;
 mod review;

@@ -15,7 +15,7 @@ const KEPT_FROM_EACH_END = 4000;
 
 /**
  * Appends one event at once, so that it survives a sudden exit.
- * @param {"start" | "case" | "progress" | "load_error" | "error" | "end"} event
+ * @param {"start" | "case" | "progress" | "load_error" | "load_warning" | "error" | "end"} event
  * @param {Fields} fields
  */
 function emit(event, { message = "", ...fields } = {}) {

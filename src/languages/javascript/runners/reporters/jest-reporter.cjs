@@ -2,7 +2,7 @@
 // A reporter for jest that notes each result as it comes. jest writes its own only at the end.
 "use strict";
 
-const { emitProgress } = require("./events.cjs");
+const { emit, emitProgress } = require("./events.cjs");
 
 /**
  * @typedef {object} Result
@@ -22,5 +22,13 @@ module.exports = class Reporter {
     const titles = [...ancestorTitles, title];
     if (status === "failed") emitProgress(titles, path, "failed", failureMessages.join("\n"));
     else emitProgress(titles, path, status === "passed" && !failing ? "passed" : "skipped");
+  }
+
+  /**
+   * @param {unknown} _file
+   * @param {{ testExecError?: unknown }} result
+   */
+  onTestResult(_file, { testExecError }) {
+    if (testExecError) emit("load_warning");
   }
 };

@@ -72,6 +72,11 @@ export default class Reporter {
     emitProgress(titles, task.file?.filepath, status, errorsOf(task));
   }
 
+  /** @param {{ task?: Task }} file */
+  onTestModuleEnd({ task }) {
+    if (task?.tasks?.length === 0 && errorsOf(task)) emit("load_warning");
+  }
+
   /** The hook's name up to vitest 3, which calls both. */
   onFinished() {
     this.onTestRunEnd();

@@ -37,6 +37,8 @@ class Reporter:
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self.session = session
         self.unfinished.update(item.nodeid for item in session.items)
+        if session.items:
+            emit("start")
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
