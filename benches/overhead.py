@@ -2,7 +2,6 @@
 
 import shutil
 import statistics
-import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -13,6 +12,10 @@ from project import KARAJAN, Project
 
 def median(measure: Callable[[], float], times: int) -> float:
     return statistics.median(measure() for _ in range(times))
+
+
+def small(parent: Path) -> str:
+    return f"{median(Project(parent).time_run, 21):.3f} s"
 
 
 def beside_floor(parent: Path, files: int, times: int) -> str:
@@ -68,7 +71,7 @@ def race(parent: Path) -> str:
 
 
 MEASUREMENTS: dict[str, Callable[[Path], str]] = {
-    "small": lambda parent: beside_floor(parent, 0, 21),
+    "small": small,
     "20k": lambda parent: beside_floor(parent, 20_000, 5),
     "200k": lambda parent: beside_floor(parent, 200_000, 3),
     "calls": calls,
@@ -82,14 +85,7 @@ MEASUREMENTS: dict[str, Callable[[Path], str]] = {
 }
 
 
-def main() -> None:
-    names = sys.argv[2:] or list(MEASUREMENTS)
-    if unknown := [name for name in names if name not in MEASUREMENTS]:
-        sys.exit(f"error: no measurement {unknown[0]}; choose from {', '.join(MEASUREMENTS)}")
+def measure(names: list[str]) -> None:
     for name in names:
         with tempfile.TemporaryDirectory(prefix="karajan-bench-") as parent:
             print(f"{name:8} {MEASUREMENTS[name](Path(parent))}", flush=True)
-
-
-if __name__ == "__main__":
-    main()

@@ -104,8 +104,8 @@ class Project:
         return self.time(["sh", "-ec", FLOOR])
 
     def time_run(self, *flags: str) -> float:
-        shutil.rmtree(self.dir / ".karajan", ignore_errors=True)
-        shutil.rmtree(self.dir / ".git/karajan-runs", ignore_errors=True)
+        for folder in [".karajan", ".git/karajan-runs", ".git/karajan-baselines"]:
+            shutil.rmtree(self.dir / folder, ignore_errors=True)
         # Or the run's first sync would wait for what was written before it.
         os.sync()
         return self.time([*RUN, *flags])
