@@ -65,7 +65,8 @@ impl Suite {
         self.known_runner().is_some_and(|runner| runner.can_list)
     }
 
-    fn known_runner(&self) -> Option<&'static TestRunner> {
+    /// The runner, unless the suite is read by its JUnit report or its exit code.
+    pub fn known_runner(&self) -> Option<&'static TestRunner> {
         of_runner(&self.runner)?.runners.iter().find(|runner| runner.name == self.runner)
     }
 

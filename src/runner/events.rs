@@ -19,7 +19,7 @@
 //! - `name` is the test's own name, without its groups and parameters. It must equal the name or
 //!   `@title` of the `@test` in `tests.scm`, since that is how a result is matched with its code.
 //! - `file` is absolute, or relative to the suite's folder. Leave it out if it is not known.
-//! - `status` is `passed`, `failed` or `skipped`.
+//! - `status` is `passed`, `failed`, `skipped` or, in a listing, `listed`.
 //! - `message` must be present, and is `""` unless something failed. It has the error's class and
 //!   text, which the language's `error_patterns` classify, and then the stack.
 //! - `kind` is optional, and is a [`SuiteErrorKind`] in snake case.
@@ -29,7 +29,8 @@
 //! unless the runner's command already does.
 //!
 //! `hints.json` has the [`super::RunHints`], which a reporter follows if it can: `ids` lists the
-//! picked tests and is empty if all are wanted, and `reversed` and `stops` are booleans.
+//! picked tests, and `names` has regular expressions for the `name` of more. Both are empty if all
+//! tests are wanted. `reversed`, `stops` and `lists` are booleans.
 //!
 //! A file that fails to load must not keep the others from running: new tests often import what the
 //! old source lacks, and the old tests' results are needed from the same test run. A runner that a
@@ -78,11 +79,14 @@ pub struct ErrorFormat {
 }
 
 /// Writes a reporter's files to the scratch folder, with the selection and the hints beside them.
-pub fn install(job: &TestJob, files: &[(&str, &str)]) -> Result<()> {
+/// `names` has the patterns for the written names and the marker that the hints pick.
+pub fn install(job: &TestJob, files: &[(&str, &str)], names: &[String]) -> Result<()> {
     job.watch_events();
     job.write("selection.json", &serde_json::to_string(&job.selected_paths())?)?;
     let hints = serde_json::json!({
         "ids": job.hints.picked_ids(),
+        "names": names,
+        "lists": job.hints.only_lists,
         "reversed": job.hints.is_reversed,
         "stops": job.hints.stops_at_a_failure,
     });

@@ -55,6 +55,8 @@ pub struct TestJob<'a, 'r> {
     pub selection: Option<Vec<String>>,
     /// The hints to follow. The runner's [`super::Picking`] has accepted each picked test.
     pub hints: RunHints,
+    /// Whether the runner was told to leave out tests that the hints do not pick.
+    pub is_narrowed: bool,
     /// How the latest command ended.
     pub ending: Ending,
     /// For a runner without a reporter, how its output shows early that the tests load.
@@ -79,6 +81,7 @@ impl<'a, 'r> TestJob<'a, 'r> {
             hints: request.hints.clone(),
             scratch: tempfile::Builder::new().prefix("run").tempdir_in(request.scratch)?,
             request,
+            is_narrowed: false,
             ending: Ending::Exited(0),
             load_sign: |_| None,
             output: ClippedText::default(),
@@ -216,6 +219,7 @@ impl<'a, 'r> TestJob<'a, 'r> {
                 *text = masked;
             }
         }
+        report.was_narrowed = self.is_narrowed;
         report.make_ids_unique();
         self.request.load_watch.inspect(|it| it.note_report(&report));
         report

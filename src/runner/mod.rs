@@ -14,6 +14,7 @@ mod diagnosis;
 pub mod events;
 mod failure;
 mod folder;
+mod hinted_report;
 mod hints;
 mod invocation;
 mod job;
@@ -21,6 +22,7 @@ pub mod junit_xml;
 #[cfg(test)]
 mod live;
 mod loading;
+mod picking;
 mod plan;
 mod plant;
 mod progress;
@@ -35,10 +37,11 @@ pub use cause::{ErrorPatternKind, ErrorPatterns, exception_class};
 pub use context::SuiteContext;
 pub use failure::TestFailureKind;
 pub use folder::{ProjectFolder, Proposal, SuiteEvidence};
-pub use hints::{Picking, RunHints, WrittenName, names_for_command};
+pub use hints::{RunHints, WrittenName};
 pub use invocation::Invocation;
 pub use job::{SuiteRequest, TestJob};
 pub use loading::{LoadSign, LoadWatch};
+pub use picking::{Picking, names_for_command};
 pub use plan::{ScriptAction, ScriptPlan};
 pub use plant::PlantTarget;
 pub use report::{

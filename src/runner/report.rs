@@ -165,6 +165,18 @@ impl TestReport {
         Self { suite_error: Some(error), ..Self::default() }
     }
 
+    /// The report of a suite whose tests cannot be listed, for this reason.
+    pub fn without_listing(reason: &str) -> Self {
+        tracing::debug!("not listing the tests: {reason}");
+        Self::from_error(format!("the tests cannot be listed, because {reason}"))
+    }
+
+    /// Whether it has no case, and no error that says why.
+    pub fn is_blank(&self) -> bool {
+        let has_errors = !self.load_errors.is_empty() || self.suite_error.is_some();
+        self.cases.is_empty() && self.failed_checks.is_empty() && !has_errors
+    }
+
     /// Adds a test's result, with its message cut to size. A test that a signal ended becomes a
     /// suite error instead, because it says nothing about the code.
     pub fn add_case(&mut self, mut case: TestCase, context: &SuiteContext) {

@@ -100,8 +100,8 @@ impl<'a> TestRequest<'a> {
     }
 
     /// Asks only for these of the tests in [`Self::files`]. A runner that cannot pick tests by name
-    /// runs the others too. Tests that were left out or skipped have no result, and an empty list
-    /// is the same as `None`.
+    /// runs the others too. Tests that were left out have no result. Nor have skipped ones, unless
+    /// the runner lists. An empty list is the same as `None`.
     pub fn cases(self, cases: Option<&'a [&'a TestCase]>) -> Self {
         Self { cases: cases.filter(|cases| !cases.is_empty()), ..self }
     }
@@ -163,13 +163,15 @@ impl<'a> TestRequest<'a> {
         picks_tests || self.is_reversed || self.stops_at_a_failure || self.only_lists
     }
 
-    /// The hints for one suite, with its picked tests as its runner reported them. A test that was
-    /// skipped is not picked, because a filter in the project's settings may have left it out.
+    /// The hints for one suite, with its picked tests as its runner reported them. Unless the
+    /// runner lists, a test that was skipped is not picked, because a filter in the project's
+    /// settings may have left it out.
     pub(super) fn hints_for(&self, suite: &Suite) -> RunHints {
         let prefix = group_prefix(suite);
         let as_reported = |case: &&TestCase| {
             let group = case.group.strip_prefix(&prefix)?.to_owned();
-            (case.status != TestStatus::Skipped).then(|| TestCase { group, ..(*case).clone() })
+            let can_pick = suite.can_list() || case.status != TestStatus::Skipped;
+            can_pick.then(|| TestCase { group, ..(*case).clone() })
         };
         RunHints {
             cases: self.cases.unwrap_or_default().iter().filter_map(as_reported).collect(),

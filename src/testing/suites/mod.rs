@@ -15,6 +15,9 @@ mod run;
 #[path = "../../../tests/full/runner_hints.rs"]
 mod runner_hints;
 #[cfg(all(test, feature = "outside-tools"))]
+#[path = "../../../tests/full/runner_listings.rs"]
+mod runner_listings;
+#[cfg(all(test, feature = "outside-tools"))]
 #[path = "../../../tests/full/runner_reports.rs"]
 mod runner_reports;
 mod script;

@@ -7,11 +7,13 @@ use tracing::debug;
 use super::script::TestScript;
 use super::{exit_code, junit};
 use crate::error::Result;
-use crate::languages::{Suite, for_tests, test_rules};
+use crate::languages::{Suite, for_tests, of_runner, test_rules};
 use crate::process::Ending;
 use crate::runner::{
     ErrorPatternKind, RunHints, SuiteContext, SuiteErrorKind, SuiteRequest, TestJob, TestReport,
+    TestRunner,
 };
+use crate::testing::files_of;
 
 /// Runs a suite. It fails only on an I/O error or an interrupt, and whatever the tests do is in the
 /// report.
@@ -24,37 +26,70 @@ pub fn run_suite(suite: &Suite, request: &mut SuiteRequest) -> Result<TestReport
     }
     let is_usable = |file: &String| suite.covers(file) && context.absolute(file).is_file();
     request.files.retain(|file| suite.can_select() && is_usable(file));
-    if suite.picking().is_none() {
-        request.hints = RunHints::default();
-    }
-    let mut report = attempt(suite, request)?;
-    if request.hints.has_any() && !request.hints.are_met_by(&report) {
+    if request.hints.only_lists {
+        if !suite.can_list() {
+            return Ok(TestReport::without_listing(&format!("`{}` cannot list", suite.command)));
+        }
+        request.hints = RunHints { only_lists: true, ..RunHints::default() };
+    } else if let Some(runner) = suite.known_runner().filter(|_| request.hints.has_any()) {
+        if let Some(report) = attempt_with_hints(suite, runner, request)? {
+            return Ok(report);
+        }
         debug!("running the tests again without the hints, which may have cost a result");
         request.hints = RunHints::default();
-        report = attempt(suite, request)?;
+    } else {
+        request.hints = RunHints::default();
     }
-    // Files that give nothing at all are helpers, or their tests run from compiled copies.
-    if !request.files.is_empty() && report == TestReport::default() {
+    attempt_files_or_all(suite, request)
+}
+
+/// Runs the suite with the request's hints. Returns `None` if they may have cost a result.
+fn attempt_with_hints(
+    suite: &Suite,
+    runner: &TestRunner,
+    request: &mut SuiteRequest,
+) -> Result<Option<TestReport>> {
+    let files = request.files.clone();
+    let may_run_copies = of_runner(runner.name).is_some_and(|it| it.source_of.is_some());
+    let mut report = attempt(suite, request)?;
+    // A narrowed run may also be blank because it picked nothing, and then the files do have tests.
+    if report.is_blank() && !files.is_empty() && (may_run_copies || !report.was_narrowed) {
         request.files.clear();
         report = attempt(suite, request)?;
+        request.files = files;
     }
-    if request.hints.has_any() {
-        request.hints.tidy(&mut report);
+    if request.hints.may_have_cost_a_result(&report, runner) {
+        return Ok(None);
     }
-    name_sources(&mut report, &request.context);
-    Ok(report)
+    request.hints.tidy(&mut report, runner);
+    Ok(Some(report))
+}
+
+/// Runs the request's files, and then the whole suite if they give nothing at all. Such files are
+/// helpers, or their tests run from compiled copies.
+fn attempt_files_or_all(suite: &Suite, request: &mut SuiteRequest) -> Result<TestReport> {
+    let report = attempt(suite, request)?;
+    if request.files.is_empty() || !report.is_blank() {
+        return Ok(report);
+    }
+    request.files.clear();
+    attempt(suite, request)
 }
 
 /// Runs the suite once, with the request's selection of files and its hints.
 fn attempt(suite: &Suite, request: &mut SuiteRequest) -> Result<TestReport> {
-    let run = match suite.runner.as_str() {
-        Suite::JUNIT => junit::run,
-        Suite::EXIT_CODE => exit_code::run,
-        _ => return run_parts(suite, request),
+    let mut run_whole = |run: fn(&mut TestJob, &str) -> Result<TestReport>| -> Result<_> {
+        let mut job = TestJob::new(request)?;
+        let report = run(&mut job, &suite.command)?;
+        Ok(job.conclude(report))
     };
-    let mut job = TestJob::new(request)?;
-    let report = run(&mut job, &suite.command)?;
-    Ok(job.conclude(report))
+    let mut report = match suite.runner.as_str() {
+        Suite::JUNIT => run_whole(junit::run)?,
+        Suite::EXIT_CODE => run_whole(exit_code::run)?,
+        _ => run_parts(suite, request)?,
+    };
+    name_sources(&mut report, &request.context);
+    Ok(report)
 }
 
 /// Runs each known runner of the suite's script in turn, and merges their reports.
@@ -65,15 +100,20 @@ fn run_parts(suite: &Suite, request: &mut SuiteRequest) -> Result<TestReport> {
         let reason = format!("`{}` no longer runs {}", suite.command, suite.runner);
         return Ok(TestReport::from_error(reason));
     }
+    if let Some(part) = parts.iter().find(|it| request.hints.only_lists && !it.runner.can_list) {
+        return Ok(TestReport::without_listing(&format!("{} cannot list", part.runner.name)));
+    }
     let mut whole = TestReport::default();
     for part in parts {
         let mut job = TestJob::new(request)?;
         job.set_plan(&part.plan);
         // The selected files are named from the suite's folder, so they are no use after a `cd`.
         job.selection.take_if(|_| part.invocation.has_moved);
-        if !job.hints.cases.iter().all(part.runner.picking.can_pick) {
+        if part.runner.picking.accepts(&job.hints, &job.context) {
+            keep_files_of_picked_cases(&mut job);
+        } else {
             debug!("{} cannot pick one of the tests by name", part.runner.name);
-            job.hints.cases.clear();
+            job.hints.pick_all();
         }
         let mut report = (part.runner.run)(&mut job, part.invocation)?;
         // A dependency that a test file lacks shows as a load error. With no load error, the
@@ -91,6 +131,19 @@ fn run_parts(suite: &Suite, request: &mut SuiteRequest) -> Result<TestReport> {
         }
     }
     Ok(whole)
+}
+
+/// Leaves out the selected files that have no picked test, so that the runner does not load them.
+/// A written name gives no such right, since a class in another file may inherit the test.
+fn keep_files_of_picked_cases(job: &mut TestJob) {
+    let RunHints { cases, names, name_marker, .. } = &job.hints;
+    let (Some(selection), Some(files)) = (&mut job.selection, files_of(cases)) else { return };
+    let has_only_cases = !cases.is_empty() && names.is_empty() && name_marker.is_none();
+    let is_part = files.len() < selection.len() && files.iter().all(|it| selection.contains(it));
+    if has_only_cases && is_part {
+        debug!("only {} of the {} files have a picked test", files.len(), selection.len());
+        (*selection, job.is_narrowed) = (files, true);
+    }
 }
 
 /// Replaces each compiled file that the report names with its source.

@@ -21,11 +21,11 @@ fn is_syntax_error(message: &str) -> bool {
 /// One line of `go test -json`.
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct GoEvent {
+pub struct GoEvent {
     action: String,
-    package: Option<String>,
+    pub package: Option<String>,
     test: Option<String>,
-    output: Option<String>,
+    pub output: Option<String>,
 }
 
 /// What a line of `go test -json` says about whether the tests load.
@@ -223,7 +223,7 @@ impl GoPackage {
         self.tests.values().filter(|test| test.status == Some(TestStatus::Failed))
     }
 
-    fn is_complete(&self) -> bool {
+    pub fn is_complete(&self) -> bool {
         self.has_ended && self.has_verdict && self.tests.values().all(|test| test.status.is_some())
     }
 

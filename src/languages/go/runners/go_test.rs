@@ -1,17 +1,15 @@
 //! The runner for `go test`, which starts a package again after a crash.
 
-use std::collections::{BTreeSet, HashMap};
-
-use regex::regex;
+use regex::{Regex, regex};
 
 use super::events::{GoEvents, load_sign};
+use super::listing;
+use super::packages::{files_by_function, selected_packages, take_packages};
 use crate::error::Result;
 use crate::runner::{
-    Invocation, Picking, ProjectFolder, Proposal, ShellWord, SuiteContext, SuiteEvidence, TestCase,
-    TestFailureKind, TestJob, TestReport, TestRunner, names_for_command, shell,
+    Invocation, Picking, ProjectFolder, Proposal, RunHints, SuiteContext, SuiteEvidence, TestCase,
+    TestFailureKind, TestJob, TestReport, TestRunner, names_for_command,
 };
-use crate::store::{entries, file_name};
-use crate::text::{globs::is_listed, path};
 
 pub const RUNNER: TestRunner = TestRunner {
     name: "go",
@@ -20,7 +18,7 @@ pub const RUNNER: TestRunner = TestRunner {
     },
     propose,
     run,
-    picking: Picking { subtest_separator: Some("/"), ..Picking::BY_NAME },
+    picking: Picking { subtest_separator: Some("/"), loads_files_apart: false, ..Picking::BY_NAME },
     can_list: true,
 };
 
@@ -43,18 +41,27 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     invocation.remove_options("-count -coverprofile");
     let stops = job.hints.stops_at_a_failure;
     invocation.prepend(&["-json", "-count=1", &format!("-failfast={stops}")]);
+    if stops || job.hints.name_marker.is_some() {
+        // Only the results of the tests count on a mutant, and beside planted tests.
+        invocation.prepend(&["-vet=off"]);
+    }
     if let Some(filter) = name_filter(job, &invocation) {
         invocation.prepend(&[&filter]);
+        job.is_narrowed = true;
     }
     let named = take_packages(&mut invocation);
-    let packages = selected_packages(job).filter(|_| named == ["./..."]).unwrap_or(named);
+    let selected =
+        selected_packages(job, &named).filter(|_| !invocation.has("-C") || named == ["./..."]);
+    job.is_narrowed |= job.hints.picks_tests() && selected.is_some() && named != ["./..."];
+    let packages = selected.unwrap_or(named);
+    if job.hints.only_lists {
+        return listing::list(job, invocation, &packages);
+    }
     let script = invocation.script();
     let mut events = GoEvents::default();
     job.load_sign = load_sign;
     job.follow(&script, &packages, &mut |line| events.line(line))?;
-    if events.packages.is_empty() && job.output().contains("no packages to test") {
-        job.excuse_exit_code();
-    }
+    excuse_lack_of_packages(job, &events);
     if !invocation.has("-skip") && !stops {
         resume_after_crashes(job, &script, &mut events)?;
     }
@@ -64,14 +71,28 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
 /// The option that runs only the picked test functions, each with all of its subtests. It is `None`
 /// if the user has such an option, since go takes only one.
 fn name_filter(job: &TestJob, invocation: &Invocation) -> Option<String> {
-    let is_filter = |text: &str| regex!(r"(^|[ =])--?(test\.)?run\b").is_match(text);
-    let mut words = invocation.launcher.iter().chain(&invocation.args);
-    let flags = job.context.env.get("GOFLAGS").unwrap_or_default();
-    if words.any(|word| is_filter(&word.text)) || is_filter(&flags.to_string_lossy()) {
+    if has_option(job, invocation, regex!(r"(^|[ =])--?(test\.)?run\b")) {
         return None;
     }
-    let names = names_for_command(job.hints.cases.iter().map(|case| regex::escape(&case.name)))?;
+    let RunHints { cases, names, name_marker, .. } = &job.hints;
+    let names = cases.iter().map(|it| &it.name).chain(names.iter().map(|it| &it.name));
+    let marked = name_marker.iter().map(|marker| format!(".*{}.*", regex::escape(marker)));
+    let names = names_for_command(names.map(|name| regex::escape(name)).chain(marked))?;
     Some(format!("-run=^({})$", names.join("|")))
+}
+
+/// Whether the command or `GOFLAGS` has an option that matches the pattern.
+pub fn has_option(job: &TestJob, invocation: &Invocation, pattern: &Regex) -> bool {
+    let mut words = invocation.launcher.iter().chain(&invocation.args);
+    let flags = job.context.env.get("GOFLAGS").unwrap_or_default();
+    words.any(|word| pattern.is_match(&word.text)) || pattern.is_match(&flags.to_string_lossy())
+}
+
+/// Counts it as a success if the command's patterns match no package.
+pub fn excuse_lack_of_packages(job: &mut TestJob, events: &GoEvents) {
+    if events.packages.is_empty() && job.output().contains("no packages to test") {
+        job.excuse_exit_code();
+    }
 }
 
 /// Starts each crashed package again without its finished tests, since a crash says nothing of the
@@ -93,50 +114,6 @@ fn resume_after_crashes(job: &mut TestJob, script: &str, events: &mut GoEvents) 
     Ok(())
 }
 
-/// Takes the package patterns out of the command, and leaves `"$@"` in their place.
-fn take_packages(invocation: &mut Invocation) -> Vec<String> {
-    let is_package = |previous: &str, word: &ShellWord| {
-        let text = word.text.as_str();
-        let is_value = ["-coverpkg", "-o", "-C", "-exec", "-modfile", "-run"].contains(&previous);
-        let is_pattern = text == "." || text.starts_with("./") || text.ends_with("/...");
-        // The shell must still expand a word with `*` or `$`.
-        is_pattern && !is_value && !text.contains(['*', '$'])
-    };
-    let args = || shell::with_previous(&invocation.args);
-    let place = args().position(|(previous, word)| is_package(previous, word));
-    let packages = args().filter(|(previous, word)| is_package(previous, word));
-    let packages = packages.map(|(_, word)| word.text.clone()).collect();
-    invocation.remove(is_package);
-    invocation.place_arguments(place.unwrap_or(invocation.args.len()));
-    packages
-}
-
-/// The packages of the selected files. Returns `None` if a file might lie outside `./...`, where
-/// naming its folder would be an error.
-fn selected_packages(job: &TestJob) -> Option<Vec<String>> {
-    let context = &job.context;
-    let mut packages = BTreeSet::new();
-    for file in job.selection.as_ref()? {
-        let dir = path::below(&context.dir, path::parent(file))?;
-        let is_ignored = dir.split('/').any(|part| is_listed(".* _* testdata vendor", part));
-        let is_inner = module_of(context, path::parent(file)) != module_of(context, &context.dir);
-        if is_ignored || is_inner || context.read(file).contains("//go:build") {
-            return None;
-        }
-        packages.insert(format!("./{dir}"));
-    }
-    Some(packages.into_iter().collect())
-}
-
-/// The folder and the import path of the nearest module around `dir`.
-fn module_of<'a>(context: &SuiteContext, dir: &'a str) -> Option<(&'a str, String)> {
-    path::ancestors(dir).find_map(|dir| {
-        let manifest = context.read(&path::join(dir, "go.mod")?);
-        let line = manifest.lines().find_map(|line| line.strip_prefix("module"))?;
-        Some((dir, line.split_whitespace().next()?.trim_matches('"').to_owned()))
-    })
-}
-
 fn report(events: &GoEvents, context: &SuiteContext) -> TestReport {
     let mut report = events.problems(context);
     for (import_path, package) in events.packages.iter().filter(|it| !it.1.tests.is_empty()) {
@@ -153,21 +130,6 @@ fn report(events: &GoEvents, context: &SuiteContext) -> TestReport {
         }
     }
     report
-}
-
-/// The test file of each function in a package, since go's events name no file.
-fn files_by_function(context: &SuiteContext, import_path: &str) -> Option<HashMap<String, String>> {
-    let (module_dir, module) = module_of(context, &context.dir)?;
-    let dir = path::join(module_dir, path::below(&module, import_path)?)?;
-    let listed = entries(&context.absolute(&dir));
-    let paths = BTreeSet::from_iter(listed.filter_map(|it| path::join(&dir, file_name(&it))));
-    let mut files = HashMap::new();
-    for path in paths.iter().filter(|path| path.ends_with("_test.go")) {
-        let text = context.read(path);
-        let functions = text.lines().filter_map(|line| line.strip_prefix("func ")?.split_once('('));
-        files.extend(functions.map(|(name, _)| (name.to_owned(), path.clone())));
-    }
-    Some(files)
 }
 
 #[cfg(test)]

@@ -2,6 +2,8 @@
 
 mod events;
 mod go_test;
+mod listing;
+mod packages;
 mod plant;
 
 use regex::regex;

@@ -5,21 +5,26 @@ use std::path::{Path, PathBuf};
 use regex::regex;
 use walkdir::{DirEntry, WalkDir};
 
+use super::picking;
 use crate::error::Result;
 use crate::runner::junit_xml::JunitCase;
 use crate::runner::size::MOST_LOAD_ERRORS;
 use crate::runner::{
     Invocation, Picking, ProjectFolder, Proposal, ShellWord, SuiteContext, SuiteEvidence, TestCase,
-    TestJob, TestReport, TestRunner, clip_message, junit_xml, names_for_command,
+    TestJob, TestReport, TestRunner, clip_message, junit_xml,
 };
-use crate::text::{globs::is_listed, path};
+use crate::text::globs::is_listed;
 
 pub const RUNNER: TestRunner = TestRunner {
     name: "maven",
     recognise,
     propose,
     run,
-    picking: Picking { can_pick: |case| method_pattern(case).is_some(), ..Picking::BY_NAME },
+    picking: Picking {
+        can_pick: |case| picking::method_pattern(case).is_some(),
+        loads_files_apart: false,
+        ..Picking::BY_NAME
+    },
     can_list: false,
 };
 
@@ -56,8 +61,7 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     let stops = job.hints.stops_at_a_failure && !has_reruns(&invocation, &modules, &job.context);
     let failures = u8::from(stops);
     invocation.append(&[&format!("-Dsurefire.skipAfterFailureCount={failures}")]);
-    let filter = method_filter(&job.hints.cases).or_else(|| test_filter(job.selection.as_deref()));
-    let filter = filter.filter(|_| !invocation.has("-Dtest"));
+    let filter = if invocation.has("-Dtest") { None } else { picking::filter(job) };
     let (mut output, context) = (MavenOutput::default(), &job.context.clone());
     job.follow(&invocation.script(), filter.as_slice(), &mut |line| {
         output.line(line, context);
@@ -98,34 +102,6 @@ fn reports(module: &Path) -> impl Iterator<Item = PathBuf> {
     let list = |folder| WalkDir::new(module.join(folder)).max_depth(1).sort_by_file_name();
     let paths = REPORT_FOLDERS.into_iter().flat_map(list).flatten().map(DirEntry::into_path);
     paths.filter(|path| is_listed("TEST-*.xml", &path.to_string_lossy()))
-}
-
-/// The option that runs only the selected classes. `-Dtest` overrides the project's own patterns,
-/// so it is used only if the default patterns match every name.
-fn test_filter(selection: Option<&[String]>) -> Option<String> {
-    let names = selection?.iter().map(|file| path::file_name(file));
-    let classes: Vec<&str> = names.map(|name| name.split('.').next().unwrap_or_default()).collect();
-    classes.iter().all(|it| is_test_class(it)).then(|| format!("-Dtest={}", classes.join(",")))
-}
-
-/// Whether Surefire's default patterns match the name of a class, which has no sign of a pattern.
-fn is_test_class(class: &str) -> bool {
-    is_listed("Test* *Test *Tests", class) && class.chars().all(|c| c == '_' || c.is_alphanumeric())
-}
-
-/// The option that runs only the picked methods.
-fn method_filter(cases: &[TestCase]) -> Option<String> {
-    let patterns = names_for_command(cases.iter().filter_map(method_pattern))?;
-    Some(format!("-Dtest={}", patterns.join(",")))
-}
-
-/// Surefire's pattern for the test's method, with all of its parameters. It is `None` for a test of
-/// an inner class, and for one that is reported under a title.
-fn method_pattern(case: &TestCase) -> Option<String> {
-    let id = regex!(r"(?s)^((?:\w+\.)*)(\w+)\.(\w+)([\[({].*|)$");
-    let (_, [package, class, method, parameters]) = id.captures(&case.id)?.extract();
-    let any_ending = if parameters.is_empty() { "" } else { "*" };
-    is_test_class(class).then(|| format!("{package}{class}#{method}{any_ending}"))
 }
 
 /// The test case, with its source file and without the stack frames of JUnit and Maven.

@@ -1,6 +1,7 @@
 //! The test runners of Java and the other languages of its virtual machine, and their errors.
 
 mod maven;
+mod picking;
 mod plant;
 
 use crate::runner::{ErrorPatternKind::*, TermKind::*, TestRules};

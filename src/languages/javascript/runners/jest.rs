@@ -10,8 +10,8 @@ use crate::error::Result;
 use crate::languages::tool_name;
 use crate::runner::size::LimitedReader;
 use crate::runner::{
-    Invocation, Picking, ShellWord, SuiteContext, SuiteErrorKind, TestCase, TestJob, TestReport,
-    TestRunner, TestStatus,
+    Invocation, ShellWord, SuiteContext, SuiteErrorKind, TestCase, TestJob, TestReport, TestRunner,
+    TestStatus,
 };
 use crate::text;
 
@@ -20,7 +20,7 @@ pub const RUNNER: TestRunner = TestRunner {
     recognise,
     propose: |folder| super::propose(folder, "jest"),
     run,
-    picking: Picking::BY_NAME,
+    picking: super::titles::BY_TITLE,
     can_list: false,
 };
 

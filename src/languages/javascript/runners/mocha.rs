@@ -12,7 +12,7 @@ pub const RUNNER: TestRunner = TestRunner {
     recognise: |words, _| matches!(tool_name(words.first()?), "mocha" | "_mocha").then_some(1),
     propose: |folder| super::propose(folder, "mocha"),
     run,
-    picking: Picking::REVERSIBLE,
+    picking: Picking { can_reverse: true, loads_files_apart: false, ..super::titles::BY_TITLE },
     can_list: false,
 };
 
@@ -26,6 +26,7 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     invocation.append(&["--reporter", &reporter, "--exit", "--no-watch", "--no-bail"]);
     // In parallel mode the reporter cannot see the tests that did not run.
     invocation.append(&["--no-parallel", "--no-forbid-only", "--no-fail-zero"]);
+    job.is_narrowed |= job.hints.picks_tests();
     super::execute(job, invocation, &[], read)
 }
 

@@ -8,6 +8,7 @@ mod node;
 mod package;
 mod patterns;
 mod plant;
+mod titles;
 mod typescript;
 mod vitest;
 
@@ -117,7 +118,7 @@ fn evidence_without_script(folder: &ProjectFolder) -> SuiteEvidence {
 
 /// Writes a reporter, given by its name and source, to the scratch folder, and returns its path.
 fn install(job: &TestJob, reporter: (&str, &str)) -> Result<String> {
-    events::install(job, &[EVENTS, reporter])?;
+    events::install(job, &[EVENTS, reporter], &titles::patterns(&job.hints))?;
     Ok(job.scratch(reporter.0))
 }
 
@@ -135,6 +136,9 @@ fn execute(
     files: &[String],
     read: impl FnOnce(&mut TestJob) -> TestReport,
 ) -> Result<TestReport> {
+    if job.hints.picks_tests() {
+        drop_coverage(&mut invocation.launcher);
+    }
     drop_coverage_threshold(&mut invocation.launcher);
     job.execute(&invocation.script(), files)?;
     let report = read(job);
@@ -145,6 +149,23 @@ fn execute(
         return Ok(messages::type_errors(&job.output(), &job.context).unwrap_or(report));
     }
     Ok(report)
+}
+
+/// Turns off the measuring of c8 or nyc, which is slow and of no use for a few tests. nyc itself
+/// stays, since its settings may load what the tests need.
+fn drop_coverage(launcher: &mut Vec<ShellWord>) {
+    let Some(index) = launcher.iter().position(|word| matches!(tool_name(word), "c8" | "nyc"))
+    else {
+        return;
+    };
+    let options = launcher.iter().skip(index + 1).take_while(|word| word.is_flag()).count();
+    if launcher.get(index).is_some_and(|word| tool_name(word) == "nyc") {
+        let flags = ["--instrument=false", "--all=false", "--silent=true"];
+        launcher.splice(index + 1..index + 1, flags.map(ShellWord::literal));
+    } else if index + options + 2 == launcher.len() {
+        // Only the runner's name follows, so no word that is left can be the value of an option.
+        launcher.drain(index..=index + options);
+    }
 }
 
 /// Turns off the threshold of c8 or nyc, which a selection of the tests would never reach.

@@ -15,7 +15,7 @@ pub const RUNNER: TestRunner = TestRunner {
     recognise,
     propose,
     run,
-    picking: Picking { subtest_separator: Some(patterns::SEPARATOR), ..Picking::BY_NAME },
+    picking: Picking { subtest_separator: Some(patterns::SEPARATOR), ..super::titles::BY_TITLE },
     can_list: false,
 };
 

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use regex::regex;
 
+use super::titles;
 use crate::runner::{Invocation, TestJob, names_for_command};
 
 /// The text between the titles in a test's id.
@@ -11,14 +12,16 @@ pub const SEPARATOR: &str = " > ";
 
 /// Adds the option with which jest and vitest run only the picked tests, unless the command has a
 /// pattern of its own. They match it against all of a test's titles, joined by spaces.
-pub fn pick_by_full_name(job: &TestJob, invocation: &mut Invocation) {
+pub fn pick_by_full_name(job: &mut TestJob, invocation: &mut Invocation) {
     let is_filter = |text: &str| regex!("^(-t|--test-?[nN]ame-?[pP]attern)").is_match(text);
     if invocation.args.iter().any(|word| is_filter(&word.text)) {
         return;
     }
     // A title may hold the separator itself.
     let ids = job.hints.picked_ids().into_iter().map(|id| escape(id).replace(SEPARATOR, " (> )?"));
-    if let Some(names) = names_for_command(ids) {
+    let titles = titles::patterns(&job.hints).into_iter().map(|it| format!(r"([\s\S]* )?{it}"));
+    if let Some(names) = names_for_command(ids.chain(titles)) {
+        job.is_narrowed = true;
         invocation.append(&[&format!("--testNamePattern=^ ?({})$", names.join("|"))]);
     }
 }
@@ -28,11 +31,11 @@ pub fn pick_by_full_name(job: &TestJob, invocation: &mut Invocation) {
 ///
 /// Node matches it against single titles, and runs everything inside a match. A subtest starts only
 /// if its parent does, so the pattern has each title that is not plainly that of a `describe`.
-pub fn pick_by_title(job: &TestJob, invocation: &mut Invocation) {
+pub fn pick_by_title(job: &mut TestJob, invocation: &mut Invocation) {
     if invocation.has("--test-name-pattern") {
         return;
     }
-    let (mut groups_by_file, mut titles) = (HashMap::new(), Vec::new());
+    let (mut groups_by_file, mut titles) = (HashMap::new(), titles::patterns(&job.hints));
     for case in &job.hints.cases {
         let file = case.file.as_deref().unwrap_or_default();
         let groups =
@@ -42,6 +45,7 @@ pub fn pick_by_title(job: &TestJob, invocation: &mut Invocation) {
         titles.extend(outer.filter(|it| !groups.contains(*it)).chain([&*case.name]).map(escape));
     }
     if let Some(titles) = names_for_command(titles) {
+        job.is_narrowed = true;
         invocation.prepend(&[&format!("--test-name-pattern=^({})$", titles.join("|"))]);
     }
 }
@@ -53,7 +57,7 @@ fn group_titles(text: &str) -> HashSet<String> {
 }
 
 /// A pattern that matches exactly this text, and has no control character in it.
-fn escape(text: &str) -> String {
+pub fn escape(text: &str) -> String {
     let mut pattern = String::new();
     for c in text.chars() {
         match c {

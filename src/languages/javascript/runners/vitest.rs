@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::languages::tool_name;
-use crate::runner::{Invocation, Picking, TestJob, TestReport, TestRunner};
+use crate::runner::{Invocation, TestJob, TestReport, TestRunner};
 
 pub const RUNNER: TestRunner = TestRunner {
     name: "vitest",
@@ -13,7 +13,7 @@ pub const RUNNER: TestRunner = TestRunner {
     },
     propose: |folder| super::propose(folder, "vitest run"),
     run,
-    picking: Picking::BY_NAME,
+    picking: super::titles::BY_TITLE,
     can_list: false,
 };
 

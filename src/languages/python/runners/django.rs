@@ -5,7 +5,7 @@ use super::{pytest, unittest};
 use crate::error::Result;
 use crate::languages::find_runner;
 use crate::runner::{
-    Invocation, Picking, ProjectFolder, Proposal, ShellWord, SuiteContext, SuiteEvidence, TestJob,
+    Invocation, ProjectFolder, Proposal, ShellWord, SuiteContext, SuiteEvidence, TestJob,
     TestReport, TestRunner, shell,
 };
 use crate::text::path;
@@ -15,7 +15,7 @@ pub const RUNNER: TestRunner = TestRunner {
     recognise,
     propose,
     run,
-    picking: Picking::REVERSIBLE,
+    picking: super::PICKING,
     can_list: false,
 };
 

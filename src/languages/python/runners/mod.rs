@@ -9,7 +9,7 @@ mod unittest;
 
 use crate::error::Result;
 use crate::runner::{ErrorPatternKind::*, TermKind::*};
-use crate::runner::{Invocation, ProjectFolder, TestJob, TestReport, TestRules, events};
+use crate::runner::{Invocation, Picking, ProjectFolder, TestJob, TestReport, TestRules, events};
 use crate::text::{globs::is_listed, path};
 
 pub static RULES: TestRules = TestRules {
@@ -72,6 +72,18 @@ pub static RULES: TestRules = TestRules {
     may_have_subtests: None,
 };
 
+/// The picking of all three runners. Libraries such as `parameterized` and `ddt` make the methods
+/// `test_a_0` and `test_a_1_empty` from a `test_a`.
+const PICKING: Picking = Picking {
+    has_name: |case, name| {
+        case.name
+            .strip_prefix(name)
+            .is_some_and(|rest| regex::regex!(r"^($|_[0-9])").is_match(rest))
+    },
+    can_reverse: true,
+    ..Picking::BY_NAME
+};
+
 const EVENTS: (&str, &str) = ("karajan_events.py", include_str!("reporters/karajan_events.py"));
 
 /// The command for the folder's Python, preferring that of its virtual environment.
@@ -88,7 +100,10 @@ fn test_files<'a>(folder: &ProjectFolder<'a>) -> Vec<&'a str> {
 /// Runs the command with the reporter in `files`, and reads what that wrote. The reporter can be
 /// imported even if the command sets `PYTHONPATH` for itself.
 fn run(job: &mut TestJob, mut command: Invocation, files: &[(&str, &str)]) -> Result<TestReport> {
-    events::install(job, &[&[EVENTS], files].concat())?;
+    let names = job.hints.names.iter().map(|it| format!(r"^{}($|_\d)", regex::escape(&it.name)));
+    let names = Vec::from_iter(names.chain(job.hints.name_marker.as_deref().map(regex::escape)));
+    events::install(job, &[&[EVENTS], files].concat(), &names)?;
+    job.is_narrowed |= job.hints.picks_tests();
     command.export("PYTHONPATH", ':', &job.scratch(""));
     job.execute(&command.script(), &[])?;
     Ok(events::read(job, &tracebacks::ERROR_FORMAT))

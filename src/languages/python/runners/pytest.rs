@@ -1,13 +1,15 @@
 //! The runner for pytest. Its results are read through a plug-in of Karajan's own, because its
 //! JUnit report gives neither node ids nor the tests that never ran.
 
+use std::collections::BTreeSet;
+
 use regex::regex;
 
 use super::tracebacks::{is_syntax_error, without_runner_frames};
 use crate::error::Result;
 use crate::process::Ending;
 use crate::runner::{
-    Invocation, Picking, ProjectFolder, Proposal, SuiteContext, SuiteEvidence, TestCase, TestJob,
+    Invocation, ProjectFolder, Proposal, SuiteContext, SuiteEvidence, TestCase, TestJob,
     TestReport, TestRunner,
 };
 use crate::text::path;
@@ -17,11 +19,12 @@ pub const RUNNER: TestRunner = TestRunner {
     recognise: |words, _| matches!(words.first()?.program(), "pytest" | "py.test").then_some(1),
     propose,
     run,
-    picking: Picking::REVERSIBLE,
+    picking: super::PICKING,
     can_list: true,
 };
 
 const PLUGIN: (&str, &str) = ("karajan_pytest.py", include_str!("reporters/karajan_pytest.py"));
+const TESTS_PER_WORKER: usize = 3;
 const NO_TESTS: Ending = Ending::Exited(5);
 const BROKEN_CONFTEST: &str = "ImportError while loading conftest '";
 
@@ -74,8 +77,16 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     // The cache is moved, not switched off, because `--ff` and the `cache` fixture need it.
     let cache = format!("--override-ini=cache_dir={}", job.scratch("cache"));
     invocation.append(&["--color=no", "--tb=short", &cache]);
-    // With `-v`, the output of a run that hangs ends with the test's name.
-    invocation.append(&["-v"]);
+    if job.hints.only_lists {
+        invocation.append(&["--collect-only", "--verbosity=-2"]);
+    } else {
+        // With `-v`, the output of a run that hangs ends with the test's name.
+        invocation.append(&["-v"]);
+    }
+    if let Some(workers) = most_workers(job) {
+        tracing::debug!("starting at most {workers} of xdist's workers for the picked tests");
+        job.write("most-workers", &workers.to_string())?;
+    }
     let mut report = super::run(job, invocation, &[PLUGIN])?;
     if job.ending == NO_TESTS {
         job.excuse_exit_code();
@@ -91,6 +102,16 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
         report.add_load_error(file, &message, is_syntax_error(traceback), &job.context);
     }
     Ok(report)
+}
+
+/// The most workers that xdist needs for the picked tests, if their number is known. A time limit
+/// is a few times the duration of an earlier test run, so a worker may take only a few tests.
+fn most_workers(job: &TestJob) -> Option<usize> {
+    let files = BTreeSet::from_iter(job.hints.names.iter().map(|name| &name.file));
+    let may_have_many_cases = files.iter().any(|file| job.context.read(file).contains("param"));
+    let tests = job.hints.cases.len() + job.hints.names.len();
+    (job.hints.picks_tests() && !may_have_many_cases)
+        .then(|| tests.div_ceil(TESTS_PER_WORKER).max(1))
 }
 
 /// Allows for the quirks of pytest's own JUnit report, which a configured command may write.

@@ -5,8 +5,7 @@ use std::collections::BTreeSet;
 
 use crate::error::Result;
 use crate::runner::{
-    Invocation, Picking, ProjectFolder, Proposal, ShellWord, SuiteEvidence, TestJob, TestReport,
-    TestRunner,
+    Invocation, ProjectFolder, Proposal, ShellWord, SuiteEvidence, TestJob, TestReport, TestRunner,
 };
 use crate::text::path;
 
@@ -18,7 +17,7 @@ pub const RUNNER: TestRunner = TestRunner {
     },
     propose,
     run,
-    picking: Picking::REVERSIBLE,
+    picking: super::PICKING,
     can_list: false,
 };
 

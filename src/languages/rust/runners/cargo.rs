@@ -1,8 +1,10 @@
 //! The runner for `cargo test`.
 
+use std::collections::BTreeSet;
+
 use super::cargo_output::CargoOutput;
-use super::picking;
-use super::targets::CargoMetadata;
+use super::targets::{CargoMetadata, CargoTarget};
+use super::{listing, packages, picking, selection};
 use crate::error::Result;
 use crate::process::Ending;
 use crate::runner::{
@@ -48,17 +50,69 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
         invocation.append(&["--no-fail-fast"]);
     }
     invocation.append(&["--message-format=json-render-diagnostics"]);
-    let is_narrowed = job.selection.is_some() || !job.hints.cases.is_empty();
-    let metadata = if is_narrowed { CargoMetadata::read(job) } else { CargoMetadata::default() };
-    let targets = metadata.select(job, &mut invocation);
-    // A binary with a `main` of its own may fail on the arguments that pick tests.
-    if targets.is_some() || !metadata.has_own_harness(&job.context) {
-        picking::add_exact_names(job, &mut invocation);
+    if job.hints.picks_tests() {
+        return run_picked(job, invocation);
     }
-    let targets = targets.unwrap_or_default();
+    if job.hints.only_lists {
+        return listing::list(job, invocation);
+    }
+    if job.selection.is_some() {
+        CargoMetadata::read(job).select_files(job, &mut invocation);
+    }
+    follow(job, &invocation)
+}
+
+/// Runs the picked tests of the test binaries, and then the picked doctests. No command can choose
+/// some of both.
+fn run_picked(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
+    let (metadata, mut report) = (CargoMetadata::read(job), TestReport::default());
+    let is_only_doctests = invocation.has("--doc");
+    if picking::picks_from_binaries(&job.hints) && !is_only_doctests {
+        let mut invocation = invocation.clone();
+        let tested = metadata.select_picked(job, &mut invocation);
+        picking::add_names(job, &mut invocation, &tested);
+        report = follow(job, &invocation)?;
+    } else {
+        job.is_narrowed = true;
+    }
+    let has_doctests = is_only_doctests || !selection::chooses_targets(&invocation);
+    let is_over =
+        report.suite_error.is_some() || !report.load_errors.is_empty() || !job.has_exited();
+    let is_wanted =
+        job.hints.cases.iter().any(picking::is_doctest) && !job.hints.has_stopped(&report);
+    if has_doctests && is_wanted && !is_over {
+        select_doctests(job, &metadata, &mut invocation);
+        let first_ending = job.ending;
+        report.merge(follow(job, &invocation)?);
+        if job.ending == Ending::Exited(0) {
+            job.ending = first_ending;
+        }
+    }
+    Ok(report)
+}
+
+/// Makes the command run only the picked doctests, in as few packages as it can.
+fn select_doctests(job: &TestJob, metadata: &CargoMetadata, invocation: &mut Invocation) {
+    let has_picked = |target: &CargoTarget| {
+        let group = format!("doctests of {}", target.name.replace('-', "_"));
+        target.kind() == "lib" && job.hints.cases.iter().any(|case| case.group == group)
+    };
+    let tested = metadata.tested_packages(invocation);
+    let wanted = tested.iter().filter(|package| package.targets.iter().any(has_picked));
+    let wanted = BTreeSet::from_iter(wanted.map(|package| package.name.clone()));
+    if wanted.len() < tested.len() {
+        packages::select(&wanted, &job.context, invocation);
+    }
+    invocation.remove_switches("--doc");
+    invocation.prepend(&["--doc"]);
+    picking::add_doctests(job, invocation);
+}
+
+/// Runs the command, and reads its output.
+fn follow(job: &mut TestJob, invocation: &Invocation) -> Result<TestReport> {
     let (mut output, context) = (CargoOutput::default(), &job.context.clone());
     job.load_sign = super::loading::cargo_sign;
-    job.follow(&invocation.script(), &targets, &mut |line| output.line(line, context))?;
+    job.follow(&invocation.script(), &[], &mut |line| output.line(line, context))?;
     if job.ending == Ending::TimedOut {
         output.stop(context);
     }

@@ -58,9 +58,25 @@ pub struct CargoOutput {
     libraries: HashSet<String>,
     current: Option<TestBinary>,
     modules: ModuleFiles,
+    /// The status that each test gets, if the output is a list of tests.
+    listed_as: Option<TestStatus>,
+    /// The group and the printed name of each test that a list has shown to be ignored.
+    ignored: HashSet<(String, String)>,
 }
 
 impl CargoOutput {
+    /// A reader of the output with `--list`, which gives each test this status.
+    pub fn listing(status: TestStatus) -> Self {
+        Self { listed_as: Some(status), ..Self::default() }
+    }
+
+    /// Ends the list of the ignored tests, and prepares for the output of a second command.
+    pub fn begin_list_of_all(&mut self, context: &SuiteContext) {
+        self.close_binary(context);
+        let ignored = std::mem::take(&mut self.ignored);
+        *self = Self { ignored, ..Self::listing(TestStatus::Listed) };
+    }
+
     /// Takes in a line, and returns what the log should show for it.
     pub fn line<'a>(&mut self, line: &'a str, context: &SuiteContext) -> Option<Cow<'a, str>> {
         if self.report.is_over_limit() {
@@ -76,7 +92,7 @@ impl CargoOutput {
             }
         } else if let Some(next) = self.next_binary(line) {
             self.close_binary(context);
-            self.current = Some(next);
+            self.current = Some(TestBinary { libtest: LibtestOutput::new(self.listed_as), ..next });
         } else if let Some(binary) = &mut self.current {
             let is_failure = regex!("^error: (doc)?test failed").is_match(line);
             binary.has_failed |= is_failure && !binary.libtest.is_within_block();
@@ -154,7 +170,13 @@ impl CargoOutput {
     fn add_tests(&mut self, of: &TestBinary, mut tests: Vec<TestCase>, context: &SuiteContext) {
         // Doctests of one item are numbered in the order of their lines.
         tests.sort_by_key(|test| split_line_number(&test.name).1);
-        for test in tests {
+        for mut test in tests {
+            let key = || (of.group.clone(), test.name.clone());
+            if self.listed_as == Some(TestStatus::Skipped) {
+                self.ignored.insert(key());
+            } else if self.listed_as.is_some() && self.ignored.contains(&key()) {
+                test.status = TestStatus::Skipped;
+            }
             let id = split_line_number(&test.name).0.to_owned();
             let (name, file) = if of.is_doc {
                 (id.clone(), context.locate(id.split(" -").next().unwrap_or_default()))

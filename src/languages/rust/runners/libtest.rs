@@ -19,8 +19,13 @@ pub struct LibtestOutput {
     pub blocks: usize,
     tests: Vec<TestCase>,
     open: Option<LibtestBlock>,
-    /// Whether a summary stood outside any block, which means that an earlier one was forged.
+    /// Whether a summary stood outside any block, which means that an earlier one was forged, or a
+    /// count disagreed with its list.
     has_stray_summary: bool,
+    /// The status that each test gets, if the binary was started with `--list`.
+    listed_as: Option<TestStatus>,
+    /// The names in a list whose count has not come yet.
+    listed: BTreeSet<String>,
 }
 
 /// The lines from one `running N tests` up to its summary.
@@ -42,7 +47,14 @@ struct LibtestBlock {
 }
 
 impl LibtestOutput {
+    pub fn new(listed_as: Option<TestStatus>) -> Self {
+        Self { listed_as, ..Self::default() }
+    }
+
     pub fn line(&mut self, line: &str) {
+        if let Some(status) = self.listed_as {
+            return self.line_of_list(line, status);
+        }
         match &mut self.open {
             Some(block) if block.is_ended_by(line) => {
                 self.tests.extend(block.tests());
@@ -58,9 +70,25 @@ impl LibtestOutput {
         }
     }
 
+    /// Takes in a line of a list, which is believed once its closing count agrees with it.
+    fn line_of_list(&mut self, line: &str, status: TestStatus) {
+        let counts = regex!("^([0-9]+) tests?, ([0-9]+) benchmarks?$");
+        if let Some(name) = line.strip_suffix(": test").or(line.strip_suffix(": benchmark")) {
+            self.listed.extend((self.listed.len() <= MOST_TESTS).then(|| name.to_owned()));
+        } else if let Some((_, counts)) = counts.captures(line).map(|found| found.extract::<2>()) {
+            let count: usize =
+                counts.iter().flat_map(|it| it.parse::<u32>()).map(|it| it as usize).sum();
+            let names = std::mem::take(&mut self.listed);
+            self.has_stray_summary |= count != names.len();
+            self.blocks += 1;
+            self.tests.extend(names.iter().map(|name| TestCase::new(name, None, status, "")));
+        }
+    }
+
     /// Whether the binary has announced more tests than a report may have.
     pub fn has_too_many_tests(&self) -> bool {
-        self.open.as_ref().is_some_and(|block| block.announced > MOST_TESTS)
+        self.listed.len() > MOST_TESTS
+            || self.open.as_ref().is_some_and(|block| block.announced > MOST_TESTS)
     }
 
     pub fn is_within_block(&self) -> bool {
@@ -76,7 +104,8 @@ impl LibtestOutput {
 
     /// The confirmed results, or `None` if the binary died or what it printed does not add up.
     pub fn finish(self) -> Option<Vec<TestCase>> {
-        (self.open.is_none() && !self.has_stray_summary).then_some(self.tests)
+        let is_closed = self.open.is_none() && self.listed.is_empty();
+        (is_closed && !self.has_stray_summary).then_some(self.tests)
     }
 }
 

@@ -4,12 +4,16 @@
 mod cargo;
 mod cargo_output;
 mod libtest;
+mod listing;
 mod loading;
 mod modules;
 mod nextest;
+mod nextest_listing;
+mod packages;
 mod picking;
 mod plant;
 mod rustc;
+mod selection;
 mod targets;
 
 use crate::runner::{ErrorPatternKind::*, TermKind::*, TestRules};
@@ -62,7 +66,7 @@ pub static RULES: TestRules = TestRules {
     is_inverted: Some(|old, new| {
         new.contains("#[should_panic]") && new.contains("assert") && !old.contains("should_panic")
     }),
-    is_doctest: Some(|case| case.group.contains("doctests of ")),
+    is_doctest: Some(picking::is_doctest),
     may_have_subtests: None,
 };
 

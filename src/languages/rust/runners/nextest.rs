@@ -1,16 +1,16 @@
 //! The runner for cargo-nextest, whose results are read from its JUnit report. It runs no doctests.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use super::modules::ModuleFiles;
 use super::rustc::RustcErrors;
 use super::targets::CargoMetadata;
-use super::{cargo, libtest, picking};
+use super::{cargo, libtest, nextest_listing, picking};
 use crate::error::Result;
 use crate::runner::junit_xml::JunitCase;
 use crate::runner::{
-    Invocation, ProjectFolder, Proposal, TestCase, TestJob, TestReport, TestRunner, TestStatus,
-    junit_xml,
+    Invocation, ProjectFolder, Proposal, SuiteContext, TestCase, TestJob, TestReport, TestRunner,
+    TestStatus, junit_xml,
 };
 
 pub const RUNNER: TestRunner = TestRunner {
@@ -36,15 +36,26 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     invocation.remove_switches("--no-capture --nocapture");
     invocation.remove_options("--profile -P --max-fail --no-tests");
     invocation.remove_options("--final-status-level");
-    invocation.append(&["--final-status-level=skip"]);
+    invocation.append(&[&settings, "--profile=karajan"]);
+    let (workspace, mut has_filterset) = (CargoMetadata::read(job), false);
+    if !job.hints.picks_tests() {
+        workspace.select_files(job, &mut invocation);
+    } else if picking::picks_from_binaries(&job.hints) {
+        workspace.select_picked(job, &mut invocation);
+        has_filterset = picking::add_filterset(&job.hints, &mut invocation);
+        job.is_narrowed |= has_filterset;
+    } else {
+        job.is_narrowed = true;
+        return Ok(TestReport::default());
+    }
+    if job.hints.only_lists {
+        return nextest_listing::list(job, invocation, &workspace);
+    }
     let on_failure = if job.hints.stops_at_a_failure { "--fail-fast" } else { "--no-fail-fast" };
-    invocation.append(&[&settings, "--profile=karajan", on_failure, "--no-tests=pass"]);
-    picking::add_filterset(job, &mut invocation);
-    let workspace = CargoMetadata::read(job);
-    let targets = workspace.select(job, &mut invocation).unwrap_or_default();
+    invocation.append(&["--final-status-level=skip", on_failure, "--no-tests=pass"]);
     let (mut errors, mut skipped) = (RustcErrors::default(), SkippedTests::new());
     job.load_sign = super::loading::nextest_sign;
-    job.follow(&invocation.script(), &targets, &mut |line| {
+    job.follow(&invocation.script(), &[], &mut |line| {
         errors.line(line);
         if line.trim_start().starts_with("SKIP [")
             && let [.., binary, name] = line.split_whitespace().collect::<Vec<_>>()[..]
@@ -53,6 +64,8 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
         }
         Some(line.into())
     })?;
+    // nextest also calls the tests skipped that the filterset has left out.
+    skipped.retain(|(_, path)| !has_filterset || picking::is_picked(&job.hints, path));
     let has_report = std::path::Path::new(&path).exists();
     let build_errors = errors.report(&job.context).filter(|_| !has_report);
     Ok(build_errors.unwrap_or_else(|| read(job, skipped, &workspace)))
@@ -73,16 +86,8 @@ fn write_settings(job: &TestJob, report: &str) -> Result<String> {
 
 /// The tests of the JUnit report, together with the `skipped` ones.
 fn read(job: &TestJob, mut skipped: SkippedTests, workspace: &CargoMetadata) -> TestReport {
-    let (file, context) = (job.scratch_files().open(REPORT), &job.context);
-    let (roots, mut modules) = (workspace.crate_roots(context), ModuleFiles::default());
-    let mut add = |report: &mut TestReport, binary: &str, id: &str, status, message: &str| {
-        let root = roots.get(binary);
-        let group = root.map_or(binary, String::as_str).into();
-        let file = root.map(|root| modules.file_of(context, root, id));
-        let name = id.rsplit("::").next().unwrap_or_default();
-        let case = TestCase::new(name, None, status, &libtest::without_thread_id(message));
-        report.add_case(TestCase { id: id.into(), group, file, ..case }, context);
-    };
+    let (file, mut cases) =
+        (job.scratch_files().open(REPORT), NextestCases::new(workspace, &job.context));
     let mut report = TestReport::default();
     junit_xml::read_file(file, &mut report, |report, test| {
         if exited_midway(&test) {
@@ -90,13 +95,47 @@ fn read(job: &TestJob, mut skipped: SkippedTests, workspace: &CargoMetadata) -> 
                 .record_error(format!("`{}` ended its process before it had finished", test.name));
         } else {
             skipped.remove(&(test.suite.clone(), test.name.clone()));
-            add(report, &test.suite, &test.name, test.status, test.message.as_str());
+            cases.add(report, &test.suite, &test.name, test.status, test.message.as_str());
         }
     });
-    for (binary, id) in skipped.iter().filter(|(binary, _)| roots.contains_key(binary)) {
-        add(&mut report, binary, id, TestStatus::Skipped, "");
+    for (binary, id) in &skipped {
+        cases.add(&mut report, binary, id, TestStatus::Skipped, "");
     }
     report
+}
+
+/// The maker of the cases for nextest's tests, which it names by their binary and their path.
+pub struct NextestCases<'c> {
+    context: &'c SuiteContext,
+    /// The root file of each binary.
+    roots: HashMap<String, String>,
+    modules: ModuleFiles,
+}
+
+impl<'c> NextestCases<'c> {
+    pub fn new(workspace: &CargoMetadata, context: &'c SuiteContext) -> Self {
+        Self { context, roots: workspace.crate_roots(context), modules: ModuleFiles::default() }
+    }
+
+    /// Adds a test. A skipped one needs a known binary, since a test may have printed its line.
+    pub fn add(
+        &mut self,
+        to: &mut TestReport,
+        binary: &str,
+        id: &str,
+        status: TestStatus,
+        message: &str,
+    ) {
+        let root = self.roots.get(binary);
+        if root.is_none() && status == TestStatus::Skipped {
+            return;
+        }
+        let group = root.map_or(binary, String::as_str).into();
+        let file = root.map(|root| self.modules.file_of(self.context, root, id));
+        let name = id.rsplit("::").next().unwrap_or_default();
+        let case = TestCase::new(name, None, status, &libtest::without_thread_id(message));
+        to.add_case(TestCase { id: id.into(), group, file, ..case }, self.context);
+    }
 }
 
 /// Whether a test that passed ended its process early. nextest goes by the exit code alone, so it

@@ -1,18 +1,13 @@
-//! A cargo workspace's targets, and which of them to build for a file.
+//! A cargo workspace's packages and targets.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use serde::Deserialize;
 
-use crate::runner::{Invocation, SuiteContext, TestJob};
-use crate::text::path;
-
-/// The options with which a command has already chosen what to build.
-const CHOOSING_OPTIONS: &str = "--all-targets --bench --benches --bin --bins --doc --example \
-                                --examples --exclude --lib --manifest-path --package --test \
-                                --tests -p";
+use super::picking::is_doctest;
+use crate::runner::{RunHints, SuiteContext, TestCase, TestJob};
 
 /// The latest answer of `cargo metadata` in each folder.
 static ANSWERS: Mutex<BTreeMap<PathBuf, CargoMetadata>> = Mutex::new(BTreeMap::new());
@@ -20,18 +15,18 @@ static ANSWERS: Mutex<BTreeMap<PathBuf, CargoMetadata>> = Mutex::new(BTreeMap::n
 /// The packages of a workspace, as `cargo metadata` lists them.
 #[derive(Clone, Default, Deserialize)]
 pub struct CargoMetadata {
-    packages: Vec<CargoPackage>,
+    pub packages: Vec<CargoPackage>,
     #[serde(default)]
-    workspace_default_members: Vec<String>,
+    pub workspace_default_members: Vec<String>,
 }
 
 /// One package of a workspace.
 #[derive(Clone, Deserialize)]
-struct CargoPackage {
-    id: String,
-    name: String,
+pub struct CargoPackage {
+    pub id: String,
+    pub name: String,
     manifest_path: String,
-    targets: Vec<CargoTarget>,
+    pub targets: Vec<CargoTarget>,
 }
 
 /// One library, binary, test or other target of a package.
@@ -40,9 +35,9 @@ pub struct CargoTarget {
     pub name: String,
     pub src_path: String,
     kind: Vec<String>,
-    test: bool,
+    pub test: bool,
     #[serde(default, rename = "required-features")]
-    required_features: Vec<String>,
+    pub required_features: Vec<String>,
 }
 
 impl CargoTarget {
@@ -51,18 +46,50 @@ impl CargoTarget {
         let others = ["bin", "test", "bench", "example", "custom-build"];
         self.kind.iter().map(String::as_str).find(|kind| others.contains(kind)).unwrap_or("lib")
     }
+
+    /// The option that chooses this target, and each one of the same name in another package.
+    pub fn flag(&self) -> String {
+        match self.kind() {
+            "lib" => "--lib".into(),
+            kind => format!("--{kind}={}", self.name),
+        }
+    }
+}
+
+impl CargoPackage {
+    /// Whether the target has a `main` of its own in place of libtest's.
+    pub fn has_own_harness(&self, target: &CargoTarget, context: &SuiteContext) -> bool {
+        let manifest = context.locate(&self.manifest_path).map(|path| context.read(&path));
+        let manifest = manifest.filter(|text| text.contains("harness"));
+        let Some(manifest) = manifest else { return false };
+        let Ok(manifest) = manifest.parse::<toml::Table>() else { return true };
+        let is_off =
+            |it: &toml::Value| it.get("harness").and_then(toml::Value::as_bool) == Some(false);
+        let is_its =
+            |it: &&toml::Value| it.get("name").and_then(toml::Value::as_str) == Some(&target.name);
+        match manifest.get(target.kind()) {
+            Some(toml::Value::Array(entries)) => entries.iter().filter(is_its).any(is_off),
+            entry => entry.is_some_and(is_off),
+        }
+    }
 }
 
 impl CargoMetadata {
     /// Asks cargo for the metadata. It is empty if cargo fails, and the run itself then shows why.
     ///
-    /// A run of picked tests reuses the latest answer. If that is out of date, a picked test gets
-    /// no result, and so the run is repeated without hints, which asks again.
+    /// A run of picked cases reuses the latest answer, if that has their targets. Should it be out
+    /// of date even so, a case gets no result, and the run without hints then asks again.
     pub fn read(job: &TestJob) -> Self {
         let answers = || ANSWERS.lock().unwrap_or_else(PoisonError::into_inner);
         let folder = job.context.working_dir();
-        let latest = answers().get(&folder).filter(|_| !job.hints.cases.is_empty()).cloned();
-        if let Some(latest) = latest.filter(Self::has_every_root) {
+        let RunHints { cases, names, name_marker, .. } = &job.hints;
+        let has_only_cases = !cases.is_empty() && names.is_empty() && name_marker.is_none();
+        let latest = answers().get(&folder).filter(|_| has_only_cases).cloned();
+        let has_cases = |latest: &Self| {
+            let has = |it: &TestCase| is_doctest(it) || latest.has_root(&it.group, &job.context);
+            cases.iter().all(has)
+        };
+        if let Some(latest) = latest.filter(Self::has_every_root).filter(has_cases) {
             tracing::debug!("reusing cargo's metadata");
             return latest;
         }
@@ -80,10 +107,10 @@ impl CargoMetadata {
         !self.packages.is_empty() && targets.all(|target| Path::new(&target.src_path).is_file())
     }
 
-    /// Whether any target has a `main` of its own in place of libtest's.
-    pub fn has_own_harness(&self, context: &SuiteContext) -> bool {
-        let mut manifests = self.packages.iter().filter_map(|it| context.locate(&it.manifest_path));
-        manifests.any(|manifest| turns_harness_off(&manifest, context))
+    /// Whether a target has this root file.
+    fn has_root(&self, root: &str, context: &SuiteContext) -> bool {
+        let mut targets = self.packages.iter().flat_map(|package| &package.targets);
+        targets.any(|target| context.locate(&target.src_path).is_some_and(|it| it == root))
     }
 
     /// The root file of each test binary, by the id that nextest gives the binary.
@@ -100,51 +127,6 @@ impl CargoMetadata {
             }
         }
         roots
-    }
-
-    /// The flags that build only the targets which hold the picked tests or else the selected
-    /// files, or `None` to build all. It makes room for them at the front of the command's arguments.
-    pub fn select(&self, job: &TestJob, invocation: &mut Invocation) -> Option<Vec<String>> {
-        // The group of a picked test is the root file of its target.
-        let roots = BTreeSet::from_iter(job.hints.cases.iter().map(|case| &case.group));
-        let is_picked = !roots.is_empty();
-        let files = if is_picked { roots } else { job.selection.as_ref()?.iter().collect() };
-        if invocation.has(CHOOSING_OPTIONS) {
-            return None;
-        }
-        let (is_whole, context) = (invocation.has("--workspace --all"), &job.context);
-        invocation.place_arguments(0);
-        let is_default =
-            |package: &CargoPackage| self.workspace_default_members.contains(&package.id);
-        let packages = self.packages.iter().filter(|package| is_whole || is_default(package));
-        let tested = packages.flat_map(|package| &package.targets).filter(|target| target.test);
-        let targets: Vec<(String, &CargoTarget)> =
-            tested.filter_map(|target| Some((context.locate(&target.src_path)?, target))).collect();
-        let mut flags = BTreeSet::new();
-        for file in files {
-            // No flag selects doctests together with other tests.
-            let has_fence = |fence: &&str| context.read(file).contains(fence);
-            if !is_picked && ["/// ```", "//! ```"].iter().any(has_fence) {
-                return None;
-            }
-            // Any file but a root may belong to each target whose root is in the nearest folder.
-            let is_root = targets.iter().any(|(root, _)| root == file);
-            let folder = path::ancestors(path::parent(file))
-                .find(|dir| targets.iter().any(|(root, _)| path::parent(root) == *dir))?;
-            let holds_file =
-                |root: &str| if is_root { root == file } else { path::parent(root) == folder };
-            for (_, target) in targets.iter().filter(|(root, _)| holds_file(root)) {
-                // Naming such a target is an error unless its features are on.
-                if !target.required_features.is_empty() {
-                    return None;
-                }
-                flags.insert(match target.kind() {
-                    "lib" => "--lib".into(),
-                    kind => format!("--{kind}={}", target.name),
-                });
-            }
-        }
-        Some(flags.into_iter().collect())
     }
 }
 

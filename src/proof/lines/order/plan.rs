@@ -77,7 +77,7 @@ fn tests_to_try<'t>(
     let is_own = |case: &&TestCase| !old.contains(&case.key()) || diff.new_item(case).is_some();
     let (mut seen, mut cases, mut unpicked) = (HashSet::new(), Vec::new(), 0);
     for case in diff.own_passing().filter(is_own).filter(|case| !flaky.contains(&case.id)) {
-        let Some(picking) = tests.picking(case) else {
+        let Some(picking) = tests.picking(case).filter(|it| !(it.is_isolated)(case)) else {
             unpicked += 1;
             continue;
         };

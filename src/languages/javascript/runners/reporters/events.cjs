@@ -64,7 +64,7 @@ function selection() {
   return files ? new Set(files.map((file) => realpathSync(file))) : undefined;
 }
 
-/** @returns {{ ids: string[], reversed: boolean, stops: boolean }} */
+/** @returns {{ ids: string[], names: string[], reversed: boolean, stops: boolean }} */
 function hints() {
   return JSON.parse(readFileSync(join(__dirname, "hints.json"), "utf8"));
 }

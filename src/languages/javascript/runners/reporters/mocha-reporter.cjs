@@ -6,7 +6,7 @@ const { realpathSync } = require("node:fs");
 const { describeError, emit, emitCase, emitProgress, hints, selection } = require("./events.cjs");
 
 /**
- * @typedef {{ file?: string, type: string, parent?: Suite, titlePath(): string[] }} Runnable
+ * @typedef {{ file?: string, type: string, title: string, parent?: Suite, titlePath(): string[] }} Runnable
  * @typedef {{ file?: string, tests: Runnable[], suites: Suite[], bail(on: boolean): void }} Suite
  * @typedef {import("node:events").EventEmitter & { suite: Suite }} Runner
  * @typedef {{ status: import("./events.cjs").Status, message?: string }} Result
@@ -38,13 +38,15 @@ function keepSelected(root) {
  * @param {Suite} root
  */
 function followHints(root) {
-  const { ids, reversed, stops } = hints();
+  const { ids, names, reversed, stops } = hints();
   const picked = new Set(ids);
+  const titles = names.map((name) => new RegExp(`^${name}$`));
+  /** @param {Runnable} test */
+  const isPicked = (test) =>
+    picked.has(test.titlePath().join(" > ")) || titles.some((title) => title.test(test.title));
   for (const suite of withDescendants(root)) {
     suite.bail(stops);
-    if (picked.size > 0) {
-      suite.tests = suite.tests.filter((test) => picked.has(test.titlePath().join(" > ")));
-    }
+    if (picked.size > 0 || titles.length > 0) suite.tests = suite.tests.filter(isPicked);
     if (reversed) {
       suite.tests.reverse();
       suite.suites.reverse();

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import re
+import sys
 from json import dumps, loads
 from pathlib import Path
 
@@ -28,16 +30,31 @@ def _read_selection() -> set[str] | None:
 
 _SELECTION = _read_selection()
 _HINTS = loads((_HERE / "hints.json").read_bytes())
-_PICKED = set(_HINTS["ids"])
+PICKED_IDS: set[str] = set(_HINTS["ids"])
+_NAMES = re.compile("|".join(_HINTS["names"])) if _HINTS["names"] else None
+PICKS_TESTS = bool(PICKED_IDS or _NAMES)
+ONLY_LISTS: bool = _HINTS["lists"]
 IS_REVERSED: bool = _HINTS["reversed"]
 STOPS_AT_A_FAILURE: bool = _HINTS["stops"]
 
 
-def is_picked(test_id: str) -> bool:
+def is_picked(test_id: str, name: str) -> bool:
     """Whether this test of a selected file is wanted."""
-    return not _PICKED or test_id in _PICKED
+    return not PICKS_TESTS or test_id in PICKED_IDS or bool(_NAMES and _NAMES.search(name))
 
 
 def is_selected(file: str) -> bool:
     """Whether this file's tests are wanted."""
     return _SELECTION is None or os.path.realpath(file) in _SELECTION
+
+
+def _stop_coverage() -> None:
+    """Stop the tracing of `coverage run`: it is slow, and the coverage of a few tests is no use."""
+    try:
+        sys.modules["coverage"].Coverage.current().stop()
+    except (KeyError, AttributeError):
+        return
+
+
+if PICKS_TESTS or ONLY_LISTS:
+    _stop_coverage()

@@ -50,13 +50,17 @@ def leaves(test: unittest.TestSuite | unittest.TestCase) -> Iterator[unittest.Te
         yield test
 
 
+def name_of(test: unittest.TestCase) -> str:
+    return test.id().rpartition(".")[2]
+
+
 def arrange(suite: unittest.TestSuite, *, reverse: bool) -> None:
     """Keep the picked tests. The suites stay, since one may prepare something for its tests."""
     kept: list[Any] = []
     for child in suite:
         if isinstance(child, unittest.TestSuite):
             arrange(child, reverse=reverse)
-        elif type(child).__name__ != "_FailedTest" and not is_picked(child.id()):
+        elif type(child).__name__ != "_FailedTest" and not is_picked(child.id(), name_of(child)):
             continue
         kept.append(child)
     suite._tests = kept[::-1] if reverse else kept
@@ -71,8 +75,7 @@ def file_of(module: str) -> str | None:
 
 
 def emit_case(test: unittest.TestCase, status: str, message: str = "") -> None:
-    name = test.id().rpartition(".")[2]
-    emit("case", message, id=test.id(), name=name, file=FILES.get(id(test)), status=status)
+    emit("case", message, id=test.id(), name=name_of(test), file=FILES.get(id(test)), status=status)
 
 
 # Both are keyed by identity: tests of the same class and method compare equal.
