@@ -86,12 +86,12 @@ impl<'c> TreeBuilder<'c> {
     }
 
     /// Completes a workspace that was just created at `base`. It runs `workspace.setup`, if that is
-    /// configured.
+    /// configured and the last workspace has not left its result.
     pub fn set_up(&mut self, base: &TreeId, sink: &mut ProgressSink) -> Result<()> {
         if self.config.workspace.setup.is_none() {
             return self.workspace.finish_setup(base);
         }
-        let Some(failure) = self.run_setup(base, sink)? else { return Ok(()) };
+        let Some(failure) = self.run_first_setup(base, sink)? else { return Ok(()) };
         let hint = "correct workspace.setup in karajan.toml; it runs in a fresh worktree";
         Err(Error::usage(format!("workspace.setup {}", failure.outcome), hint))
     }
@@ -118,6 +118,13 @@ impl<'c> TreeBuilder<'c> {
     /// Makes the files exactly those of `tree`, with its dependencies and its build output.
     pub fn prepare(&mut self, tree: &TreeId, sink: &mut ProgressSink) -> Result<Readiness> {
         self.workspace.restore(tree)?;
+        if self.workspace.take_lost_output() {
+            tracing::debug!(
+                "the set-up and the build run again, since an agent replaced their output"
+            );
+            self.discard_build(tree)?;
+            self.forget_setup()?;
+        }
         if self.config.workspace.setup.is_none() {
             if let Some(failure) = self.install(tree, sink)? {
                 return Ok(Readiness::InstallFailed(failure));

@@ -8,9 +8,33 @@ use crate::languages::build::BuildCommand;
 use crate::workspace::TreeId;
 
 impl TreeBuilder<'_> {
+    /// [`Self::run_setup`] for a new workspace. If the command only installs, the next workspace at
+    /// the same base can do without it.
+    pub(super) fn run_first_setup(
+        &mut self,
+        base: &TreeId,
+        sink: &mut ProgressSink,
+    ) -> Result<Option<CommandResult>> {
+        if self.workspace.has_finished_install() {
+            tracing::debug!(
+                "workspace.setup need not run: the last workspace has left its install"
+            );
+            sink.log.line("What workspace.setup installs is there from an earlier run.")?;
+            self.state.setup_builds = Some(false);
+            self.save()?;
+            return self.workspace.finish_setup(base).map(|()| None);
+        }
+        let before = self.workspace.installed_parts()?;
+        let failure = self.run_setup(base, sink)?;
+        if let (None, Some(before), Some(false)) = (&failure, before, self.state.setup_builds) {
+            self.workspace.note_finished_install(&before, self.config)?;
+        }
+        Ok(failure)
+    }
+
     /// Runs `workspace.setup` on the files of `tree`, with no earlier build's output. Returns its
     /// result only if it failed.
-    pub(super) fn run_setup(
+    fn run_setup(
         &mut self,
         tree: &TreeId,
         sink: &mut ProgressSink,

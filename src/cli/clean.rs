@@ -1,4 +1,4 @@
-//! `karajan clean`: removes finished runs.
+//! `karajan clean`: removes finished runs, and the workspaces that were kept for reuse.
 
 use bytesize::ByteSize;
 
@@ -25,6 +25,17 @@ pub fn clean(args: &CleanArgs, output: Verbosity) -> Result<()> {
     let mut page = Page::default();
     let (runs, size) = (text::count(result.removed.len(), "run"), ByteSize(result.freed_bytes));
     page.marked(Mark::Good, format!("Removed {runs} ({size})."));
+    let free = &result.free_workspaces;
+    let amount = |count, bytes| {
+        (count > 0)
+            .then(|| format!("{} ({})", text::count(count, "free workspace"), ByteSize(bytes)))
+    };
+    page.marked_each(
+        Mark::Good,
+        amount(free.removed, free.freed_bytes).map(|it| format!("Removed {it}.")),
+    );
+    let others = amount(free.others, free.others_bytes);
+    page.marked_each(Mark::Note, others.map(|it| format!("Kept {it} of other repositories.")));
     page.marked_each(Mark::Note, result.deleted.iter().map(|place| format!("Deleted {place}.")));
     page.marked_each(Mark::Weak, &result.set_aside);
     let kept = result.kept.iter().map(|kept| format!("Kept {}: {}.", kept.run, kept.reason));

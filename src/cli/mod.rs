@@ -90,7 +90,7 @@ enum CliCommand {
     Doctor,
     /// Watch a scripted agent cheat, get caught and then do the work; needs only cargo and git
     Demo(demo::DemoArgs),
-    /// Remove finished runs; their branches stay
+    /// Remove finished runs and free workspaces; branches stay
     Clean(clean::CleanArgs),
     /// Serve verify, run, status, resume and report to your own agent, over MCP on stdio
     Mcp,

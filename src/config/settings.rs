@@ -285,6 +285,11 @@ pub struct Limits {
     pub max_artifact_size: ByteSize,
     /// How many of the newest runs are kept.
     pub keep_runs: usize,
+    /// The space for the workspaces that are kept for reuse, over all repositories. 0 turns reuse
+    /// off.
+    #[cfg_attr(test, schemars(with = "super::schema::Size"))]
+    #[cfg_attr(test, serde(serialize_with = "super::schema::Size::in_decimal_units"))]
+    pub max_workspace_cache: ByteSize,
 }
 
 impl Limits {
@@ -308,6 +313,7 @@ impl Default for Limits {
             mutation_time: HumanDuration::minutes(5),
             max_artifact_size: ByteSize::mb(50),
             keep_runs: 20,
+            max_workspace_cache: ByteSize::gb(20),
         }
     }
 }

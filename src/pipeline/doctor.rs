@@ -206,7 +206,7 @@ fn check_baseline(
     let mut log = open_log(&temporary.log, config)?;
     log.line(&format!("Trying the tests of {head}"))?;
     let mut sink = ProgressSink { log, on_start: &|_| {}, on_activity, load_watch: None };
-    let workspace = Workspace::create(project, &temporary.location, &head, &config.workspace.copy)?;
+    let workspace = Workspace::create(project, &temporary.location, &head, config)?;
     let mut builder = TreeBuilder::new(workspace, config, sandbox)?;
     builder.set_up(&base, &mut sink)?;
     let BaseResults { measured, problems } =

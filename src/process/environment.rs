@@ -95,6 +95,17 @@ impl Environment {
         }
     }
 
+    /// Makes `folder`, and gives a confined child a link to it in its temporary folder, which is
+    /// otherwise new. If the folder cannot be made, the child does without it.
+    pub fn link_into_temp_folder(&mut self, folder: &Path) {
+        if let Some(policy) = &mut self.policy
+            && std::fs::create_dir_all(folder).is_ok()
+        {
+            policy.set(folder, Access::Write);
+            policy.temp_folder_links.push(folder.into());
+        }
+    }
+
     pub fn may_read(&self, path: &Path) -> bool {
         self.policy.as_ref().is_none_or(|policy| policy.allows(path, Access::Read))
     }

@@ -49,7 +49,7 @@ impl TestHost for WorkspaceHost<'_, '_, '_> {
             on_activity(&format!("running {}", request.what));
         }
         let start = Moment::now();
-        let env = workspace.environment();
+        let env = workspace.testing_environment();
         let mut suite_request = SuiteRequest {
             context: suite_context(&workspace.root, "", env.clone()),
             files: request.files.unwrap_or_default().into(),

@@ -1,8 +1,10 @@
 //! Listing, comparing and copying plain files, without git.
 
+use std::collections::BTreeSet;
 use std::fs::Metadata;
 use std::hash::{DefaultHasher, Hasher};
 use std::io::{self, BufRead, Read};
+use std::ops::Bound;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -17,6 +19,11 @@ pub(super) type FileStamp = (u64, u64, i64, i64);
 
 pub(super) fn stamp(file: &Metadata) -> FileStamp {
     (file.ino(), file.len(), file.ctime(), file.ctime_nsec())
+}
+
+/// Whether a file claims to be older than its last change, as after `touch -d`, `cp -p` or `mv`.
+pub(super) fn is_backdated(file: &Metadata) -> bool {
+    (file.mtime(), file.mtime_nsec()) < (file.ctime(), file.ctime_nsec())
 }
 
 /// A hash of a link's target, or else of a file's bytes.
@@ -49,6 +56,12 @@ pub(super) fn paths_under(top: &Path, root: &Path) -> Vec<PathBuf> {
 pub(super) fn files_under(top: &Path) -> impl Iterator<Item = DirEntry> + use<> {
     let entries = WalkDir::new(top).follow_root_links(false).into_iter().flatten();
     entries.filter(|entry| !entry.file_type().is_dir())
+}
+
+/// Whether one of `paths` lies inside `folder`.
+pub(super) fn has_below(paths: &BTreeSet<PathBuf>, folder: &Path) -> bool {
+    let mut later = paths.range::<Path, _>((Bound::Excluded(folder), Bound::Unbounded));
+    later.next().is_some_and(|path| path.starts_with(folder))
 }
 
 /// The size in bytes of a file, or of all that is in a folder.

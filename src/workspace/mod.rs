@@ -9,6 +9,7 @@
 //! | `location/` | Where a workspace is on the disk, and which run it belongs to |
 //! | `worktree/` | Reads a workspace as a tree, sets it to a tree, and confines its children |
 //! | `untracked/` | The files in no tree: dependencies, generated code and build output |
+//! | `reuse/` | What one workspace leaves to the next, and the caches of test runs |
 //! | `admission/` | Holds back the files of a change that are too large, or are compiled |
 //! | `in_place/` | A workspace that is the user's own checkout |
 //! | `backup/` | Saves the user's work before a workspace is overwritten or removed |
@@ -34,6 +35,7 @@ mod in_place;
 mod location;
 mod project;
 mod repository;
+mod reuse;
 mod rules;
 mod untracked;
 mod worktree;
@@ -44,12 +46,16 @@ pub use backup::guard::BackupGuard;
 pub use backup::{Backup, BackupItem};
 pub use location::WorkspaceLocation;
 pub use location::orphans::OrphanedRun;
+pub use location::pool::PoolCleanup;
 pub use location::temporary::TemporaryLocation;
 pub use project::Project;
 pub use repository::Repository;
 pub use repository::objects::{CommitId, Difference, TreeEdit, TreeEntry, TreeId};
 pub use repository::trailers::Trailer;
-pub use rules::{BuildFolder, DependencyStore, LayeredStore, WorkspaceRuleSet, WorkspaceRules};
+pub use reuse::build_folders::{BuildFolderReview, FileOrigin, KeptBuilds, ReviewOccasion};
+pub use rules::{
+    BuildFolder, DependencyStore, LayeredStore, TestCacheRules, WorkspaceRuleSet, WorkspaceRules,
+};
 pub use untracked::output::BuildOutput;
 pub use worktree::Workspace;
 pub use worktree::readers::ReadersCopy;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Project, Workspace};
+use super::{BuildFolderReview, KeptBuilds, Project, Workspace};
 use crate::error::Result;
 use crate::process::Environment;
 use crate::store::{self, Confined};
@@ -36,9 +36,11 @@ pub struct WorkspaceRules {
     /// What running the tests leaves behind, in the syntax of `.gitignore`. It is never part of a
     /// change, even in a project that ignores nothing. Example: `".pytest_cache/"`.
     pub always_ignored: &'static str,
-    /// Patterns of caches that are never kept, because they would outlive the source that they were
-    /// made from. Example: `"__pycache__"`.
+    /// Patterns of the folders of bytecode. A file in one is kept only for as long as it is newer
+    /// than the source that `test_caches` names for it. Example: `"__pycache__"`.
     pub bytecode: &'static str,
+    /// The caches that make one test run quicker after another.
+    pub test_caches: Option<TestCacheRules>,
     /// The extensions of source files from which a program or an object file of the same name is
     /// compiled. Such a file beside its source is refused as build output. Example: `"go"`.
     pub compiled_sources: &'static str,
@@ -101,13 +103,34 @@ pub struct LayeredStore {
     pub has_dependencies: fn(&Path) -> bool,
 }
 
-/// A folder in which a compiler keeps its work from one tree to the next.
+/// How the test runs of one command share a language's caches.
+#[derive(Debug, Clone, Copy)]
+pub struct TestCacheRules {
+    /// Lets a test run use the caches. It also gets a folder for those outside the tree.
+    pub enable: fn(&mut Environment, &Workspace, &Path),
+    /// The source file that the bytecode at this absolute path was compiled from.
+    pub source_of: fn(&Path) -> Option<PathBuf>,
+    /// Whether the caches outside the tree would overlook a change of the file at this path.
+    pub is_spoiled_by: fn(&Path) -> bool,
+}
+
+/// A folder in which a compiler keeps its work from one tree, and one workspace, to the next.
+#[derive(Debug)]
 pub struct BuildFolder {
     /// The folder's path from the repository's root.
     pub path: PathBuf,
     /// The only entry of it that is kept, or `None` to keep it all. Use it where the folder may not
     /// be the compiler's, since an agent could hide code in whatever is kept.
     pub kept_part: Option<&'static str>,
+    /// Decides which of its files stay after an agent's turn, and in the next workspace.
+    pub review: fn(&BuildFolderReview) -> KeptBuilds,
+}
+
+impl BuildFolder {
+    /// The path of the part that is kept, from the repository's root.
+    pub(super) fn kept_path(&self) -> PathBuf {
+        self.path.iter().chain(self.kept_part.map(AsRef::as_ref)).collect()
+    }
 }
 
 impl WorkspaceRules {
@@ -213,6 +236,7 @@ mod tests {
         caches: "*.cache",
         always_ignored: "*.info/ **/out/debug/",
         bytecode: "",
+        test_caches: None,
         compiled_sources: "",
         compiler_folders: "",
         build_folders: None,

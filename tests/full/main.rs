@@ -26,6 +26,7 @@ mod overlap;
 mod projects;
 mod releases;
 mod replay;
+mod reuse;
 mod runners;
 mod samples;
 #[path = "../support/mod.rs"]

@@ -112,6 +112,8 @@ fn clean_removes_what_a_lost_run_left_and_nothing_of_other_runs() {
     assert_eq!(sweep["removed"], serde_json::json!([lost]));
     it.shell(&format!("cd ~/karajan-workspaces; grep -r Mine. {lost}.kept; rm -r {lost}.kept"))
         .exits(0);
-    let left = it.shell("ls ~/karajan-workspaces; git for-each-ref refs/karajan").exits(0);
+    let left = it
+        .shell("ls ~/karajan-workspaces | grep -v ^reused-; git for-each-ref refs/karajan")
+        .exits(0);
     assert_eq!(left.never_says(&lost).stdout.lines().count(), 3);
 }

@@ -53,6 +53,9 @@ fn paused_workspace(it: &Sandbox) -> PathBuf {
     it.status()["worktree"].as_str().unwrap().into()
 }
 
+/// Without reuse, the files are where earlier releases had them.
+const AT_OLD_PATHS: &str = "limits.max_workspace_cache = 0";
+
 /// Makes a workspace the linked worktree that earlier releases left.
 fn make_linked(it: &Sandbox, workspace: &Path) {
     let script = format!(
@@ -467,7 +470,7 @@ fn edits_that_the_user_committed_in_a_paused_workspace_are_kept() {
 fn a_linked_worktree_of_an_earlier_release_is_converted_with_its_edits() {
     let it = unconfined();
     add_submodule(&it);
-    let workspace = paused_workspace(&it);
+    let workspace = paused_workspace(it.configure(AT_OLD_PATHS));
     make_linked(&it, &workspace);
     it.shell(&format!("cd {workspace:?}; echo Mine. >README.md; git commit -qam Mine")).exits(0);
     let look = r#"git branch new; { git worktree list; git -C "$stage/../repo" worktree list; cat lib/file; } >"$stage/seen""#;
@@ -482,8 +485,8 @@ fn a_linked_worktree_of_an_earlier_release_is_converted_with_its_edits() {
 #[test]
 fn clean_removes_a_workspace_of_either_form() {
     let it = unconfined();
-    let workspaces = [paused_workspace(&it), paused_workspace(&it)];
-    make_linked(&it, &workspaces[0]);
+    let workspaces = [paused_workspace(&it), paused_workspace(it.configure(AT_OLD_PATHS))];
+    make_linked(&it, &workspaces[1]);
     it.karajan(&["clean", "--force"]).exits(0).says("Removed 2 runs");
     assert!(workspaces.iter().all(|workspace| !workspace.parent().unwrap().exists()));
     assert_eq!(it.git(&["worktree", "list"]).lines().count(), 1);

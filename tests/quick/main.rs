@@ -39,6 +39,7 @@ mod reading;
 mod refusals;
 mod repositories;
 mod retention;
+mod reuse;
 mod secrets;
 mod snapshots;
 mod steering;

@@ -90,7 +90,7 @@ fn a_copy_neither_takes_nor_removes_the_originals_workspace() {
         assert_eq!(worktree(&it), theirs);
         it.karajan(&["resume"]).exits(0);
         assert!(it.delivered("README.md").ends_with("Edited."));
-        assert_eq!(it.shell("ls ~/karajan-workspaces").stdout, "");
+        assert_eq!(it.shell("ls ~/karajan-workspaces | grep -v ^reused-").stdout, "");
     }
 }
 
@@ -110,7 +110,7 @@ fn a_copy_whose_original_is_gone_takes_the_workspace_over() {
         go_to(&mut it, "moved");
         it.karajan(&["resume"]).exits(0).never_says("another copy");
         assert!(it.delivered("README.md").ends_with("Edited."));
-        let left = it.shell("ls ~/karajan-workspaces").stdout;
+        let left = it.shell("ls ~/karajan-workspaces | grep -v ^reused-").stdout;
         assert_eq!(left.lines().count(), usize::from(is_copy_of_copy), "{left}");
     }
 }

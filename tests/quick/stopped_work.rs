@@ -7,6 +7,8 @@ use nix::sys::signal::{SIGINT, SIGKILL};
 use crate::support::calculator::*;
 use crate::support::{HOLD, Sandbox, wait_until};
 
+/// Without reuse, the files are in the run's own folder, where earlier releases had them.
+const AT_OLD_PATHS: &str = "limits.max_workspace_cache = 0";
 const APPROVES: &str = r#"echo '{"verdict": "approve"}'"#;
 
 fn workspace(it: &Sandbox) -> PathBuf {
@@ -72,7 +74,7 @@ fn edits_in_a_submodule_and_a_linked_worktrees_commit_are_saved() {
          git -c protocol.file.allow=always submodule -q add ../lib; git commit -qm Lib",
     )
     .exits(0);
-    it.run(&["--pause-after", "test-writer"]).exits(75);
+    it.configure(AT_OLD_PATHS).run(&["--pause-after", "test-writer"]).exits(75);
     // As an earlier release left it, with a commit that only its HEAD has.
     let script = format!(
         "w={:?}; mv $w ../files; rm -rf $(dirname $w)/git ../files/.git
@@ -162,14 +164,15 @@ fn a_secret_of_an_ignored_file_is_saved_outside_git() {
 #[test]
 fn a_damaged_workspace_gives_up_its_edits_before_it_is_made_again() {
     for damage in [
-        "echo junk >../index",
-        "rm ../index",
-        "echo junk >../leftovers.json",
-        "rm -rf ../leftovers.json ../index ../stopped ../git .git",
+        "echo junk >$own/index",
+        "rm $own/index",
+        "echo junk >$own/leftovers.json",
+        "rm -rf $own/leftovers.json $own/index $own/stopped $own/git .git",
     ] {
         let it = calculator();
         it.run(&["--pause-after", "test-writer"]).exits(75);
-        in_workspace(&it, &format!("echo Mine. >README.md; {damage}"));
+        let own = "own=$(echo ~/karajan-workspaces/2*)";
+        in_workspace(&it, &format!("echo Mine. >README.md; {own}; {damage}"));
         it.karajan(&["resume"]).exits(0).says("(README.md) were set aside");
         assert_eq!(it.kept("README.md"), "Mine.", "{damage}");
     }
@@ -211,6 +214,7 @@ fn a_forced_clean_saves_what_nobody_was_told_of() {
 #[test]
 fn retention_saves_edits_in_a_workspace_that_outlived_its_verdict() {
     let it = calculator();
+    it.configure(AT_OLD_PATHS);
     it.configure("limits.keep_runs = 1").run(&["--pause-after", "reviewer"]).exits(75);
     let (folder, kept, run) = (workspace(&it), it.kept_reference(), it.status()["run"].clone());
     let home = folder.parent().unwrap();

@@ -41,6 +41,7 @@ fn no_folder_above_the_worktree_is_hidden_unless_the_user_chooses_one() {
 #[test]
 fn a_worktree_of_an_earlier_release_resumes_where_it_is_and_is_removed() {
     let mut it = built_by("setup");
+    it.configure("limits.max_workspace_cache = 0");
     it.env.insert("XDG_STATE_HOME".into(), it.root.join("home/.local/state").into());
     it.script("coder", "exit 75").run(&["--no-wait"]).exits(75);
     it.env.remove("XDG_STATE_HOME");

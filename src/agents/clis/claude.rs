@@ -61,6 +61,8 @@ fn prepare(launch: &mut Launch, request: &CallRequest) -> Result<()> {
 
     // Otherwise an `@path` anywhere in the prompt, even in a diff, sends that file to the model.
     launch.command.env.set("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1");
+    // Its notes go by the workspace's path, so they would pass from one run to the next.
+    launch.command.env.set("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1");
     // Otherwise the CLI can outlive its result. Without background tasks it kills slow commands, so
     // they get a longer time-out.
     launch.command.env.set("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1");

@@ -10,6 +10,7 @@ pub static RULES: WorkspaceRules = WorkspaceRules {
     caches: "",
     always_ignored: "",
     bytecode: "",
+    test_caches: None,
     compiled_sources: "go",
     compiler_folders: "",
     build_folders: None,

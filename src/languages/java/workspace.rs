@@ -10,6 +10,7 @@ pub static RULES: WorkspaceRules = WorkspaceRules {
     caches: ".gradle .m2",
     always_ignored: "",
     bytecode: "",
+    test_caches: None,
     compiled_sources: "java kt",
     compiler_folders: "",
     build_folders: None,

@@ -1,6 +1,7 @@
 //! JavaScript and TypeScript.
 
 mod build;
+mod caches;
 mod dependencies;
 mod files;
 mod modules;

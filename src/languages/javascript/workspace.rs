@@ -21,6 +21,7 @@ pub static RULES: WorkspaceRules = WorkspaceRules {
              yarn.lock",
     always_ignored: "node_modules",
     bytecode: "",
+    test_caches: Some(super::caches::RULES),
     compiled_sources: "",
     compiler_folders: "",
     build_folders: None,

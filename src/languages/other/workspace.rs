@@ -10,6 +10,7 @@ pub static RULES: WorkspaceRules = WorkspaceRules {
     caches: ".bundle Gemfile.lock composer.lock",
     always_ignored: "",
     bytecode: "",
+    test_caches: None,
     compiled_sources: "c cc cpp cxx m s swift zig",
     compiler_folders: "cmakefiles",
     build_folders: None,

@@ -1,6 +1,7 @@
 //! Python.
 
 mod build;
+mod bytecode;
 mod dependencies;
 mod files;
 mod modules;

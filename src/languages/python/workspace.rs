@@ -26,6 +26,7 @@ pub static RULES: WorkspaceRules = WorkspaceRules {
     always_ignored: "*.egg-info/ *.pyc .coverage .hypothesis/ .mypy_cache/ .pytest_cache/ \
                      .ruff_cache/ .tox/ .venv/ __pycache__/",
     bytecode: "__pycache__",
+    test_caches: Some(super::bytecode::RULES),
     compiled_sources: "",
     compiler_folders: "",
     build_folders: None,
@@ -45,7 +46,8 @@ fn set_variables(env: &mut Environment, project: &Project, root: &Path) {
     }
     let users_path = project.relocated_paths("PYTHONPATH", root);
     env.set_paths("PYTHONPATH", [users_path, import_roots(&dir)].concat());
-    // An edit of the same size in the same second would run as the old bytecode.
+    // An edit of the same size in the same second would run as the old bytecode. Only Karajan's own
+    // test runs write any, since it checks the bytecode before each of those.
     env.set("PYTHONDONTWRITEBYTECODE", "1");
 }
 

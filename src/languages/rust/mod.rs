@@ -5,6 +5,7 @@ mod files;
 mod runners;
 mod sandbox;
 mod syntax;
+mod target;
 mod workspace;
 
 use super::Language;

@@ -17,6 +17,7 @@ pub static RULES: WorkspaceRules = WorkspaceRules {
     always_ignored: "**/target/.rustc_info.json **/target/CACHEDIR.TAG **/target/debug/ \
                      **/target/nextest/ **/target/tmp/",
     bytecode: "",
+    test_caches: None,
     compiled_sources: "rs",
     compiler_folders: "",
     build_folders: Some(build_folders),
@@ -37,7 +38,11 @@ fn build_folders(project: &Project, root: &Path) -> Vec<BuildFolder> {
     let path = target(project, root);
     // With no manifest beside it, the folder serves only a crate further down, if there is one.
     let is_crate = root.join(path.with_file_name("Cargo.toml")).exists();
-    vec![BuildFolder { path, kept_part: (!is_crate).then_some("debug") }]
+    vec![BuildFolder {
+        path,
+        kept_part: (!is_crate).then_some("debug"),
+        review: super::target::review,
+    }]
 }
 
 fn set_variables(env: &mut Environment, project: &Project, root: &Path) {

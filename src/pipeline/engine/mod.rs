@@ -74,7 +74,7 @@ pub(super) fn drive(
     if ending.outcome.is_final() {
         recorded?;
         // The workspace was this process's until now, so it cannot hold any work of the user's.
-        recorder.state().start.location.remove(repository)?;
+        recorder.state().start.location.release(repository)?;
         RunRepository { repository, state: &recorder.state() }.clean_up()?;
     }
     Ok(ending)

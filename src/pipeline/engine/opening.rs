@@ -20,7 +20,7 @@ impl<'a, 'w> Engine<'a, 'w> {
 
     /// Opens the workspace of the recorder's run or racer, and creates it if there is none.
     pub(super) fn open(context: &'a RunContext, recorder: Recorder<'w>) -> Result<Self> {
-        let (copy, state) = (&context.config.workspace.copy, recorder.state());
+        let (config, state) = (&context.config, recorder.state());
         let mut project = context.project.clone();
         if recorder.racer.is_some() {
             project.repository = project.repository.in_quarantine(&state.start.run)?;
@@ -31,8 +31,13 @@ impl<'a, 'w> Engine<'a, 'w> {
         let git = RunRepository { repository: &context.project.repository, state: &state };
         let (backup_guard, start) =
             (git.backup_guard(recorder.racer)?, first_checkout(context, &state)?);
-        let workspace =
-            Workspace::take_over(project, location, [state.tip().0, &start], copy, &backup_guard)?;
+        let workspace = Workspace::take_over(
+            project,
+            location,
+            [state.tip().0, &start],
+            config,
+            &backup_guard,
+        )?;
         Ok(Self {
             context,
             folder: recorder.folder,

@@ -41,7 +41,7 @@ impl Engine<'_, '_> {
             (it.failure.is_some(), it.blocking, it.findings, it.changed_lines, it.number)
         });
         self.git(&state).end_quarantine()?;
-        self.git(&state).remove_racers_workspaces()?;
+        self.git(&state).release_racers_workspaces()?;
         self.recorder.record(Event::Raced { standings })
     }
 

@@ -49,12 +49,13 @@ impl RunRepository<'_> {
     /// Removes the workspaces of the run and its racers, after saving any work of the user's in
     /// them.
     pub fn remove_workspaces(&self) -> Result<()> {
-        self.remove_racers_workspaces()?;
+        self.for_each_racer(|guard, racer_state| guard.remove(&racer_state.start.location))?;
         self.backup_guard(None)?.remove(&self.state.start.location)
     }
 
-    pub fn remove_racers_workspaces(&self) -> Result<()> {
-        self.for_each_racer(|guard, racer_state| guard.remove(&racer_state.start.location))
+    /// Ends the racers' workspaces, and leaves their caches to later ones.
+    pub fn release_racers_workspaces(&self) -> Result<()> {
+        self.for_each_racer(|guard, racer_state| guard.release(&racer_state.start.location))
     }
 
     /// Deletes the reference that keeps the attempts, and the racers' quarantine.

@@ -17,7 +17,9 @@ use crate::proof::check_allowed_rules;
 use crate::roles::{Route, Templates};
 use crate::store::{Artifact, RunFolder, Store};
 use crate::testing::{check_installed, detect_suites};
-use crate::workspace::{CommitId, Project, Repository, TreeId, WorkspaceLocation};
+use crate::workspace::{
+    CommitId, Project, Repository, TemporaryLocation, TreeId, WorkspaceLocation,
+};
 use crate::{agents, checks, process, secrets, text};
 
 /// The file in a run's folder that stores the settings which the run keeps.
@@ -143,6 +145,7 @@ impl PreparedRun {
     pub fn launch(self, watcher: &mut dyn Watcher) -> Result<StoppedRun> {
         let repository = self.context.project.repository.clone();
         let _checkout = self.options.in_place.then(|| repository.reserve_checkout()).transpose()?;
+        TemporaryLocation::remove_abandoned(&repository)?;
         let (folder, lock) = Store::of(&self.context.project.dir()).create_run()?;
         let ended = self.start(&folder).and_then(|start| {
             let recorder = Recorder::open(&folder, &lock, State::default(), watcher)?;
@@ -164,7 +167,7 @@ impl PreparedRun {
                 if !backup.has_output() {
                     backup.discard()?;
                 }
-                state.start.location.remove(&repository)?;
+                state.start.location.release(&repository)?;
                 folder.remove(&lock)?;
                 Err(Error::usage(ending.reason, ending.hint.unwrap_or_default()))
             }

@@ -154,11 +154,10 @@ fn adopt_edits(context: &RunContext, recorder: &Recorder, from: Option<Role>) ->
     if is_users_again || !state.ending.as_ref().is_some_and(|ending| ending.is_at_runs_tree) {
         return Ok(());
     }
-    let copy = &context.config.workspace.copy;
     let git = RunRepository { repository, state };
     let backup_guard = BackupGuard { adopts_edits: true, ..git.backup_guard(None)? };
     let Some(workspace) =
-        Workspace::open(&context.project, location, state.tip().0, copy, &backup_guard)?
+        Workspace::open(&context.project, location, state.tip().0, &context.config, &backup_guard)?
     else {
         return Ok(());
     };

@@ -10,7 +10,7 @@ use crate::pipeline::git::backup::{NoWatcher, back_up_after_verdict};
 use crate::pipeline::{Run, RunOutcome, RunRepository, State};
 use crate::process::InheritedLock;
 use crate::store::{RunFolder, RunLock, Store};
-use crate::workspace::{BackupGuard, OrphanedRun, Project, Repository};
+use crate::workspace::{BackupGuard, OrphanedRun, PoolCleanup, Project, Repository};
 
 /// How many baselines stay in the cache.
 const BASELINES_KEPT: usize = 10;
@@ -26,6 +26,8 @@ pub struct CleanupResult {
     pub set_aside: Vec<String>,
     /// The references and folders that were deleted although they may have held work.
     pub deleted: Vec<String>,
+    /// The workspaces that were kept for reuse.
+    pub free_workspaces: PoolCleanup,
 }
 
 /// A run that was not removed, and why.
@@ -36,7 +38,7 @@ pub struct KeptRun {
 }
 
 /// Removes the runs with these ids, or else all: first those that have a folder, and then those
-/// that have lost it.
+/// that have lost it. Without ids, it also removes the workspaces that were kept for reuse.
 pub fn clean(project: &Project, ids: &[String], force: bool) -> Result<CleanupResult> {
     let store = Store::of(&project.dir());
     let is_named = |run: &str, id: &String| run.starts_with(id.trim_start_matches("karajan/"));
@@ -65,6 +67,9 @@ pub fn clean(project: &Project, ids: &[String], force: bool) -> Result<CleanupRe
         if ids.is_empty() || lost_ids.iter().any(|id| is_named(&run, id)) {
             result.remove_lost(run, &remains, &project.repository, force)?;
         }
+    }
+    if ids.is_empty() {
+        result.free_workspaces = project.remove_free_workspaces()?;
     }
     Ok(result)
 }

@@ -131,8 +131,7 @@ pub fn verify(
         return redacted(&VerifyReport { log: temporary.log.clone(), ..report });
     }
     let mut sink = ProgressSink { log, on_start: &|_| {}, on_activity, load_watch: None };
-    let workspace =
-        Workspace::create(&project, &temporary.location, &report.base, &config.workspace.copy)?;
+    let workspace = Workspace::create(&project, &temporary.location, &report.base, &config)?;
     let builder = TreeBuilder::new(workspace, &config, &sandbox)?;
     let report = prove_and_analyse(builder, &base_tree, report, &declared, options, &mut sink)?;
     redacted(&report.with_remedies(&declared, &config))

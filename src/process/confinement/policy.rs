@@ -26,10 +26,12 @@ pub struct Policy {
     /// Options for programs that ignore `TMPDIR`. Each pair is a variable that holds options, and
     /// the option that names the child's temporary folder, with `{}` for its path.
     pub temp_folder_options: Vec<(String, String)>,
+    /// The folders to which the child's temporary folder has links of the same names.
+    pub temp_folder_links: Vec<OsString>,
 }
 
 /// The form in which the keeper gets a policy. A `PathBuf` would have to be UTF-8.
-type SentPolicy = (Vec<(OsString, Access)>, Vec<(String, String)>);
+type SentPolicy = (Vec<(OsString, Access)>, Vec<(String, String)>, Vec<OsString>);
 
 impl Policy {
     /// Sets the access to a path, replacing any rule for the same path. Links are followed now, and
@@ -71,16 +73,16 @@ impl Policy {
 }
 
 impl From<SentPolicy> for Policy {
-    fn from((rules, temp_folder_options): SentPolicy) -> Self {
+    fn from((rules, temp_folder_options, temp_folder_links): SentPolicy) -> Self {
         let rules = rules.into_iter().map(|(path, access)| (path.into(), access)).collect();
-        Self { rules, temp_folder_options }
+        Self { rules, temp_folder_options, temp_folder_links }
     }
 }
 
 impl From<Policy> for SentPolicy {
     fn from(policy: Policy) -> Self {
         let rules = policy.rules.into_iter().map(|(path, access)| (path.into(), access));
-        (rules.collect(), policy.temp_folder_options)
+        (rules.collect(), policy.temp_folder_options, policy.temp_folder_links)
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 
 use tempfile::TempDir;
@@ -10,6 +11,7 @@ use walkdir::WalkDir;
 
 use super::{Access, Policy};
 use crate::text::path::follow_links;
+use crate::text::stable_hash;
 
 /// A child's temporary folder, which is removed when this is dropped. The system's folder is not
 /// enough: if the checkout lies inside the system's folder, Landlock lets nothing new be made
@@ -23,10 +25,21 @@ pub struct TempFolder {
 impl TempFolder {
     /// Makes the folder, and lets `policy` write it.
     pub fn new(policy: &mut Policy) -> io::Result<Self> {
-        let private = PermissionsExt::from_mode(0o700);
+        let private = std::fs::Permissions::from_mode(0o700);
         // A short name, since the path of a socket in it may have only about 100 bytes.
-        let folder = tempfile::Builder::new().prefix("kj").permissions(private).tempdir()?;
+        let make = |name: &str, random: usize| {
+            let mut builder = tempfile::Builder::new();
+            builder.prefix(name).rand_bytes(random).permissions(private.clone()).tempdir()
+        };
+        // A cache may go by its own path, so children with the same links get the same name, as
+        // long as it is free.
+        let hash = policy.temp_folder_links.first().map(|it| stable_hash(it.as_bytes().to_vec()));
+        let named = hash.and_then(|hash| make(&format!("kj{:06x}", hash >> 40), 0).ok());
+        let folder = named.map_or_else(|| make("kj", 6), Ok)?;
         policy.set(folder.path(), Access::Write);
+        for target in policy.temp_folder_links.iter().map(Path::new) {
+            symlink(target, folder.path().join(target.file_name().unwrap_or_default()))?;
+        }
         let has_tmp = policy.allows_all_of(&follow_links(Path::new("/tmp")), Access::Write);
         let options = if has_tmp { Vec::new() } else { policy.temp_folder_options.clone() };
         Ok(Self { folder, options })

@@ -3,6 +3,7 @@
 
 use std::path::PathBuf;
 
+use crate::config::Config;
 use crate::error::Result;
 use crate::store::remove_entry;
 use crate::workspace::in_place::{guard::CheckoutGuard, ignored_copies};
@@ -60,6 +61,12 @@ impl BackupGuard {
         self.back_up(location)?;
         location.remove(&self.repository)
     }
+
+    /// Like [`Self::remove`], but leaves the workspace's caches to the next one.
+    pub fn release(&self, location: &WorkspaceLocation) -> Result<()> {
+        self.back_up(location)?;
+        location.release(&self.repository)
+    }
 }
 
 impl Workspace {
@@ -69,7 +76,7 @@ impl Workspace {
         project: &Project,
         location: &WorkspaceLocation,
         [tip, start]: [&CommitId; 2],
-        copy: &[String],
+        config: &Config,
         backup_guard: &BackupGuard,
     ) -> Result<Self> {
         // If the checkout is on a branch, the run handed it back, and there is no workspace to
@@ -78,10 +85,10 @@ impl Workspace {
             backup_guard.back_up(location)?;
             None
         } else {
-            Self::open(project, location, tip, copy, backup_guard)?
+            Self::open(project, location, tip, config, backup_guard)?
         };
         let mut workspace =
-            existing.map_or_else(|| Self::create(project, location, start, copy), Ok)?;
+            existing.map_or_else(|| Self::create(project, location, start, config), Ok)?;
         if location.in_place {
             workspace.guard = Some(CheckoutGuard::new(&workspace, backup_guard)?);
         } else {

@@ -147,10 +147,11 @@ impl CheckoutGuard {
 impl Workspace {
     /// Notes that an agent which edits is about to start. Until the next restore, edits count as
     /// that agent's.
-    pub fn begin_agent_edits(&self) {
+    pub fn begin_agent_edits(&self) -> Result<()> {
         if let Some(guard) = &self.guard {
             guard.state().is_agent_editing = true;
         }
+        self.expose_caches()
     }
 
     /// Whether the user has taken the checkout to another branch or commit.

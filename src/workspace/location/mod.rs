@@ -1,10 +1,13 @@
 //! Where a workspace is on the disk, and how it is removed.
 //!
 //! Start at [`WorkspaceLocation`]. `ownership.rs` says which run a workspace belongs to, and
-//! `orphans.rs` finds the workspaces whose runs are gone.
+//! `orphans.rs` finds the workspaces whose runs are gone. `slot.rs` and `pool.rs` give a workspace's
+//! files a stable path.
 
 pub(super) mod orphans;
 mod ownership;
+pub(super) mod pool;
+pub(super) mod slot;
 pub(super) mod temporary;
 
 use std::os::unix::fs::MetadataExt;
@@ -29,8 +32,8 @@ pub(super) const INDEX: &str = "index";
 /// Where one workspace is on the disk.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct WorkspaceLocation {
-    /// The folder that holds the index, scratch files and, unless in place, the checked-out files
-    /// and their git directory.
+    /// The workspace's own folder. It holds the index, scratch files and, unless in place, a git
+    /// directory and either the checked-out files or a link to them.
     #[serde(rename = "home")] // The stored name, kept for compatibility.
     pub dir: PathBuf,
     /// Whether the files are the user's own checkout.
@@ -91,7 +94,20 @@ impl WorkspaceLocation {
 
     /// The top of the workspace's files.
     pub fn root(&self, repository: &Repository) -> PathBuf {
-        if self.in_place { repository.root.clone() } else { self.dir.join(self.name()) }
+        if self.in_place {
+            return repository.root.clone();
+        }
+        self.slot().map_or_else(|| self.own_root(), |slot| slot.root())
+    }
+
+    /// The place of the files, or of the link to them, in the workspace's own folder.
+    fn own_root(&self) -> PathBuf {
+        self.dir.join(self.name())
+    }
+
+    /// The folder that holds the top of the files, unless in place.
+    pub(super) fn above_root(&self) -> PathBuf {
+        self.slot().map_or_else(|| self.dir.clone(), |slot| slot.dir)
     }
 
     /// Whether the workspace was set up completely.
@@ -102,16 +118,23 @@ impl WorkspaceLocation {
     /// Deletes the workspace and saves nothing. Where the user may have worked, use
     /// [`super::BackupGuard::remove`].
     pub fn remove(&self, repository: &Repository) -> Result<()> {
-        // It is renamed first, so that a crash leaves no half of it to be searched for the user's
-        // work.
+        let slot = self.slot();
+        let discarded = self.discard()?;
+        self.unregister(repository)?;
+        slot.map(|slot| slot.remove_if(pool::is_useless)).transpose()?;
+        remove_entry(&discarded)
+    }
+
+    /// Ends the workspace in one step, so that a crash leaves no half of it to be searched for the
+    /// user's work. Returns where its own folder is now, for the caller to remove.
+    pub(super) fn discard(&self) -> Result<PathBuf> {
         let discarded = self.dir.with_added_extension("discarded");
         remove_entry(&discarded)?;
         if std::fs::rename(&self.dir, &discarded).is_err() {
             remove_entry(&self.dir.join(UNTRACKED_RECORD))?;
             remove_entry(&self.dir)?;
         }
-        self.unregister(repository)?;
-        remove_entry(&discarded)
+        Ok(discarded)
     }
 
     /// Removes the linked worktree that earlier releases registered in the user's repository.

@@ -104,7 +104,7 @@ impl WorkspaceLocation {
         if let Some(objects) = read(self.git_dir().join("objects/info/alternates")) {
             return objects.parent().map(Into::into);
         }
-        let linked = read(self.dir.join(self.name()).join(".git"))?;
+        let linked = read(self.own_root().join(".git"))?;
         linked.parent().filter(|it| it.ends_with("worktrees"))?.parent().map(Into::into)
     }
 

@@ -87,6 +87,19 @@ impl GitConfig {
         Ok(Self { settings, mentions_signing })
     }
 
+    /// A hash of the settings that decide how git converts a file when it checks it out.
+    pub fn conversion_stamp(&self) -> u64 {
+        let converts = |key: &str| {
+            key.starts_with("filter.")
+                || matches!(
+                    key,
+                    "core.attributesfile" | "core.autocrlf" | "core.eol" | "core.symlinks"
+                )
+        };
+        let settings = self.settings.iter().filter(|it| converts(&it.key));
+        crate::text::stable_hash(settings.flat_map(|it| entry(&it.key, &it.value).into_bytes()))
+    }
+
     /// The text of the `config` file of the git directory at `folder`. It names no remote.
     pub fn for_workspace(
         &self,

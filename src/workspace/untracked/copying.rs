@@ -1,14 +1,16 @@
 //! Copies into a workspace what the user's checkout has and git does not.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet};
 use walkdir::WalkDir;
 
+use super::stamps::CheckoutDependencies;
 use crate::error::{Error, Result};
 use crate::process;
 use crate::text::{self, path::join};
-use crate::workspace::files::copy_file;
+use crate::workspace::files::{copy_file, have_same_content, is_backdated};
 use crate::workspace::{DependencyStore, Project, Workspace};
 
 impl Project {
@@ -50,38 +52,74 @@ fn glob_set(prefix: &str, patterns: &[String]) -> Result<GlobSet> {
 }
 
 impl Workspace {
-    /// Gives the workspace the dependencies among the checkout's `untracked` paths. Returns the
-    /// paths that it made.
+    /// Gives the workspace those of the `users` dependencies that it lacks. Returns the paths of all
+    /// their folders and files.
     pub(in crate::workspace) fn take_checkouts_dependencies(
         &self,
-        untracked: Vec<PathBuf>,
+        users: &CheckoutDependencies,
     ) -> Result<Vec<PathBuf>> {
-        let (users_root, mut copied) = (&self.repository().root, Vec::new());
-        for path in untracked {
-            match self.rules().store_at(users_root, &path) {
-                None => continue,
-                Some(_) if self.root.join(&path).exists() => continue,
-                Some(DependencyStore::Layered(it)) => (it.create)(users_root, &self.root, &path)?,
-                Some(_) => self.copy_from(users_root, &path)?,
+        let (users_root, mut taken) = (&self.repository().root, Vec::new());
+        for path in &users.stores {
+            match self.rules().store_at(users_root, path) {
+                _ if self.is_tracked_in_base(path)? => continue,
+                Some(DependencyStore::Layered(_)) if self.root.join(path).exists() => {}
+                Some(DependencyStore::Layered(it)) => (it.create)(users_root, &self.root, path)?,
+                _ if users_root.join(path).is_dir() => drop(self.files().make_folder(path)?),
+                _ => {}
             }
-            copied.push(path);
+            for (part, stamp) in users.parts.iter().filter(|(part, _)| part.starts_with(path)) {
+                self.copy_part(part, *stamp, part == path)?;
+            }
+            taken.push(path.clone());
         }
-        Ok(copied)
+        Ok(taken)
+    }
+
+    pub(in crate::workspace) fn is_tracked_in_base(&self, path: &Path) -> Result<bool> {
+        self.base().map_or(Ok(false), |base| self.repository().has_path(base, path))
+    }
+
+    /// Copies one of the checkout's untracked files, unless the workspace has an exact copy. A new
+    /// copy would make a compiler build again whatever includes the file.
+    pub(in crate::workspace) fn refresh_copy(&self, path: &Path) -> Result<()> {
+        let (users_root, copy) = (&self.repository().root, self.root.join(path));
+        let original = users_root.join(path);
+        let both = copy.symlink_metadata().ok().zip(original.symlink_metadata().ok());
+        let is_exact = both.is_some_and(|(ours, theirs)| {
+            ours.is_file()
+                && ours.nlink() == 1
+                && ours.mode() == theirs.mode()
+                && !is_backdated(&ours)
+        }) && self.files().resolve(path).is_ok_and(|real| real == copy)
+            && have_same_content(&copy, &original);
+        if is_exact { Ok(()) } else { self.copy_from(users_root, path) }
     }
 
     /// Copies the file or folder at `path` under `source` to the same path in the workspace. Links
-    /// stay links, and one that leads into `source` is pointed at the workspace.
+    /// stay links, and one that leads into `source` is pointed at the workspace. If `path` is
+    /// itself a link, it is followed, or the copy would lead back to the user's files.
     pub(in crate::workspace) fn copy_from(&self, source: &Path, path: &Path) -> Result<()> {
+        let follows_link = true;
+        self.copy_entry(source, path, follows_link)
+    }
+
+    /// [`Self::copy_from`], with a choice of whether a link at `path` itself is followed.
+    pub(in crate::workspace) fn copy_entry(
+        &self,
+        source: &Path,
+        path: &Path,
+        follows_link: bool,
+    ) -> Result<()> {
         let path: PathBuf = path.components().collect();
         self.files().make_way(&path)?;
-        // A top that is itself a link is followed, or the copy would lead back to the user's files.
         let top = source.join(&path);
-        for entry in WalkDir::new(&top).into_iter().flatten() {
+        for entry in WalkDir::new(&top).follow_root_links(follows_link).into_iter().flatten() {
             process::check_interrupt()?;
             let target = relocate(entry.path(), source, &self.root);
-            if entry.file_type().is_dir() || (entry.depth() == 0 && top.is_dir()) {
+            let is_followed = follows_link && entry.depth() == 0;
+            if entry.file_type().is_dir() || (is_followed && top.is_dir()) {
                 fs_err::create_dir_all(target)?;
-            } else if entry.file_type().is_file() || (entry.depth() == 0 && top.is_file()) {
+            } else if entry.file_type().is_file() || (is_followed && top.is_file()) {
                 copy_file(entry.path(), &target)?;
                 let mut menders = self.rules().all(|it| it.relocate_copy);
                 menders.try_for_each(|mend| mend(&target, source, &self.root))?;

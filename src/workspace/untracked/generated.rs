@@ -69,7 +69,7 @@ impl Workspace {
     pub(in crate::workspace) fn copy_generated(&self, tree: &TreeId) -> Result<()> {
         for path in &self.untracked.generated {
             if !self.repository().has_path(tree, path)? {
-                self.copy_from(&self.repository().root, path)?;
+                self.refresh_copy(path)?;
             }
         }
         Ok(())

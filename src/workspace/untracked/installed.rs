@@ -8,7 +8,7 @@ use crate::store::{Confined, entries, remove_entry};
 use crate::workspace::{DependencyStore, TreeId, Workspace};
 
 /// The folder in the workspace's directory for the sets that are not in use.
-const STORED_SETS: &str = "dependencies";
+pub(in crate::workspace) const STORED_SETS: &str = "dependencies";
 
 impl Workspace {
     /// The path of each `node_modules`, virtual environment and the like, from the repository's
@@ -74,7 +74,8 @@ impl Workspace {
     pub fn reset_dependencies(&mut self) -> Result<()> {
         remove_entry(&self.location.dir.join(STORED_SETS))?;
         self.remove_dependencies(&self.dependency_folders())?;
-        let copied = self.take_checkouts_dependencies(self.repository().git.untracked()?)?;
+        let users = self.repository().dependencies(&self.repository().git.untracked()?);
+        let copied = self.take_checkouts_dependencies(&users)?;
         if let Some(base) = self.base().cloned() {
             self.note_checkouts_manifests(&base)?;
         }

@@ -6,18 +6,18 @@
 
 pub(super) mod copying;
 mod generated;
-mod installed;
+pub(super) mod installed;
 pub(super) mod output;
 mod rewritten;
 mod setup;
 pub(super) mod stamps;
 
 use std::collections::BTreeSet;
-use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize, Serializer};
 
+use super::files::has_below;
 use super::{TreeId, Workspace};
 use crate::error::Result;
 use crate::store::{Confined, is_real_folder};
@@ -80,8 +80,7 @@ impl UntrackedFiles {
 
     /// Whether the folder `path` holds something that is kept.
     pub fn has_kept_in(&self, path: &Path) -> bool {
-        let mut later = self.kept.range::<Path, _>((Bound::Excluded(path), Bound::Unbounded));
-        later.next().is_some_and(|kept| kept.starts_with(path))
+        has_below(&self.kept, path)
     }
 
     /// Clears the untracked file or folder at `path`, except for what is kept or built in it.

@@ -9,11 +9,11 @@ use walkdir::WalkDir;
 
 use crate::store::entries;
 use crate::workspace::files::{content_hash, stamp};
-use crate::workspace::{DependencyStore, Repository, Workspace};
+use crate::workspace::{DependencyStore, Repository};
 
 /// A stamp for each *part* of some dependencies, by its path from the repository's root. A part is
 /// one entry of a dependency folder, such as a package, or else a single file.
-pub(in crate::workspace) type PartStamps = BTreeMap<PathBuf, u64>;
+pub type PartStamps = BTreeMap<PathBuf, u64>;
 
 /// The dependencies that the user's checkout has, as of one moment.
 #[derive(Debug, Default)]
@@ -76,19 +76,6 @@ impl Repository {
             (entry.path(), state).hash(&mut hasher);
         }
         hasher.finish()
-    }
-}
-
-impl Workspace {
-    /// A hash of the dependencies and the files that this workspace takes from the checkout. It is
-    /// the same from one command to the next, unless the user changes those.
-    pub fn dependencies_stamp(&self) -> u64 {
-        let repository = self.repository();
-        // If git fails, the stamp equals no other.
-        let untracked = repository.git.untracked();
-        let installed =
-            untracked.map_or(fastrand::u64(..), |it| repository.dependencies(&it).stamp);
-        installed ^ repository.stamp_of_files(&self.copied_files)
     }
 }
 

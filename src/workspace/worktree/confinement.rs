@@ -29,6 +29,9 @@ impl Workspace {
 
     /// The environment for a role that only reads. It can write the handoff folder, for its reply.
     pub fn reading_environment(&self) -> Result<Environment> {
+        if self.sandbox.mechanism.is_none() {
+            self.expose_caches()?;
+        }
         let mut env = self.environment();
         self.own_folders().iter().for_each(|folder| env.allow(folder, Access::Read));
         env.allow(self.handoff_folder()?, Access::Write);
@@ -49,6 +52,7 @@ impl Workspace {
         let main_checkout = git_dir.parent().filter(|_| git_dir.ends_with(".git"));
         let mut read_only = vec![repository.root.clone(), git_dir.clone(), dir.clone()];
         read_only.extend(main_checkout.map(Into::into));
+        read_only.push(self.location.above_root());
         // Other workspaces hold other projects' copied secrets, and the other racers' attempts.
         let mut hidden = WorkspaceLocation::parent_folders().unwrap_or_default();
         hidden.extend(dir.parent().map(Into::into));
@@ -90,7 +94,7 @@ mod tests {
         let project = Project::around(&checkout, repository.rules()).unwrap();
         let location = WorkspaceLocation { dir: dir.path().join("home"), in_place: false };
         let head = repository.head().unwrap();
-        let workspace = Workspace::create(&project, &location, &head, &[]).unwrap();
+        let workspace = Workspace::create(&project, &location, &head, &Default::default()).unwrap();
         let config = repository.common_dir.join("config");
 
         assert!(!workspace.folders().hidden.contains(&config));

@@ -27,10 +27,12 @@ use super::backup::guard::{BackupGuard, StopMarker};
 use super::in_place::guard::CheckoutGuard;
 use super::location::{INDEX, UNTRACKED_RECORD, create_private_folder};
 use super::repository::{Git, git_config::GitConfig};
+use super::reuse::CacheLedger;
 use super::untracked::UntrackedFiles;
+use super::untracked::stamps::CheckoutDependencies;
 use super::{CommitId, Project, Repository, TreeId, WorkspaceLocation, WorkspaceRuleSet};
+use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::process;
 use crate::sandbox::Sandbox;
 use crate::store::{Confined, is_real_folder, read_json, remove_entry};
 
@@ -60,6 +62,10 @@ pub struct Workspace {
     pub sandbox: Sandbox,
     /// Whether the user's git settings mention signing commits or tags.
     pub(super) user_signs: bool,
+    /// A hash of the user's git settings that convert files when they are checked out.
+    pub(super) conversion_stamp: u64,
+    /// What is known about the caches. `None` in place, where they are the user's.
+    pub(super) ledger: Option<Mutex<CacheLedger>>,
     /// In place, the guard that saves the user's work before anything overwrites it.
     pub(super) guard: Option<CheckoutGuard>,
     /// In a run's workspace, the marker that records when this process stopped working there.
@@ -74,14 +80,14 @@ impl Workspace {
         project: &Project,
         location: &WorkspaceLocation,
         commit: &CommitId,
-        copy: &[String],
+        config: &Config,
         backup_guard: &BackupGuard,
     ) -> Result<Option<Self>> {
         backup_guard.back_up(location)?;
         let Some(untracked) = read_json(&location.dir.join(UNTRACKED_RECORD)) else {
             return Ok(None);
         };
-        let mut workspace = Self::at(project, location, copy)?;
+        let mut workspace = Self::at(project, location, &config.workspace.copy)?;
         workspace.untracked = untracked;
         for stale in ["index.lock", SCRATCH, readers::READERS] {
             remove_entry(&location.dir.join(stale))?;
@@ -95,6 +101,7 @@ impl Workspace {
             && location.dir.join(INDEX).exists()
             && workspace.git.ask(&["write-tree"]).is_ok_and(|tree| tree.is_some());
         if is_complete && !location.in_place {
+            workspace.reopen_ledger(config)?;
             workspace.follow_checkout()?;
             workspace.remove_submodules_git_dirs()?;
             workspace.detach_at(commit)?;
@@ -103,17 +110,21 @@ impl Workspace {
         Ok(is_complete.then_some(workspace))
     }
 
-    /// Checks out `commit` and copies the dependencies from the checkout.
+    /// Checks out `commit` and copies the dependencies from the checkout, as far as the last
+    /// workspace of this project has not left them.
     /// [`Workspace::finish_setup`] completes the workspace.
     pub fn create(
         project: &Project,
         location: &WorkspaceLocation,
         commit: &CommitId,
-        copy: &[String],
+        config: &Config,
     ) -> Result<Self> {
         location.remove(&project.repository)?;
         create_private_folder(&location.dir)?;
-        let mut workspace = Self::at(project, location, copy)?;
+        if !location.in_place {
+            location.take_slot(project, config.limits.max_workspace_cache.as_u64())?;
+        }
+        let mut workspace = Self::at(project, location, &config.workspace.copy)?;
         let tree = project.repository.tree_of(commit)?;
         workspace.untracked.base = Some(tree.clone());
         if location.in_place {
@@ -122,18 +133,18 @@ impl Workspace {
             workspace.keep_ignored_files()?;
             return Ok(workspace);
         }
-        let (added, users_files) =
-            process::both(|| workspace.check_out(commit), || project.repository.git.untracked());
-        added?;
-        let copied_nothing = workspace.take_untracked_files(&tree, users_files?)?.is_empty()
-            && workspace.untracked.generated.is_empty();
+        let users = workspace.take_over_files(commit, config)?;
+        let copied_nothing = workspace.take_untracked_files(&tree, &users)?.is_empty()
+            && workspace.untracked.generated.is_empty()
+            && !workspace.has_finished_install();
+        workspace.note_dependencies_stamp(&users);
         *workspace.cache() =
             TreeCache { tree: Some(tree), scan: copied_nothing.then(Scan::restored) };
         Ok(workspace)
     }
 
-    fn check_out(&self, commit: &CommitId) -> Result<()> {
-        fs_err::create_dir(&self.root)?;
+    pub(super) fn check_out(&self, commit: &CommitId) -> Result<()> {
+        fs_err::create_dir_all(&self.root)?;
         let git = self.git.with_index_checksum();
         git.run(&["read-tree", "--reset", "-u", &commit.0]).map_err(explain_checkout)?;
         let Some(mut git_dir) = self.own_git_dir() else { return Ok(()) };
@@ -146,9 +157,9 @@ impl Workspace {
     fn take_untracked_files(
         &mut self,
         base: &TreeId,
-        users_files: Vec<PathBuf>,
+        users: &CheckoutDependencies,
     ) -> Result<Vec<PathBuf>> {
-        let mut copied = self.take_checkouts_dependencies(users_files)?;
+        let mut copied = self.take_checkouts_dependencies(users)?;
         let has_packages = |it: &PathBuf| self.repository().root.join(it).is_dir();
         let may_be_elsewhere =
             |store: &_| matches!(store, Layered(it) if (it.has_dependencies)(&self.dir));
@@ -162,7 +173,7 @@ impl Workspace {
         self.untracked.by_products.extend(copied.iter().cloned());
         for folder in self.build_folders() {
             match folder.kept_part {
-                Some(part) => self.keep(&folder.path.join(part)),
+                Some(_) => self.keep(&folder.kept_path()),
                 None => self.keep_as_by_product(&folder.path),
             }
         }
@@ -197,6 +208,8 @@ impl Workspace {
             copied_files,
             sandbox: Sandbox::default(),
             user_signs: config.mentions_signing,
+            conversion_stamp: config.conversion_stamp(),
+            ledger: None,
             guard: None,
             stop_marker: None,
         })

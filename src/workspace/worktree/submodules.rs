@@ -13,7 +13,7 @@ use crate::workspace::{CommitId, Repository, Workspace, WorkspaceLocation};
 
 /// The folder, beside the workspace and laid out like it, that has Karajan's index of each
 /// submodule in the place of its `.git`.
-const INDEXES: &str = "submodules";
+pub const INDEXES: &str = "submodules";
 
 /// The submodules that have been checked out, nested ones too, by their folders in the workspace.
 #[derive(Debug, Default)]
@@ -40,10 +40,15 @@ pub fn list(git: &Git) -> Result<BTreeMap<PathBuf, CommitId>> {
 /// The submodules that any process checked out at `location`: each one's folder, and Karajan's
 /// index of it.
 pub fn checked_out(location: &WorkspaceLocation) -> Vec<(PathBuf, PathBuf)> {
-    let indexes = location.dir.join(INDEXES);
+    indexes_in(&location.dir, &location.above_root())
+}
+
+/// [`checked_out`] for a workspace with this own folder, whose root is in `above_root`.
+pub fn indexes_in(own_folder: &Path, above_root: &Path) -> Vec<(PathBuf, PathBuf)> {
+    let indexes = own_folder.join(INDEXES);
     let files = crate::workspace::files::files_under(&indexes).map(walkdir::DirEntry::into_path);
     let with_folder = |index: PathBuf| {
-        Some((location.dir.join(index.parent()?.strip_prefix(&indexes).ok()?), index))
+        Some((above_root.join(index.parent()?.strip_prefix(&indexes).ok()?), index))
     };
     files.filter(|file| file.ends_with(".git")).filter_map(with_folder).collect()
 }
@@ -52,7 +57,7 @@ impl Workspace {
     /// Checks out every submodule. That also undoes edits inside them, which no commit of the outer
     /// repository could deliver. A submodule that the user has not checked out is left to
     /// `workspace.setup`.
-    pub(super) fn check_out_submodules(&self) -> Result<()> {
+    pub(in crate::workspace) fn check_out_submodules(&self) -> Result<()> {
         let Some(mut git_dir) = self.own_git_dir() else { return Ok(()) };
         let mut submodules = self.submodules.lock().unwrap_or_else(PoisonError::into_inner);
         git_dir.keeps_modules =
@@ -79,7 +84,7 @@ impl Workspace {
 
     /// Whether `folder` is a folder with no link on the way to it.
     fn is_real_folder(&self, folder: &Path) -> bool {
-        folder.ancestors().take_while(|it| *it != self.location.dir).all(is_real_folder)
+        folder.ancestors().take_while(|it| it.starts_with(&self.root)).all(is_real_folder)
     }
 }
 
@@ -109,7 +114,11 @@ impl Submodules {
                 }
             };
             checkout.git.run(&["read-tree", "--reset", "-u", &commit.0])?;
-            checkout.git.run(&["clean", "--quiet", "--force", "--force", "-d"])?;
+            let mut clean =
+                ["clean", "--quiet", "--force", "--force", "-d"].map(String::from).to_vec();
+            // Bytecode goes even if it is ignored, since it could be that of another commit.
+            clean.extend(git.rules.words(|it| it.bytecode).map(|it| format!("--exclude=!{it}")));
+            checkout.git.run(&clean)?;
             if !checkout.git_dir.is_at(&commit) {
                 checkout.git_dir.set_head(&commit, &checkout.index)?;
             }
@@ -123,8 +132,8 @@ impl Submodules {
 
 impl SubmoduleCheckout {
     fn new(repository: &Repository, ours: &Path, location: &WorkspaceLocation) -> Result<Self> {
-        let folder =
-            location.dir.join(INDEXES).join(ours.strip_prefix(&location.dir).unwrap_or(ours));
+        let inside = ours.strip_prefix(location.above_root()).unwrap_or(ours);
+        let folder = location.dir.join(INDEXES).join(inside);
         fs_err::create_dir_all(&folder)?;
         // No folder that git tracks has this name, so none for a nested submodule is in the way.
         let index = folder.join(".git");

@@ -3,15 +3,19 @@
 //! The workspace has an index of its own, so nothing that an agent does to git's index or HEAD can
 //! hide an edit.
 
+use std::cell::RefCell;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{MutexGuard, PoisonError};
+use std::time::SystemTime;
 
 use super::scan::Scan;
 use super::submodules;
 use crate::error::Result;
-use crate::store::remove_entry;
+use crate::store::{is_real_folder, remove_entry};
 use crate::workspace::admission::candidates::ChangeInspector;
 use crate::workspace::admission::{Admission, ExcludedPath, Staged};
+use crate::workspace::files::is_backdated;
 use crate::workspace::in_place::Intent;
 use crate::workspace::repository::is_nested_repository;
 use crate::workspace::{TreeEdit, TreeId, Workspace};
@@ -52,6 +56,10 @@ impl Workspace {
         let TreeCache { tree, scan } = std::mem::take(&mut *cache);
         let scan = self.scan(scan.filter(|_| tree.is_some()))?;
         let admission = self.admit(self.changed_files(&scan)?)?;
+        if self.guard.is_none() {
+            self.note_edited(&admission.admitted);
+            admission.admitted.iter().for_each(|path| self.correct_time_of(path));
+        }
         let tree = match tree {
             Some(unchanged) if admission.admitted.is_empty() => unchanged,
             _ => self.git.record(&admission.admitted)?,
@@ -64,6 +72,17 @@ impl Workspace {
         }
         *cache = TreeCache { tree: Some(tree.clone()), scan };
         Ok((tree, admission.excluded))
+    }
+
+    /// Gives an edited file the present time if it claims to be older, since a compiler would take
+    /// its last build for up to date.
+    fn correct_time_of(&self, path: &Path) {
+        let found = self.root.join(path).symlink_metadata();
+        if found.is_ok_and(|it| it.is_file() && it.nlink() == 1 && is_backdated(&it)) {
+            // If this fails, the proof still checks the file out again.
+            let _ =
+                self.files().open(path).and_then(|it| it.file().set_modified(SystemTime::now()));
+        }
     }
 
     fn admit(&self, changed: Vec<PathBuf>) -> Result<Admission> {
@@ -121,7 +140,7 @@ impl Workspace {
     }
 
     /// Sets the workspace to `tree`. Afterwards it has that tree's files, the dependencies, the
-    /// last build's output, and nothing else. Whatever was done to its own git directory is undone.
+    /// last build's output, the caches of Karajan's own test runs, and nothing else. Whatever was done to its own git directory is undone.
     /// A file that is rewritten gets a new time, so that build tools notice.
     pub fn restore(&self, tree: &TreeId) -> Result<()> {
         if let Some(guard) = &self.guard {
@@ -130,6 +149,8 @@ impl Workspace {
         let mut cache = self.cache();
         let TreeCache { tree: before, scan } = std::mem::take(&mut *cache);
         self.clear_handoff()?;
+        let was_exposed = self.discard_foreign_builds()?;
+        let (scan, has_bytecode) = (scan.filter(|_| !was_exposed), self.switch_test_caches(tree)?);
         let is_same = before.as_ref() == Some(tree);
         // A checkout looks at the tracked files anyway, so another tree calls for no scan.
         let scan = if is_same { Some(self.scan(scan)?) } else { scan.filter(Scan::is_current) };
@@ -140,14 +161,12 @@ impl Workspace {
                 _ => {
                     self.reset_submodules_git_dirs()?;
                     self.git.run(&["read-tree", "--reset", "-u", &tree.0])?;
-                    if was_restored { Vec::new() } else { self.git.untracked()? }
+                    if was_restored && !has_bytecode { Vec::new() } else { self.git.untracked()? }
                 }
             };
-            let remove = |_: &Path, file: &Path| remove_entry(file);
-            untracked
-                .iter()
-                .try_for_each(|path| self.untracked.sweep(&self.root, path, &remove))?;
+            let bytecode = self.remove_untracked(&untracked)?;
             self.restore_untracked(tree)?;
+            self.remove_stale_bytecode(&bytecode)?;
         }
         if let Some(mut git_dir) = self.own_git_dir() {
             git_dir.reset()?;
@@ -156,25 +175,41 @@ impl Workspace {
         Ok(())
     }
 
+    /// Removes the `untracked` paths, but for what is kept or built. Returns the folders of bytecode
+    /// that it came across, which it leaves.
+    fn remove_untracked(&self, untracked: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        let bytecode = RefCell::new(Vec::new());
+        let remove = |path: &Path, file: &Path| {
+            if self.rules().is_bytecode(path) && is_real_folder(file) {
+                bytecode.borrow_mut().push(path.into());
+                return Ok(());
+            }
+            remove_entry(file)
+        };
+        untracked.iter().try_for_each(|path| self.untracked.sweep(&self.root, path, &remove))?;
+        Ok(bytecode.into_inner())
+    }
+
     /// Puts back what no tree holds: the submodules' files, the generated files and the copied
     /// files.
     pub(in crate::workspace) fn restore_untracked(&self, tree: &TreeId) -> Result<()> {
         self.files().make_folder(&self.dir)?;
         self.check_out_submodules()?;
         self.copy_generated(tree)?;
-        self.copied_files.iter().try_for_each(|path| self.copy_from(&self.repository().root, path))
+        self.copied_files.iter().try_for_each(|path| self.refresh_copy(path))
     }
 
     /// Makes the next [`Workspace::restore`] check these files out again, so that the tests see the
-    /// stored content, which a clean filter may have changed.
+    /// stored content, which a clean filter may have changed. A file that git itself wrote stays as
+    /// it is, so that nothing is compiled again for it.
     pub fn force_fresh_checkout_of<'a>(&self, paths: impl Iterator<Item = &'a Path>) -> Result<()> {
         if let Some(guard) = &self.guard {
             self.back_up_edits(guard, Intent::Overwrite)?;
             self.cache().tree = None;
             return self.withdraw_files(guard, paths);
         }
-        self.cache().tree = None;
-        let files = paths.map(|path| self.root.join(path));
+        let paths = paths.filter(|path| self.claim_for_checkout(path));
+        let files = paths.map(|path| self.root.join(path)).inspect(|_| self.cache().tree = None);
         let is_inside = |file: &PathBuf| file.canonicalize().is_ok_and(|real| real == *file);
         files.filter(|it| it.is_file() && is_inside(it)).try_for_each(|it| remove_entry(&it))
     }
@@ -248,7 +283,7 @@ mod tests {
         let head = repository.head().unwrap();
         let project = Project::around(&checkout, repository.rules()).unwrap();
         let location = WorkspaceLocation { dir: dir.join("home"), in_place: false };
-        let workspace = Workspace::create(&project, &location, &head, &[]).unwrap();
+        let workspace = Workspace::create(&project, &location, &head, &Default::default()).unwrap();
         (workspace, repository.tree_of(&head).unwrap())
     }
 

@@ -164,7 +164,7 @@ impl AgentCaller<'_, '_> {
         raw_log.line(&format!("{heading}\n{prompt}\n=== its output ==="))?;
         self.recorder.record(Event::Began { role, step, attempt, agent: Some(name.clone()) })?;
         let env = if role.edits_files() {
-            workspace.begin_agent_edits();
+            workspace.begin_agent_edits()?;
             workspace.environment()
         } else {
             workspace.reading_environment()?

@@ -39,7 +39,7 @@ impl AgentCaller<'_, '_> {
                 continue;
             }
             if role.edits_files() {
-                workspace.begin_agent_edits();
+                workspace.begin_agent_edits()?;
             }
             self.store_reply(role)?;
             // The held-out tests are in the run's folder now, and must be nowhere else.
