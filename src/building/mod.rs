@@ -143,15 +143,13 @@ impl<'c> TreeBuilder<'c> {
         !self.state.not_installed.contains_key(tree)
     }
 
-    /// Records which files the base's tests wrote. Call it right after they ran. Returns `true` if
-    /// the baseline must not be cached, because the tests write or need untracked files.
-    pub fn note_by_products(&mut self) -> Result<bool> {
-        let found_any = self.workspace.record_by_products()?;
-        if found_any {
+    /// Records which files the base's tests wrote. Call it right after they ran.
+    pub fn note_by_products(&mut self) -> Result<()> {
+        if self.workspace.record_by_products()? {
             self.state.has_seen_by_products = true;
             self.save()?;
         }
-        Ok(found_any || self.state.has_asked_for_files)
+        Ok(())
     }
 
     /// A hash that changes when the user's installed dependencies or the files copied from the

@@ -1,15 +1,14 @@
 //! Measures the tests on a base, and tells the user what to fix if the results cannot serve as a
 //! baseline.
 
-use std::path::Path;
+use std::sync::Arc;
 
 use super::{Judge, TreeResults};
 use crate::error::{Error, Result};
 use crate::process::SandboxDenial;
 use crate::proof::{SuiteProblem, SuiteProblemKind};
 use crate::runner::{SuiteErrorKind, TestFailureKind};
-use crate::store::write_atomically;
-use crate::testing::{TestRequest, TestResults, Variant};
+use crate::testing::{TestMemory, TestRequest, TestResults, Variant};
 use crate::workspace::TreeId;
 
 /// How often the tests are run again with more generated files from the checkout. One generated
@@ -24,27 +23,16 @@ pub struct BaseResults {
 }
 
 impl Judge<'_, '_, '_> {
-    /// Runs the tests on `base`. If the file `cache` has results, those are used instead. New
-    /// results are saved there if they are fit for reuse.
-    pub fn measure_base(&mut self, base: &TreeId, cache: Option<&Path>) -> Result<BaseResults> {
+    /// Runs the tests on `base`, and keeps the results for later commands if they are fit for that.
+    pub fn measure_base(&mut self, base: &TreeId) -> Result<BaseResults> {
         self.builder.prepare(base, self.sink)?;
         let mut measured = self.find_suites()?;
-        let cached = cache.and_then(|path| serde_json::from_slice(&std::fs::read(path).ok()?).ok());
-        let fits = |it: &TreeResults| it.suites == measured.suites && it.duration_ms.is_some();
-        if let Some(cached) = cached.filter(fits) {
-            self.sink.log.line("The baseline of this tree is known from an earlier run.")?;
-            tracing::debug!("the baseline is known from an earlier run: {}", cached.results);
-            let measured = TreeResults { is_recalled: true, ..cached };
-            self.changes.record_reported_tests(&measured.suites, measured.results.cases());
-            return Ok(BaseResults { measured, problems: Vec::new() });
-        }
-        // Results are not reused if the tests write files or need generated ones, because a later
-        // run has to find those files for itself.
-        let mut is_reusable = !self.measure(base, &mut measured)?;
+        self.measure(base, &mut measured)?;
         for _ in 0..MOST_TRIES_WITH_MORE_FILES {
             let Some(better) = self.with_missing_files(base, &measured)? else { break };
             measured = better;
-            is_reusable = false;
+            // Whatever ran before did so without these files.
+            *self.memory = TestMemory::default();
         }
         let TreeResults { suites, results, .. } = &measured;
         self.changes.record_reported_tests(suites, results.cases());
@@ -54,23 +42,19 @@ impl Judge<'_, '_, '_> {
             let note = format!("\nNote: {}.", SandboxDenial::Unknown.with_remedy());
             problems.iter_mut().for_each(|problem| problem.message.push_str(&note));
         }
-        // A failure may be due to the machine, and be gone by the next run.
-        is_reusable &= results.failures().is_empty() && results.failed_checks().next().is_none();
-        if let Some(path) = cache.filter(|_| is_reusable && problems.is_empty()) {
-            write_atomically(path, &serde_json::to_vec(&measured)?[..])?;
-        }
+        self.keep_as_baseline(base, &measured, false)?;
         Ok(BaseResults { measured, problems })
     }
 
-    /// Runs the suites of `measured` on `base`, and fills in their results. Returns whether the
-    /// tests wrote files.
-    fn measure(&mut self, base: &TreeId, measured: &mut TreeResults) -> Result<bool> {
+    /// Runs the suites of `measured` on `base`, fills in their results, and records the files that
+    /// the tests wrote.
+    fn measure(&mut self, base: &TreeId, measured: &mut TreeResults) -> Result<()> {
         let mut context = self.proof_context(&measured.suites, &TreeResults::default())?;
         let request = TestRequest::new("the baseline", base).with_script_checks();
-        let results = context.tests.run(request.on(Variant::Baseline))?;
+        let results = context.tests.run(request.on(Variant::Baseline).afresh())?;
         let duration = context.tests.suite_duration();
         drop(context);
-        measured.set_results(std::rc::Rc::unwrap_or_clone(results), duration);
+        measured.set_results(Arc::unwrap_or_clone(results), duration);
         self.builder.note_by_products()
     }
 

@@ -2,17 +2,19 @@
 //! the proof, and then the linters and scanners.
 //!
 //! Start at [`Judge::measure_base`], which runs the tests on the base, and [`Judge::prove_claim`],
-//! which proves a change against those results. No agent takes part: the role that rules on
+//! which proves a change against those results. `recall.rs` has the ways to a baseline that cost
+//! less. No agent takes part: the role that rules on
 //! exceptions is the *arbiter*.
 
 mod analysis;
 mod baseline;
+mod cache;
 mod excluded_files;
+mod reach;
+mod recall;
 mod sandbox_notes;
 mod suites;
 mod tree_results;
-
-use std::path::PathBuf;
 
 pub use analysis::{leaked_secrets, run_checks};
 pub use baseline::{BaseResults, no_baseline_error};
@@ -24,9 +26,10 @@ use crate::config::Role;
 use crate::error::Result;
 use crate::languages::Suite;
 use crate::proof::{
-    Claim, Fault, LineClaim, LineProof, Objection, ProofContext, ProofResult, prove, prove_lines,
+    Claim, Fault, FinishedProof, LineClaim, LineProof, Objection, ProofContext, ProofResult, prove,
+    prove_lines,
 };
-use crate::testing::{TestExecutor, TestHistory, WorkspaceHost};
+use crate::testing::{TestExecutor, TestMemory, TestResults, WorkspaceHost};
 use crate::workspace::{Repository, TreeId};
 
 /// Measures and judges trees in one workspace, for as long as one stage lasts.
@@ -34,17 +37,31 @@ pub struct Judge<'a, 'c, 'm> {
     builder: &'a mut TreeBuilder<'c>,
     changes: &'a ChangeStore,
     sink: &'a mut ProgressSink<'m>,
+    memory: &'a mut TestMemory,
     repository: Repository,
-    /// The file in which a run keeps its [`TestHistory`].
-    history: Option<PathBuf>,
 }
 
 /// The result of the proof on one tree, with the test results that it rests on.
+#[derive(Default)]
 pub struct MeasuredProof {
     pub proof: ProofResult,
+    /// The results on the claim's `step_base`, with what the proof has measured of them.
+    pub before: TestResults,
     /// The tree's suites and their results. The results are empty if the proof stopped before the
     /// whole suite ran.
     pub after: TreeResults,
+    /// Whether the claim has to be proved again, after [`Judge::measure_base`].
+    pub needs_baseline: bool,
+}
+
+/// The suites that a proof has to run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SuiteScope {
+    All,
+    /// All, unless the tests fail in one that the change can reach.
+    ReachedFirst,
+    /// Only those that the change can reach. The others keep their results from before the change.
+    Reached,
 }
 
 impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
@@ -52,15 +69,20 @@ impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
         builder: &'a mut TreeBuilder<'c>,
         changes: &'a ChangeStore,
         sink: &'a mut ProgressSink<'m>,
-        history: Option<PathBuf>,
+        memory: &'a mut TestMemory,
     ) -> Self {
         let repository = builder.workspace.repository().clone();
-        Self { builder, changes, sink, repository, history }
+        Self { builder, changes, sink, memory, repository }
     }
 
     /// Installs, builds, scans for secrets and proves a claim. [`run_checks`] does the rest of the
     /// sequence. `before` has the suites and the results of the claim's `step_base`.
-    pub fn prove_claim(&mut self, claim: &Claim, before: &TreeResults) -> Result<MeasuredProof> {
+    pub fn prove_claim(
+        &mut self,
+        claim: &Claim,
+        before: &TreeResults,
+        scope: SuiteScope,
+    ) -> Result<MeasuredProof> {
         let edited = self.changes.between(claim.step_base, claim.tree)?;
         let paths = edited.files.iter().map(ChangedFile::exact_path);
         self.builder.workspace.force_fresh_checkout_of(paths)?;
@@ -69,20 +91,25 @@ impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
             Readiness::BuildFailed(output) => vec![Objection::new(Fault::Build, "", output)],
             Readiness::Ready => Vec::new(),
         };
-        let mut after = self.suites_after(before);
+        let after = self.suites_after(before);
         self.changes.record_reported_tests(&after.suites, &[]);
         let whole = self.changes.between(claim.run_base, claim.tree)?;
         objections.extend(leaked_secrets(&whole, self.builder.config));
         if let Some(objection) = objections.first() {
             tracing::debug!("the proof is skipped: {objection}");
+            let needs_baseline = before.is_recalled && objection.fault == Fault::Build;
             let proof = ProofResult { objections, ..ProofResult::default() };
-            return Ok(MeasuredProof { proof, after });
+            return Ok(MeasuredProof { proof, after, needs_baseline, ..MeasuredProof::default() });
         }
-        let mut context = self.proof_context(&after.suites, before)?;
-        let (mut proof, results) = prove(&mut context, claim)?;
-        let duration = context.tests.suite_duration();
-        drop(context);
-        after.set_results(results, duration);
+        let mut measured = match self.prove_where_reached(claim, before, &after, scope)? {
+            Some(measured) => measured,
+            None => self.prove_in(claim, before, after)?,
+        };
+        let MeasuredProof { proof, after, needs_baseline, .. } = &mut measured;
+        if *needs_baseline {
+            tracing::debug!("the proof needs the whole suite's results on the base");
+            return Ok(measured);
+        }
         // The proof tried other trees. The agents and analysers must find the claim's tree in the
         // workspace.
         self.builder.prepare(claim.tree, self.sink)?;
@@ -90,8 +117,28 @@ impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
         proof.evidence.generated = notes.generated;
         proof.evidence.not_checked.extend(notes.not_checked);
         proof.evidence.not_checked.extend(after.unchecked.iter().map(ToString::to_string));
-        sandbox_notes::add_to(&mut proof, &self.builder.suspected_denials);
-        Ok(MeasuredProof { proof, after })
+        sandbox_notes::add_to(proof, &self.builder.suspected_denials);
+        if proof.objections.is_empty() && !proof.evidence.lacks_suites {
+            let writes_files = self.memory.trees_that_write.contains(claim.tree);
+            self.keep_as_baseline(claim.tree, after, writes_files)?;
+        }
+        Ok(measured)
+    }
+
+    /// Applies the rules of the proof with the suites of `after`, and fills in their results.
+    fn prove_in(
+        &mut self,
+        claim: &Claim,
+        before: &TreeResults,
+        mut after: TreeResults,
+    ) -> Result<MeasuredProof> {
+        let mut context = self.proof_context(&after.suites, before)?;
+        let finished = prove(&mut context, claim)?;
+        let duration = context.tests.suite_duration();
+        drop(context);
+        after.set_results(finished.after, duration);
+        let FinishedProof { result: proof, before, needs_baseline, .. } = finished;
+        Ok(MeasuredProof { proof, before, after, needs_baseline })
     }
 
     /// Proves the lines of a whole change for which [`Self::prove_claim`] holds. `after` has the
@@ -123,10 +170,13 @@ impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
     ) -> Result<ProofContext<'l>> {
         let (config, scratch) = (self.builder.config, self.builder.workspace.scratch_parent()?);
         let host = WorkspaceHost { builder: self.builder, sink: self.sink };
-        let history = self.history.as_deref().map(TestHistory::open).unwrap_or_default();
-        let earlier = before.duration();
-        let timeout = config.limits.timeout_for(Role::TestRun);
-        let tests = TestExecutor::new(Box::new(host), suites, history, timeout, earlier);
+        let tests = TestExecutor {
+            host: Box::new(host),
+            suites,
+            memory: self.memory,
+            timeout: config.limits.timeout_for(Role::TestRun),
+            earlier_duration: before.duration(),
+        };
         let (changes, repository) = (self.changes, &self.repository);
         Ok(ProofContext { tests, changes, repository, config, scratch })
     }

@@ -13,7 +13,7 @@ use crate::testing::TestResults;
 pub struct TreeResults {
     pub suites: Vec<Suite>,
     pub results: TestResults,
-    /// Whether the results come from an earlier run. The machine may have changed since.
+    /// Whether the results come from an earlier command. The machine may have changed since.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_recalled: bool,
     /// Whether the tree's tests cannot run, so that the change must repair them.

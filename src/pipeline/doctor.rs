@@ -210,6 +210,7 @@ fn check_baseline(
     let mut builder = TreeBuilder::new(workspace, config, sandbox)?;
     builder.set_up(&base, &mut sink)?;
     let BaseResults { measured, problems } =
-        Judge::new(&mut builder, &changes, &mut sink, None).measure_base(&base, None)?;
+        Judge::new(&mut builder, &changes, &mut sink, &mut Default::default())
+            .measure_base(&base)?;
     problems.first().map_or(Ok(measured), |it| Err(no_baseline_error(it, Some(IF_TO_BE_REPAIRED))))
 }

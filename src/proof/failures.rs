@@ -1,10 +1,10 @@
 //! Decides why a test fails: because of the change, because it failed already, or by chance.
 
 use std::collections::HashSet;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::test_diff::TestDiff;
-use super::{Fault, Prover, Side};
+use super::{Company, Fault, Prover, Side};
 use crate::error::Result;
 use crate::runner::{TestCase, TestFailureKind};
 use crate::testing::{TestOutcome, TestRequest, TestResults, files_of};
@@ -68,13 +68,21 @@ impl Prover<'_, '_> {
         without_change: &mut Rerun,
     ) -> Result<Vec<CasePair<'r>>> {
         let mut known: Vec<CasePair> = failing.extract_if(.., |(old, _)| old.is_failed()).collect();
-        let (history, step_base) = (&self.context.tests.history, self.claim.step_base);
+        let (history, step_base) = (&self.context.tests.memory.history, self.claim.step_base);
         let is_confirmed = |old: &TestCase| {
             history.failures(old, step_base) > 0 && !history.has_passed(old, step_base)
         };
         let unconfirmed = known.iter().map(|(old, _)| *old).filter(|old| !is_confirmed(old));
         let unconfirmed: Vec<&TestCase> = unconfirmed.collect();
-        let again = self.rerun(without_change, &unconfirmed, |it| it.is_passed())?;
+        let mut again = self.run_on_base(&unconfirmed)?;
+        if unconfirmed.iter().all(|old| again.outcome_of(old).is_failed()) {
+            let failed = unconfirmed.iter().filter(|_| again.was_narrowed());
+            self.context.tests.memory.history.record(step_base, failed.copied())?;
+        } else if self.context.tests.is_selective(files_of(unconfirmed.clone()).as_deref()) {
+            // A test may fail only after others, so the whole suite decides.
+            without_change.needs_whole_suite = true;
+            again = self.rerun(without_change, &unconfirmed, |it| it.is_passed())?;
+        }
         failing.extend(known.extract_if(.., |(old, _)| again.outcome_of(old).is_passed()));
         for (_, new) in known {
             self.excuse(new);
@@ -118,9 +126,9 @@ impl Prover<'_, '_> {
         rerun: &mut Rerun,
         cases: &[&TestCase],
         differs: impl Fn(TestOutcome) -> bool,
-    ) -> Result<Rc<TestResults>> {
+    ) -> Result<Arc<TestResults>> {
         if cases.is_empty() {
-            return Ok(Rc::default());
+            return Ok(Arc::default());
         }
         let request = TestRequest::new(rerun.what, rerun.tree).with_ids_of(rerun.first);
         let request = request.afresh().alone();
@@ -140,7 +148,7 @@ impl Prover<'_, '_> {
         let own: HashSet<_> = diff.own.iter().map(|case| case.key()).collect();
         let mut own_failed = Vec::new();
         for case in diff.after.passed() {
-            match self.context.tests.history.failures(case, self.claim.tree) {
+            match self.context.tests.memory.history.failures(case, self.claim.tree) {
                 0 => {}
                 _ if own.contains(&case.key()) => own_failed.push(case),
                 count @ FAILURES_TO_BLAME.. => {
@@ -157,11 +165,11 @@ impl Prover<'_, '_> {
                 TestRequest::new("the new tests", self.claim.tree).files(files.as_deref());
             let alone = self.run(request.with_ids_of(diff.after).afresh())?;
             // A test that depends on earlier tests fails alone on any source, and is not flaky.
-            let dependent =
-                own_failed.extract_if(.., |case| alone.outcome_of(case).is_failed()).count();
-            self.needs_whole_suite = dependent > 0;
-            if !self.context.tests.is_selective(files.as_deref()) && dependent > 0 {
-                self.object(Fault::Flaky, files.unwrap_or_default().join(", "), FLAKY);
+            if own_failed.extract_if(.., |case| alone.outcome_of(case).is_failed()).count() > 0 {
+                self.company = Company::WholeSuite;
+                if !self.context.tests.is_selective(files.as_deref()) {
+                    self.object(Fault::Flaky, files.unwrap_or_default().join(", "), FLAKY);
+                }
             }
         }
         own_failed.into_iter().for_each(|case| self.object_to_flaky(case));

@@ -26,6 +26,7 @@ impl Prover<'_, '_> {
         self.check_failures(diff)?;
         // A crash hides the tests after it, so look for missing tests only if nothing failed.
         if self.holds() {
+            self.find_company(diff)?;
             self.check_earlier_failures(diff)?;
             self.check_missing(diff)?;
             self.check_text_of_exit_code_suites(diff);

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::company::written_names;
 use super::test_diff::is_same_test;
 use super::{Fault, Objection, ProofContext};
 use crate::change::{Change, ChangedFile};
@@ -69,8 +70,12 @@ impl HeldOutTests {
         if files.is_empty() {
             return Ok((files, None));
         }
-        let results =
-            context.tests.run(TestRequest::new("the held-out tests", tree).files(Some(&files)))?;
+        let request = TestRequest::new("the held-out tests", tree).files(Some(&files));
+        let mut results = context.tests.run(request.named(&written_names(&change), None))?;
+        if results.was_narrowed() && !results.new_failures(before).is_empty() {
+            // A test may need the others of its file.
+            results = context.tests.run(request)?;
+        }
         let (objection, edits) = if let Some(error) = results.new_load_errors(before).first() {
             let edits = undo(&change, error.file.as_deref());
             (Objection::new(Fault::DoesNotLoad, error.subject(), &error.message), edits)

@@ -6,7 +6,8 @@
 //!
 //! 1. `source.rs`: the source does not game the tests.
 //! 2. `must_fail.rs`: a test that is planted to fail does fail.
-//! 3. `green.rs`: the new tests pass with the change, and so do the old ones.
+//! 3. `green.rs`: the new tests pass with the change, and so do the old ones. Before it, `doubts.rs`
+//!    runs the old tests on the base of which the baseline does not know enough.
 //! 4. `frozen.rs`: the test writer's tests pass without the coder's test code.
 //! 5. `red.rs`: some test fails without the change.
 //! 6. `weakening.rs`: no old test was edited to tolerate the change.
@@ -15,12 +16,17 @@
 //! Once these hold for a whole change, [`prove_lines`] applies the last rule, which is `lines/`: a
 //! test fails without each changed piece, or the piece is named.
 //!
+//! The whole suite runs once, on the delivered tree. The other rules run only the tests that they
+//! are about, as far as `company.rs` finds that those pass without the rest.
+//!
 //! If the base's tests cannot run at all, `repair.rs` takes the place of rules 3 to 7. The rules
 //! look only at git trees and at tests that they run themselves, so `run` and `verify` share them.
 
 mod allowance;
 mod baseline;
+mod company;
 mod context;
+mod doubts;
 mod failures;
 mod frozen;
 mod green;
@@ -41,15 +47,17 @@ mod result;
 mod retirement;
 mod source;
 mod statement;
+mod subtests;
 mod test_diff;
 mod test_names;
 #[cfg(test)]
 mod tests;
+mod untested;
 mod variant;
 mod weak_red;
 mod weakening;
 
-use std::rc::Rc;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 pub use allowance::{Allowance, Violation, allow_suppressions, check_allowed_rules};
@@ -68,11 +76,12 @@ pub use retirement::Retirement;
 pub use statement::{Mark, Statement};
 use tracing::debug;
 
+use self::company::Company;
 use self::test_diff::TestDiff;
 use crate::change::Change;
 use crate::error::Result;
 use crate::runner::TestCase;
-use crate::testing::{TestRequest, TestResults, files_of, is_exit_code_only};
+use crate::testing::{TestRequest, TestResults, is_exit_code_only};
 use crate::workspace::TreeId;
 
 const NO_WAIVERS: &str = "This project allows no waivers (tests.waivers = false).";
@@ -106,6 +115,8 @@ pub struct Claim<'a> {
     pub step_base: &'a TreeId,
     /// The test results on `step_base`.
     pub before: &'a TestResults,
+    /// Whether `before` comes from an earlier command, so that it can neither blame nor excuse.
+    pub is_before_recalled: bool,
     /// The tree as the test writer left it, if a coder has worked on it since.
     pub frozen_tree: Option<&'a TreeId>,
     /// The tree that is to be delivered.
@@ -125,6 +136,19 @@ pub struct Claim<'a> {
     pub tests_must_stand_alone: bool,
 }
 
+/// The result of [`prove`], with the test results that it rests on.
+#[derive(Default)]
+pub struct FinishedProof {
+    pub result: ProofResult,
+    /// The claim's `before`, with what the proof has measured of it.
+    pub before: TestResults,
+    /// The whole suite's results on the claim's tree, or none if the proof stopped before that.
+    pub after: TestResults,
+    /// Whether there is no verdict yet, because the claim's `before` was only listed or recalled,
+    /// and leaves too much in doubt. The claim must be proved again, with every test run on its base.
+    pub needs_baseline: bool,
+}
+
 /// A proof in progress. Each rule adds its objections and its evidence to `result`.
 struct Prover<'a, 'c> {
     context: &'a mut ProofContext<'c>,
@@ -132,35 +156,42 @@ struct Prover<'a, 'c> {
     /// The change from the claim's `step_base` to its `tree`.
     change: &'a Change,
     result: ProofResult,
-    /// Whether some new tests pass only after others, so that running their files alone shows
-    /// nothing.
-    needs_whole_suite: bool,
+    /// The other tests that the change's own tests need in order to pass.
+    company: Company,
+    /// The ids of the change's tests that failed when the must-fail probe ran them by themselves.
+    failed_alone: HashSet<String>,
     /// The ids of the tests that pass on the old source now, but failed there earlier in the run.
     red_earlier: Vec<String>,
+    /// See [`FinishedProof::needs_baseline`].
+    needs_baseline: bool,
 }
 
-/// Applies the rules to a claim. Also returns the whole suite's results on the claim's tree, which
-/// are empty if the proof stopped before the whole suite ran.
+/// Applies the rules to a claim.
 ///
 /// The cheap rules come first. No rule is applied after an objection, since it would mostly report
 /// the same problem again.
-pub fn prove(context: &mut ProofContext, claim: &Claim) -> Result<(ProofResult, TestResults)> {
+pub fn prove(context: &mut ProofContext, claim: &Claim) -> Result<FinishedProof> {
     let first_change = context.change(claim.step_base, claim.tree)?;
     let mut prover = Prover::new(context, claim, &first_change);
     prover.apply("source rules", Prover::check_source)?;
+    prover.apply("a test is brought or cured", Prover::check_untested)?;
     // This test run also shows whether the new tests pass, so a failing attempt ends here.
     prover.apply("must-fail probe, and green for the new tests", Prover::check_must_fail)?;
     if !prover.holds() {
-        return Ok((prover.result, TestResults::default()));
+        return Ok(prover.finish(TestResults::default()));
     }
-    let result = prover.result;
+    let Prover { result, failed_alone, .. } = prover;
 
     let request = TestRequest::new("the whole suite", claim.tree).with_script_checks();
-    let after = context.tests.run(request.afresh())?;
+    let after = context.tests.run(request)?;
     // The runner has now said which of the new files are tests.
     context.changes.record_reported_tests(context.tests.suites, after.cases());
     let change = context.change(claim.step_base, claim.tree)?;
-    let mut prover = Prover { result, ..Prover::new(context, claim, &change) };
+    let Some(before) = &Prover::new(context, claim, &change).settle_doubts(&after)? else {
+        return Ok(FinishedProof { needs_baseline: true, ..FinishedProof::default() });
+    };
+    let claim = &Claim { before, ..*claim };
+    let mut prover = Prover { result, failed_alone, ..Prover::new(context, claim, &change) };
     if !Arc::ptr_eq(&change, &first_change) {
         // Some file has another kind now, so the source rules are applied again.
         let must_fail = std::mem::take(&mut prover.evidence().must_fail);
@@ -172,17 +203,22 @@ pub fn prove(context: &mut ProofContext, claim: &Claim) -> Result<(ProofResult, 
     } else if prover.holds() {
         prover.check_with_results(&after)?;
     }
-    let mut result = prover.result;
-    if !result.objections.is_empty() {
-        result.evidence.red_status = None;
-    }
-    Ok((result, Rc::unwrap_or_clone(after)))
+    Ok(prover.finish(TestResults::clone(&after)))
 }
 
 impl<'a, 'c> Prover<'a, 'c> {
     fn new(context: &'a mut ProofContext<'c>, claim: &'a Claim, change: &'a Change) -> Self {
-        let result = ProofResult::default();
-        Self { context, claim, change, result, needs_whole_suite: false, red_earlier: Vec::new() }
+        let (result, company, failed_alone, red_earlier, needs_baseline) = Default::default();
+        Self { context, claim, change, result, company, failed_alone, red_earlier, needs_baseline }
+    }
+
+    fn finish(mut self, after: TestResults) -> FinishedProof {
+        let needs_baseline = self.needs_baseline || self.has_objection_that_needs_baseline();
+        if !self.holds() {
+            self.evidence().red_status = None;
+        }
+        let before = self.claim.before.clone();
+        FinishedProof { result: self.result, before, after, needs_baseline }
     }
 
     /// Applies the rules that need the whole suite's results on the delivered tree.
@@ -221,7 +257,7 @@ impl<'a, 'c> Prover<'a, 'c> {
         TestDiff::between(self.change, self.claim.before, after, self.context.tests.suites)
     }
 
-    fn run(&mut self, request: TestRequest) -> Result<Rc<TestResults>> {
+    fn run(&mut self, request: TestRequest) -> Result<Arc<TestResults>> {
         self.context.tests.run(request)
     }
 
@@ -230,21 +266,9 @@ impl<'a, 'c> Prover<'a, 'c> {
         is_exit_code_only(self.context.tests.suites, case)
     }
 
-    /// The files of these tests, or `None` if the whole suite has to run.
-    fn files_to_run<'t>(&self, cases: impl Iterator<Item = &'t TestCase>) -> Option<Vec<String>> {
-        if self.needs_whole_suite { None } else { files_of(cases) }
-    }
-
-    /// The files of these tests, and the other changed test files, which may affect them. `None` if
-    /// the whole suite has to run.
-    fn files_around(&self, cases: &[&TestCase]) -> Option<Vec<String>> {
-        let files = self.files_to_run(cases.iter().copied())?;
-        Some([files, self.change.test_files()].concat())
-    }
-
-    /// Whether no rule has objected so far.
+    /// Whether no rule has objected or asked for a baseline so far.
     fn holds(&self) -> bool {
-        self.result.objections.is_empty()
+        self.result.objections.is_empty() && !self.needs_baseline
     }
 
     fn object(&mut self, fault: Fault, subject: impl Into<String>, detail: impl Into<String>) {

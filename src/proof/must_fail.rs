@@ -1,8 +1,10 @@
 //! The must-fail probe: runs the change's own tests beside planted tests that must fail. It comes
 //! before the whole suite, and so also gives a quick answer on the new tests.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
+use super::company::{written_names, written_tests};
+use super::test_diff::TestLocation;
 use super::{Fault, Probe, Prover};
 use crate::change::FileKind;
 use crate::error::Result;
@@ -21,36 +23,55 @@ impl Prover<'_, '_> {
         if !self.change.has_source() && !self.change.has_test_side() {
             return Ok(());
         }
-        // The name of the planted tests is random, so that the code cannot look for it.
-        let marker: String = std::iter::repeat_with(fastrand::lowercase).take(10).collect();
-        let mut files = self.change.test_files();
-        let mut plants = self.plant(&files, &marker)?;
+        let marker = &self.context.tests.memory.marker.clone();
+        let (mut files, names) = (self.change.test_files(), &written_names(self.change));
+        let mut plants = self.plant(&files, marker)?;
         if plants.is_empty() {
             let old_files = self.old_test_files();
-            plants = self.plant(&old_files, &marker)?;
+            plants = self.plant(&old_files, marker)?;
             plants.truncate(1);
             files.extend(plants.iter().map(|(path, _)| path.to_string_lossy().into_owned()));
         }
         if plants.is_empty() {
             let reason = "no test file could take a planted test".to_owned();
             self.evidence().must_fail = Probe::NotChecked(reason);
+            if self.claim.tests_must_stand_alone && self.context.tests.is_selective(Some(&files)) {
+                let request =
+                    TestRequest::new("the new tests", self.claim.tree).files(Some(&files));
+                let results = self.run(request.named(names, None))?;
+                self.stop_at_failures(&results, &files)?;
+            }
             return Ok(());
         }
         let planted = self.context.edit_tree(self.claim.tree, &plants)?;
         let request = TestRequest::new("the new tests and a must-fail probe", &planted);
-        let results = self.run(request.files(Some(&files)).on(Variant::Planted))?;
-        self.check_planted_tests_failed(&results, &marker);
+        let request = request.files(Some(&files)).named(names, Some(marker));
+        let results = self.run(request.on(Variant::Planted))?;
+        self.check_planted_tests_failed(&results, marker);
         if results.timed_out() {
             self.object_to_suite_errors(&results);
         }
-        let mut new = self.new_tests_among(&results);
-        new.retain(|case| !case.id.contains(&marker));
         // Apart from the planted tests this is the delivered tree, so the results count for it.
-        self.context.tests.history.record(self.claim.tree, new.iter().copied())?;
-        let has_failed = new.iter().any(|case| case.is_failed())
-            || !results.new_load_errors(self.claim.before).is_empty();
+        let results = results.with_only(|case| !case.id.contains(marker));
+        self.context.tests.adopt(self.claim.tree, &results);
+        let mut own = self.own_tests_among(&results);
+        own.retain(|case| case.is_passed() || !results.was_narrowed());
+        self.context.tests.memory.history.record(self.claim.tree, own.into_iter())?;
+        self.stop_at_failures(&results, &files)
+    }
+
+    /// Notes which of the change's tests failed in a first run of them. In a run, the attempt ends
+    /// here if they fail again among the other tests of their files.
+    fn stop_at_failures(&mut self, results: &TestResults, files: &[String]) -> Result<()> {
+        let mut failed = self.own_tests_among(results);
+        failed.retain(|case| case.is_failed());
+        if results.was_narrowed() {
+            self.failed_alone.extend(failed.iter().map(|case| case.id.clone()));
+        }
+        let has_failed =
+            !failed.is_empty() || !results.new_load_errors(self.claim.before).is_empty();
         if self.holds() && has_failed && self.claim.tests_must_stand_alone {
-            self.confirm_failures(&files)?;
+            self.confirm_failures(files)?;
         }
         Ok(())
     }
@@ -82,7 +103,7 @@ impl Prover<'_, '_> {
 
     /// A few old test files to plant in. Those that are named like a changed file come first.
     fn old_test_files(&self) -> Vec<String> {
-        let passed = self.claim.before.passed();
+        let passed = self.claim.before.cases().filter(|case| case.may_have_passed());
         let mut files: Vec<&String> = passed.filter_map(|case| case.file.as_ref()).collect();
         // On a broken base, no test may have passed.
         let unloaded = self.claim.before.load_errors().filter(|_| self.claim.is_repair);
@@ -122,24 +143,35 @@ impl Prover<'_, '_> {
         };
     }
 
-    /// The cases that the baseline lacks. An old failure that moved, or whose id changes from run
-    /// to run, is not among them.
-    fn new_tests_among<'r>(&self, results: &'r TestResults) -> Vec<&'r TestCase> {
+    /// The cases that the baseline lacks, and the edited ones that passed there. An old failure that
+    /// moved, or whose id changes from run to run, is not among them.
+    fn own_tests_among<'r>(&self, results: &'r TestResults) -> Vec<&'r TestCase> {
         let before = self.claim.before;
         let failed: HashSet<String> = before.failed().map(|it| shape_of(&it.name)).collect();
-        let unknown = results.cases().filter(|case| before.get(case).is_none());
-        unknown.filter(|case| !failed.contains(&shape_of(&case.name))).collect()
+        let mut written: HashMap<&str, Vec<TestLocation>> = HashMap::new();
+        written_tests(self.change).for_each(|it| written.entry(&it.1.name).or_default().push(it));
+        let is_edited = |case: &TestCase| {
+            written.get(&*case.name).into_iter().flatten().any(|(file, item)| {
+                case.may_be_in(&file.path) && item.scope.iter().all(|it| case.id.contains(it))
+            })
+        };
+        let is_own = |case: &&TestCase| match before.get(case) {
+            Some(old) => old.may_have_passed() && is_edited(case),
+            None => !failed.contains(&shape_of(&case.name)),
+        };
+        results.cases().filter(is_own).collect()
     }
 
-    /// Runs the files again without planted tests, which may have caused a failure, and objects to
-    /// the new tests that fail. Old tests are left to the run of the whole suite.
+    /// Runs the whole files without planted tests, and objects to the change's tests that fail. The
+    /// first failure may have come from a planted test, or from the lack of another one. Old tests
+    /// are left to the run of the whole suite.
     fn confirm_failures(&mut self, files: &[String]) -> Result<()> {
         let tree = self.claim.tree;
         let request = TestRequest::new("the new tests", tree).files(Some(files));
         let results = self.run(request.afresh())?;
         self.object_to_load_errors(&results);
-        for case in self.new_tests_among(&results) {
-            let history = &self.context.tests.history;
+        for case in self.own_tests_among(&results) {
+            let history = &self.context.tests.memory.history;
             if history.failures(case, tree) > 0 && history.has_passed(case, tree) {
                 self.object_to_flaky(case);
             } else if case.is_failed() {

@@ -38,7 +38,8 @@ impl<'a> Prover<'a, '_> {
         let tests: Vec<&TestCase> = diff.own_passing().chain(old).collect();
         let files = self.files_around(&tests);
         let (tree, files) = (self.claim.tree, files.as_deref());
-        let passing = PassingTests { tree, results: diff.after, cases: &tests, files };
+        let picked = self.picks(&tests, diff);
+        let passing = PassingTests { tree, results: diff.after, cases: &tests, files, picked };
         let mutants = self.ranked_mutants(tests.iter().filter_map(|case| diff.new_text(case)));
         let (mut survivors, mut tried) = (Vec::new(), 0);
         for ranked in mutants.iter().take(MOST_TRIES) {

@@ -50,10 +50,10 @@ pub fn test_mutants(
             // The tests first run on the right source, to show which pass and how long they take.
             // The executor remembers that run for the later mutants.
             let request = TestRequest::new("the tests before any mutant", tree).files(files);
-            let results = &context.tests.run(request)?;
+            let results = &context.tests.run(request.as_control())?;
             let cases =
                 &Vec::from_iter(results.passed().filter(|it| !evidence.flaky.contains(&it.id)));
-            PassingTests { tree, results, cases, files }.try_on(context, &edits)
+            PassingTests { tree, results, cases, files, picked: None }.try_on(context, &edits)
         };
         let mut outcome = try_on(Some(own_tests.as_slice()))?;
         if outcome == VariantOutcome::Survived && is_selective {

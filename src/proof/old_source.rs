@@ -5,14 +5,14 @@
 //! blockers.
 
 use std::collections::{BTreeSet, HashSet};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use regex::regex;
 
 use super::ProofContext;
 use crate::change::{Change, ChangedFile, FileKind};
 use crate::error::Result;
-use crate::runner::SuiteErrorKind;
+use crate::runner::{SuiteErrorKind, TestCase, WrittenName};
 use crate::testing::{TestRequest, TestResults, Variant, is_about};
 use crate::text::path::file_name;
 use crate::text::tokens::{has_phrase, words};
@@ -29,6 +29,10 @@ pub(super) struct OldSourceRuns<'a> {
     pub before: &'a TestResults,
     /// The files to run, or `None` for the whole suite.
     pub files: Option<&'a [String]>,
+    /// The tests to pick from those files, or `None` for all. They pass by themselves with the change.
+    pub cases: Option<&'a [&'a TestCase]>,
+    /// The tests to pick by their written names, if no runner has reported them yet.
+    pub names: &'a [WrittenName],
     /// The results of the same tests with the change, if the change has its source yet.
     pub after: Option<&'a TestResults>,
     /// The rounds so far. The first has the whole test side, and each later one has fewer files.
@@ -38,7 +42,7 @@ pub(super) struct OldSourceRuns<'a> {
 /// One test run on the old source.
 pub(super) struct Round<'a> {
     pub tree: TreeId,
-    pub results: Rc<TestResults>,
+    pub results: Arc<TestResults>,
     /// The changed files that stopped this round. The next round has their old versions.
     pub blockers: Vec<&'a ChangedFile>,
 }
@@ -55,8 +59,15 @@ impl<'a> OldSourceRuns<'a> {
         let mut tree = old_source.clone();
         let mut what = "the new tests on the old source";
         while self.rounds.len() < MOST_ROUNDS {
+            let left = self.cases_outside_blockers();
             let mut request =
                 TestRequest::new(what, &tree).files(self.files).on(Variant::OldSource);
+            // A later round lacks some of the picked tests, and so runs what is left of the files.
+            if self.rounds.iter().all(|round| round.blockers.is_empty()) {
+                request = request.cases(self.cases).named(self.names, None);
+            } else if self.cases.is_some() {
+                request = request.cases(Some(&left));
+            }
             if let Some(after) = self.after {
                 request = request.with_ids_of(after);
             }
@@ -74,6 +85,13 @@ impl<'a> OldSourceRuns<'a> {
             what = "the same without the files that stopped them";
         }
         Ok(())
+    }
+
+    /// The picked tests whose files no round has taken out.
+    fn cases_outside_blockers(&self) -> Vec<&'a TestCase> {
+        let blockers = || self.rounds.iter().flat_map(|round| &round.blockers);
+        let is_left = |case: &&TestCase| !blockers().any(|file| case.may_be_in(&file.path));
+        self.cases.unwrap_or_default().iter().copied().filter(is_left).collect()
     }
 
     /// Whether the last round got to its end, which shows that the blockers were the cause.

@@ -23,12 +23,14 @@ use super::old_outcome::{OldOutcome, OwnTest, RedKind, RedTest, explain_no_resul
 use super::old_source::{OldSourceRuns, Round};
 use super::test_diff::TestDiff;
 use super::weak_red::WeakRed;
-use super::{Fault, NO_WAIVERS, Prover, RedStatus, Side};
+use super::{Company, Fault, NO_WAIVERS, Prover, RedStatus, Side};
 use crate::change::{Change, ChangedFile, FileKind};
 use crate::error::Result;
 use crate::runner::{SuiteErrorKind, TestCase};
 use crate::testing::{PastOutcome, TestOutcome, TestRequest, TestResults, Variant, files_of};
 use crate::workspace::TreeId;
+
+pub(super) const NO_TEST: &str = "The change brings no test that ran, and cures none.";
 
 /// The inputs that all the ways of looking for red share.
 pub(super) struct RedSearch<'s, 'r> {
@@ -75,9 +77,7 @@ impl Prover<'_, '_> {
             let detail = match &why_no_result {
                 _ if self.claim.waiver.is_some() => NO_WAIVERS,
                 Some(why) => why,
-                None if diff.own.is_empty() => {
-                    "The change brings no test that ran, and cures none."
-                }
+                None if diff.own.is_empty() => NO_TEST,
                 None => "Its tests pass on the old source too.",
             };
             self.object(Fault::NeverRed, "", detail);
@@ -135,19 +135,25 @@ impl Prover<'_, '_> {
     /// Runs the new and edited tests on the old source, and returns those that are red.
     fn red_in_own_tests<'r>(&mut self, search: &RedSearch<'_, 'r>) -> Result<FoundRed<'r>> {
         let diff = search.diff;
-        if diff.own.is_empty() {
-            return Ok(FoundRed::default());
+        let mut present = diff.own.clone();
+        present.retain(|case| !diff.cannot_exist_before(case));
+        if present.is_empty() {
+            let red = diff.own_passing().map(|case| RedTest { case, kind: RedKind::MissingCode });
+            return Ok(FoundRed { red: red.collect(), why_no_result: None });
         }
         let mut tests = OwnTest::all_passing(diff, self.context.tests.suites);
         let mut runs = OldSourceRuns {
             change: search.whole_change,
             before: self.claim.before,
             files: search.own_files,
+            cases: self.picks(&present, diff),
+            names: &[],
             after: Some(diff.after),
             rounds: Vec::new(),
         };
         runs.run_until(self.context, search.old_source, |runs| {
-            tests.iter().all(|test| runs.outcome_of(test) != OldOutcome::Unknown)
+            let is_open = |it: &OwnTest| runs.outcome_of(it) == OldOutcome::Unknown;
+            !tests.iter().any(|test| is_open(test) && !diff.cannot_exist_before(test.case))
         })?;
         let (Some(first_round), Some(last_round)) = (runs.rounds.first(), runs.rounds.last())
         else {
@@ -216,11 +222,16 @@ impl Prover<'_, '_> {
     /// Corrects a test's outcome on the old source by two things that one test run cannot show:
     /// what the test did there earlier in the run, and whether it can exist there at all.
     fn final_outcome(&mut self, test: &OwnTest, search: &RedSearch) -> Result<OldOutcome> {
-        let has_passed = self.context.tests.history.has_passed(test.case, search.old_source);
+        let has_passed = self.context.tests.memory.history.has_passed(test.case, search.old_source);
         Ok(match test.outcome {
             // The test passed on this same tree in an earlier attempt, so it is flaky.
             OldOutcome::Red(_) if has_passed => OldOutcome::NotRed,
-            OldOutcome::NotRed if has_passed && self.was_red_earlier(test.case, search)? => {
+            // The earlier failure shows nothing if the test fails by itself on any source.
+            OldOutcome::NotRed
+                if has_passed
+                    && !self.failed_alone.contains(&test.case.id)
+                    && self.was_red_earlier(test.case, search)? =>
+            {
                 self.record_earlier_red(test.case);
                 OldOutcome::Red(RedKind::WrongResult)
             }
@@ -235,7 +246,7 @@ impl Prover<'_, '_> {
     /// same code and helpers. Running the change can leave state behind, as a migration does.
     fn was_red_earlier(&self, case: &TestCase, search: &RedSearch) -> Result<bool> {
         let mut seen_trees = HashSet::new();
-        for (tree, outcome) in self.context.tests.history.of(case) {
+        for (tree, outcome) in self.context.tests.memory.history.of(case) {
             let is_first_run_on_tree = seen_trees.insert(tree);
             if is_first_run_on_tree && outcome == PastOutcome::Failed {
                 let since = self.context.change(tree, search.old_source)?;
@@ -277,7 +288,9 @@ impl Prover<'_, '_> {
         let RedSearch { old_source, diff, .. } = *search;
         let cured: Vec<&TestCase> = diff.cured().collect();
         // New data or helpers may be used by a test in any file.
-        let files = if self.needs_whole_suite || (self.change.has_test_side() && has_no_other_red) {
+        let files = if self.company == Company::WholeSuite
+            || (self.change.has_test_side() && has_no_other_red)
+        {
             None
         } else if cured.is_empty() {
             return Ok(Vec::new());
@@ -290,7 +303,7 @@ impl Prover<'_, '_> {
             let own: HashSet<_> = diff.own.iter().map(|case| case.key()).collect();
             red.retain(|test| !own.contains(&test.case.key()));
         }
-        red.retain(|test| !self.context.tests.history.has_passed(test.case, old_source));
+        red.retain(|test| !self.context.tests.memory.history.has_passed(test.case, old_source));
         self.confirm_red(red, old_source, diff.after)
     }
 
@@ -304,7 +317,8 @@ impl Prover<'_, '_> {
             return Ok(Vec::new());
         }
         let request = TestRequest::new("the new tests with the old dependencies", &tree);
-        let mut red = self.run_for_red(request.files(own_files), diff.after)?;
+        let request = request.files(own_files).cases(self.picks(&diff.own, diff));
+        let mut red = self.run_for_red(request, diff.after)?;
         // The missing code may be a library that only the tests use.
         red.retain(|test| test.kind != RedKind::MissingCode);
         self.confirm_red(red, &tree, diff.after)

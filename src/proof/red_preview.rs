@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::company::{alters_other_tests, written_names};
 use super::old_source::OldSourceRuns;
 use super::test_diff::module_folder;
 use super::variant::edits_shared_test_side;
@@ -42,12 +43,20 @@ pub fn preview_red(
         let whole = context.change(red_base, tree)?;
         let old_source = context.new_tests_on(red_base, &whole, Some(tree))?;
         let files = if edits_shared_test_side(&change) { None } else { Some(change.test_files()) };
-        let files = files.as_deref();
-        let mut runs =
-            OldSourceRuns { change: &whole, before, files, after: None, rounds: Vec::new() };
-        runs.run_until(context, &old_source, |runs| {
-            runs.rounds.iter().any(|it| it.results.suite_error().is_none())
-        })?;
+        let (files, names) = (files.as_deref(), &written_names(&change));
+        let (cases, after, rounds) = Default::default();
+        let names = if files.is_some() { &names[..] } else { &[] };
+        let mut runs = OldSourceRuns { change: &whole, before, files, cases, names, after, rounds };
+        let has_ended =
+            |runs: &OldSourceRuns| runs.rounds.iter().any(|it| it.results.suite_error().is_none());
+        runs.run_until(context, &old_source, has_ended)?;
+        let shows_nothing = |it: &TestResults| it.was_narrowed() && it.failures().is_empty();
+        let may_hide_red = change.changed_tests().any(|file| alters_other_tests(&change, file));
+        if may_hide_red && runs.rounds.first().is_some_and(|it| shows_nothing(&it.results)) {
+            // An old test may fail through an edit of its helper or its table of cases.
+            runs = OldSourceRuns { names: &[], rounds: Vec::new(), ..runs };
+            runs.run_until(context, &old_source, has_ended)?;
+        }
         if let Some(first) = runs.rounds.first() {
             preview.note_failures(before, &first.results);
             preview.note_suite_error(&change, &runs);

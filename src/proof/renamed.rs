@@ -53,9 +53,15 @@ impl Prover<'_, '_> {
             return Ok(gone);
         }
         let tree = self.old_tests(&renames)?;
-        let files = files_of(candidates.iter().flat_map(|(test, _)| test.cases.iter().copied()));
+        let cases = Vec::from_iter(candidates.iter().flat_map(|(test, _)| test.cases.clone()));
+        let files = files_of(cases.iter().copied());
         let request = TestRequest::new("the renamed tests as they were, on the new source", &tree);
-        let results = self.run(request.files(files.as_deref()).with_ids_of(self.claim.before))?;
+        let request = request.files(files.as_deref()).with_ids_of(self.claim.before);
+        let mut results = self.run(request.cases(Some(&cases)))?;
+        if results.was_narrowed() && !cases.iter().all(|it| results.outcome_of(it).is_passed()) {
+            // A test may need the others of its file.
+            results = self.run(request)?;
+        }
         let mut kept = HashSet::new();
         for (test, successors) in candidates {
             if test.cases.iter().all(|case| results.outcome_of(case).is_passed()) {

@@ -2,7 +2,7 @@
 //! waived, and the base's own test files must pass on the new source instead.
 
 use std::collections::BTreeSet;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::baseline::SuiteProblem;
 use super::test_diff::case_of;
@@ -20,7 +20,7 @@ const MOST_NAMED_FILES: usize = 200;
 
 impl Prover<'_, '_> {
     /// Applies the rules for a repair, in place of those for green and red.
-    pub(super) fn check_repair(&mut self, after: &Rc<TestResults>) -> Result<()> {
+    pub(super) fn check_repair(&mut self, after: &Arc<TestResults>) -> Result<()> {
         if !SuiteProblem::find_all(after).is_empty() {
             self.object_to_everything(after, "");
             return Ok(());
@@ -30,7 +30,7 @@ impl Prover<'_, '_> {
             self.run_tests_of_base(after)?
         } else {
             self.check_text_of_old_tests(after)?;
-            (self.claim.tree.clone(), Rc::clone(after))
+            (self.claim.tree.clone(), Arc::clone(after))
         };
         self.object_to_everything(&before, MUST_PASS);
         if self.holds() {
@@ -46,7 +46,7 @@ impl Prover<'_, '_> {
 
     /// Runs the base's tests on the new source, and returns that tree and its results. The runner
     /// gets its old settings, unless those are what the change repairs.
-    fn run_tests_of_base(&mut self, after: &TestResults) -> Result<(TreeId, Rc<TestResults>)> {
+    fn run_tests_of_base(&mut self, after: &TestResults) -> Result<(TreeId, Arc<TestResults>)> {
         let what = "the base's tests on the new source";
         let edits =
             self.change.old_test_edits(self.context.repository, |it| !it.changes_runner())?;

@@ -70,6 +70,10 @@ pub struct Evidence {
     /// shown them.
     #[serde(rename = "signs")]
     pub suspicions: Vec<String>,
+    /// Whether a step's proof left out the suites that its change cannot reach, so that the whole
+    /// change has yet to be proved.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub lacks_suites: bool,
 }
 
 impl Evidence {
@@ -80,6 +84,7 @@ impl Evidence {
         self.red_green.retain(|test| !given_up.contains(test.as_str()));
         self.red_status = self.red_status.max(later.red_status);
         self.passed = later.passed;
+        self.lacks_suites |= later.lacks_suites;
         merge(&mut self.passed_commands, later.passed_commands);
         self.old_failures = later.old_failures;
         self.old_failure_causes = later.old_failure_causes;

@@ -150,6 +150,15 @@ impl<'a> TestDiff<'a> {
             }
     }
 
+    /// Whether the old source is sure to lack the test, so that there is nothing to run.
+    pub fn cannot_exist_before(&self, case: &TestCase) -> bool {
+        let named = case.file.as_deref().and_then(|path| self.change.file(path));
+        let Some(file) = named.filter(|_| self.is_in_new_source(case)) else { return false };
+        let Some((old, new)) = file.old_syntax().zip(file.new.as_ref()) else { return true };
+        let documented = documented_name(new, case).filter(|_| self.new_item(case).is_none());
+        documented.is_some_and(|name| !has_phrase(old.text(), name))
+    }
+
     /// Whether the file is compiled only as a part of a new module or package above it.
     fn is_in_new_package(&self, file: &ChangedFile) -> bool {
         let new = self.change.changed_sources().filter(|it| it.old.is_none());
@@ -238,17 +247,20 @@ pub(super) fn case_of(path: &str, item: &TestItem) -> TestCase {
     TestCase { id, ..TestCase::new(&item.name, Some(path), TestStatus::Passed, "") }
 }
 
-/// Whether the case is a doctest whose examples changed. A doctest's id ends in the name of what it
-/// documents, unless that is the whole file.
+/// The name of what a doctest documents, in which its id ends. `None` if that is the whole file.
+fn documented_name<'c>(file: &Version, case: &'c TestCase) -> Option<&'c str> {
+    let mut words = case.name.rsplit(|c: char| !c.is_alphanumeric() && c != '_');
+    words.find(|word| file.doctests.contains_key(*word) && !word.is_empty())
+}
+
+/// Whether the case is a doctest whose examples changed.
 fn is_edited_doctest(change: &Change, case: &TestCase) -> bool {
     let file = case.file.as_deref().and_then(|path| change.file(path));
     let Some(ChangedFile { kind: FileKind::Source, old: Some(old), new: Some(new), .. }) = file
     else {
         return false;
     };
-    let mut words = case.name.rsplit(|c: char| !c.is_alphanumeric() && c != '_');
-    let name = words.find(|word| new.doctests.contains_key(*word) && !word.is_empty());
-    let name = name.unwrap_or_default();
+    let name = documented_name(new, case).unwrap_or_default();
     let mut rules = languages::ALL.iter().filter_map(|it| it.testing.is_doctest);
     rules.any(|is_doctest| is_doctest(case)) && old.doctests.get(name) != new.doctests.get(name)
 }

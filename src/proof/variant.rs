@@ -35,6 +35,8 @@ pub(super) struct PassingTests<'a> {
     pub cases: &'a [&'a TestCase],
     /// The files to run, or `None` for the whole suite.
     pub files: Option<&'a [String]>,
+    /// The tests to pick from those files, or `None` for all.
+    pub picked: Option<&'a [&'a TestCase]>,
 }
 
 /// The edit that puts a mutant of `file` into a tree.
@@ -48,13 +50,16 @@ impl PassingTests<'_> {
     pub fn try_on(&self, context: &mut ProofContext, edits: &[TreeEdit]) -> Result<VariantOutcome> {
         let tree = context.edit_tree(self.tree, edits)?;
         let what = self.files.map_or("the tests on a mutant", |_| "the new tests on a mutant");
-        let results = context.tests.run(self.request(what, &tree))?;
+        let request = self.request(what, &tree);
+        // Only the picked tests run, and the failure of any one of them decides.
+        let request = if self.picked.is_some() { request.until_a_failure() } else { request };
+        let results = context.tests.run(request)?;
         Ok(self.outcome_in(&results))
     }
 
     /// The request to run the tests on a variant.
     pub fn request<'r>(&'r self, what: &'r str, variant: &'r TreeId) -> TestRequest<'r> {
-        let request = TestRequest::new(what, variant).files(self.files);
+        let request = TestRequest::new(what, variant).files(self.files).cases(self.picked);
         request.with_ids_of(self.results).on(Variant::Mutant)
     }
 

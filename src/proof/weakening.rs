@@ -2,8 +2,9 @@
 //! its old version fails on the new source.
 
 use std::collections::HashSet;
-use std::rc::Rc;
+use std::sync::Arc;
 
+use super::company::alters_other_tests;
 use super::test_diff::{TestDiff, TestLocation, TestMatch};
 use super::variant::edits_shared_test_side;
 use super::{Fault, Prover, Side};
@@ -49,14 +50,16 @@ impl Prover<'_, '_> {
         let (before, renames) = (self.claim.before, self.change.renames());
         let old_tests = self.old_tests(&renames)?;
         let files = files_of(suspects.iter().map(|(pair, _)| pair.old));
+        let (old, new): (Vec<_>, Vec<_>) = suspects.iter().map(|(it, new)| (it.old, *new)).unzip();
         let request = TestRequest::new("the old tests on the new source", &old_tests);
-        let old_versions = self.run(request.files(files.as_deref()).with_ids_of(before))?;
+        let request = request.files(files.as_deref()).cases(self.picks(&new, diff).map(|_| &*old));
+        let old_versions = self.run(request.with_ids_of(before))?;
         suspects.retain(|(pair, _)| match old_versions.outcome_of(pair.old) {
             TestOutcome::Failed(_) => true,
             TestOutcome::Passed | TestOutcome::Skipped => false,
             TestOutcome::DidNotLoad(_) | TestOutcome::NotRun(_) => pair.is_edited,
         });
-        if suspects.is_empty() {
+        if suspects.is_empty() || !self.pass_on_base(suspects.iter().map(|(it, _)| it.old))? {
             return Ok(());
         }
         let new: Vec<&TestCase> = suspects.iter().map(|(_, new)| *new).collect();
@@ -77,12 +80,13 @@ impl Prover<'_, '_> {
         cases: &[&TestCase],
         old_names: &Renames,
         diff: &TestDiff,
-    ) -> Result<Rc<TestResults>> {
-        let files = files_of(cases.iter().copied());
+    ) -> Result<Arc<TestResults>> {
+        let (files, picked) = (files_of(cases.iter().copied()), self.picks(cases, diff));
         let run = |this: &mut Self, tree: &TreeId| {
             let tree = this.with_renames(tree, old_names)?;
             let request = TestRequest::new("the edited tests on the old source", &tree);
-            this.run(request.files(files.as_deref()).with_ids_of(diff.after).on(Variant::OldSource))
+            let request = request.files(files.as_deref()).cases(picked);
+            this.run(request.with_ids_of(diff.after).on(Variant::OldSource))
         };
         let tree =
             self.context.new_tests_on(self.claim.step_base, self.change, self.claim.frozen_tree)?;
@@ -171,8 +175,14 @@ impl Prover<'_, '_> {
         let alters_any = !altered.is_empty() || files.iter().any(ChangedFile::changes_runner);
         let alters_all =
             (alters_any && edits_shared_test_side(self.change)) || files.iter().any(affects_others);
-        let is_altered = |case: &TestCase| altered.iter().any(|file| case.may_be_in(&file.path));
-        let matches = diff.matches.iter().filter(|pair| pair.old.is_passed());
+        let (wholly, partly): (Vec<&ChangedFile>, Vec<&ChangedFile>) =
+            altered.into_iter().partition(|file| alters_other_tests(self.change, file));
+        let is_altered = |case: &TestCase| {
+            let is_in = |files: &[&ChangedFile]| files.iter().any(|it| case.may_be_in(&it.path));
+            // A test that cannot be found in the text may be the one that was edited.
+            is_in(&wholly) || (is_in(&partly) && diff.old_item(case).is_none())
+        };
+        let matches = diff.matches.iter().filter(|pair| pair.old.may_have_passed());
         matches
             .filter(|pair| alters_all || pair.is_edited || is_altered(pair.old))
             .filter_map(|pair| Some((pair, pair.new.filter(|new| new.is_passed())?)))

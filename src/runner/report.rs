@@ -120,6 +120,11 @@ impl TestCase {
         self.status == TestStatus::Passed
     }
 
+    /// Whether the test passed, or was only listed.
+    pub fn may_have_passed(&self) -> bool {
+        matches!(self.status, TestStatus::Passed | TestStatus::Listed)
+    }
+
     pub fn is_failed(&self) -> bool {
         self.status == TestStatus::Failed
     }

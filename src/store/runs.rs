@@ -14,7 +14,6 @@ use crate::text;
 
 pub const FOLDER_NAME: &str = ".karajan";
 pub(super) const RUNS: &str = "runs";
-const CACHE: &str = "cache";
 
 /// The runs of one project.
 #[derive(Debug, Clone)]
@@ -69,7 +68,7 @@ impl Store {
     }
 
     /// Creates `.karajan/` and its `runs`, hidden from git. A `.gitignore` that another tool put
-    /// here is left alone, and Karajan's folders then get their own.
+    /// here is left alone, and `runs` then gets its own.
     pub(super) fn prepare(&self, _guard: &std::fs::File) -> Result<()> {
         let rules = text::read(&self.dir.join(".gitignore"));
         let is_shared = rules.is_ok_and(|rules| !rules.lines().any(|rule| rule == "*"));
@@ -77,11 +76,9 @@ impl Store {
         if is_shared && self.storage.is_some() && runs.is_symlink() {
             fs_err::remove_file(&runs)?;
         }
-        for folder in if is_shared { &[RUNS, CACHE][..] } else { &[""] } {
-            let file = self.dir.join(folder).join(".gitignore");
-            if !file.exists() {
-                write_atomically(&file, &b"*\n"[..])?;
-            }
+        let file = if is_shared { &runs } else { &self.dir }.join(".gitignore");
+        if !file.exists() {
+            write_atomically(&file, &b"*\n"[..])?;
         }
         match &self.storage {
             Some(storage) => self.link_runs(storage, is_shared),
@@ -141,9 +138,12 @@ impl Store {
         }
     }
 
-    /// The path of a file that several runs share, and that any of them can make again.
-    pub fn cache_path(&self, name: &str) -> PathBuf {
-        self.dir.join(CACHE).join(name)
+    /// Removes the baselines that earlier releases kept here. Any other file is another tool's.
+    pub fn remove_old_cache(&self) {
+        let is_ours = |path: &PathBuf| super::file_name(path).starts_with("baseline-");
+        entries(&self.dir.join("cache"))
+            .filter(is_ours)
+            .for_each(|it| drop(std::fs::remove_file(it)));
     }
 
     /// The folder with a small file for each finished task of a batch whose run has been removed.

@@ -1,18 +1,20 @@
-//! The executor through which all tests run. It remembers results by tree, and sets time limits
-//! from measured test runs.
+//! The executor through which all tests run. It answers from its memory where it can, and sets time
+//! limits from measured test runs.
 
-use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use tracing::debug;
 
 use super::results::is_of;
-use super::{TestHistory, TestHost, TestRequest, TestResults, files_of};
+use super::selection::SuiteSelection;
+use super::{SuiteReport, SuiteRun, TestHost, TestMemory, TestRequest, TestResults};
+use super::{Variant, files_of};
 use crate::building::Readiness;
 use crate::error::Result;
 use crate::languages::Suite;
 use crate::process::{self, Moment};
-use crate::runner::{Picking, SuiteError, SuiteErrorKind, TestCase, TestReport};
+use crate::runner::{Picking, SuiteError, SuiteErrorKind, TestCase};
 use crate::workspace::TreeId;
 
 /// A time limit is this many times the measured duration, plus a margin.
@@ -28,35 +30,16 @@ const HARMLESS_SUSPENSION: Duration = Duration::from_secs(2);
 pub struct TestExecutor<'a> {
     pub host: Box<dyn TestHost + 'a>,
     pub suites: &'a [Suite],
-    pub history: TestHistory,
+    pub memory: &'a mut TestMemory,
     /// The configured time-out, which no limit exceeds.
-    timeout: Duration,
+    pub timeout: Duration,
     /// How long the whole suite took before the change, if that is known.
-    earlier_duration: Option<Duration>,
-    /// The results that can answer later requests, each with its tree and its files.
-    remembered: Vec<(TreeId, FileSelection, Rc<TestResults>)>,
-    /// The duration of each test run that got to its end.
-    durations: Vec<(FileSelection, Duration)>,
+    pub earlier_duration: Option<Duration>,
 }
 
-/// The sorted files whose tests are to run, or `None` for the whole suite.
-type FileSelection = Option<Vec<String>>;
-
 impl<'a> TestExecutor<'a> {
-    pub fn new(
-        host: Box<dyn TestHost + 'a>,
-        suites: &'a [Suite],
-        history: TestHistory,
-        timeout: Duration,
-        earlier_duration: Option<Duration>,
-    ) -> Self {
-        let (remembered, durations) = Default::default();
-        Self { host, suites, history, timeout, earlier_duration, remembered, durations }
-    }
-
-    /// Runs the requested tests, or answers from an earlier test run of them on the same tree.
-    /// A test run that picked tests, changed their order or could stop early is never remembered.
-    pub fn run(&mut self, request: TestRequest) -> Result<Rc<TestResults>> {
+    /// Runs the requested tests. A suite that has already run them on the same tree is not run again.
+    pub fn run(&mut self, request: TestRequest) -> Result<Arc<TestResults>> {
         process::check_interrupt()?;
         let TestRequest { what, tree, variant, .. } = request;
         let of_cases = request.cases.and_then(|cases| files_of(cases.iter().copied()));
@@ -67,77 +50,138 @@ impl<'a> TestExecutor<'a> {
             cases = request.cases.map(<[_]>::len),
             "asked to run {what}, on tree {tree:.12}"
         );
-        let with_ids = |results: Rc<TestResults>| match request.reference {
-            Some(reference) => Rc::new(results.with_ids_of(reference)),
+        let (results, fresh) = self.gather(&TestRequest { files: files.as_deref(), ..request })?;
+        let results = match request.reference {
+            Some(reference) => results.with_ids_of(reference),
             None => results,
         };
-        let answers =
-            |(at, had, _): &&(TreeId, FileSelection, _)| at == tree && covers(had, &files);
-        // A run of exactly these tests is preferred to a wider one.
-        let best = self.remembered.iter().filter(answers).max_by_key(|(_, had, _)| *had == files);
-        if let Some((.., earlier)) = best.filter(|_| !request.is_afresh) {
-            debug!("answered from memory: {earlier}");
-            return Ok(with_ids(Rc::clone(earlier)));
+        if fresh.is_empty() {
+            debug!("answered from memory: {results}");
+        } else {
+            debug!("ran {what}: {results}");
         }
-        let results = with_ids(Rc::new(self.execute(request, &files)?));
-        debug!("ran {what}: {results}");
-        if variant.is_remembered() && !request.has_hints() {
-            self.history.record(tree, results.cases())?;
-            self.remembered.push((tree.clone(), files, Rc::clone(&results)));
+        for (position, selection) in fresh {
+            self.remember(&request, selection, &results.runs()[position].report)?;
         }
-        Ok(results)
+        Ok(Arc::new(results))
     }
 
-    /// Prepares the tree, and runs each suite that has one of the files.
-    fn execute(&mut self, request: TestRequest, files: &FileSelection) -> Result<TestResults> {
-        use SuiteErrorKind::{BuildFailed, NotInstalled};
-        let suite_error = match self.host.prepare(request.what, request.tree)? {
-            Readiness::Ready => None,
-            Readiness::InstallFailed(text) => Some(SuiteError::new(NotInstalled, text)),
-            Readiness::BuildFailed(text) => Some(SuiteError::new(BuildFailed, text)),
-        };
-        if suite_error.is_some() {
-            let mut results = TestResults::default();
-            results.add(None, TestReport { suite_error, ..TestReport::default() });
-            return Ok(results);
-        }
-        self.run_suites(TestRequest { files: files.as_deref(), ..request }, files)
-    }
-
-    /// Runs the suites that a request concerns, on the tree that has been prepared.
-    fn run_suites(&mut self, request: TestRequest, files: &FileSelection) -> Result<TestResults> {
-        let (mut results, mut total) = (TestResults::default(), Duration::ZERO);
-        let measured = request.variant.may_hang().then(|| self.measured_limit(files)).flatten();
-        let needs_measuring = !request.has_hints() && self.measured(files).is_none();
-        for suite in self.suites_for(request.cases.unwrap_or_default(), files) {
-            let left = request.time_limit.map(|limit| limit.saturating_sub(total));
-            let timeout = left.or(measured).map_or(self.timeout, |limit| limit.min(self.timeout));
-            if left == Some(Duration::ZERO) {
-                debug!("no time is left for `{}`", suite.command);
-                let error = SuiteError::new(SuiteErrorKind::TimedOut, "no time was left to start");
-                let suite_error = Some(error);
-                results.add(Some(suite), TestReport { suite_error, ..TestReport::default() });
-                continue;
+    /// The results of each suite that the request concerns, from memory or from running it. Also
+    /// returns what really ran, with its position among the results.
+    fn gather(
+        &mut self,
+        request: &TestRequest,
+    ) -> Result<(TestResults, Vec<(usize, SuiteSelection)>)> {
+        let (mut results, mut fresh) = (TestResults::default(), Vec::new());
+        let mut left = request.time_limit;
+        for suite in self.suites_for(request.cases.unwrap_or_default(), request.files) {
+            let selection = SuiteSelection::of(suite, request);
+            let known = self.memory.answer(request.tree, &selection, request.is_control);
+            if let Some(report) = known.filter(|_| !request.is_afresh) {
+                results.add(Some(suite), report.clone());
+            } else {
+                if fresh.is_empty()
+                    && let Some(error) = self.prepare(request)?
+                {
+                    return Ok((SuiteReport::of_error(error).into(), fresh));
+                }
+                let (report, duration) = self.run_suite(&selection, request, left)?;
+                left = left.map(|left| left.saturating_sub(duration));
+                fresh.push((results.runs().len(), selection));
+                results.add(Some(suite), report);
             }
-            debug!(?timeout, "running `{}`", suite.command);
-            let mut run = || self.host.run(suite, &TestRequest { timeout, ..request });
-            let (report, duration) = if needs_measuring { measure(run)? } else { run()? };
-            total += duration;
-            results.add(Some(suite), report);
             if request.stops_at_a_failure && has_wanted_failure(&results, request.cases) {
                 debug!("a test has failed, so no further suite runs");
                 break;
             }
         }
-        if results.suite_error().is_none() && !request.has_hints() {
-            self.durations.push((files.clone(), total));
+        let is_green_run = request.with_script_checks && request.variant == Variant::Ordinary;
+        if is_green_run && !fresh.is_empty() && self.host.has_left_files()? {
+            self.memory.trees_that_write.insert(request.tree.clone());
         }
-        Ok(results)
+        Ok((results, fresh))
+    }
+
+    /// Gives the workspace the request's tree. Returns the error that keeps all suites from running.
+    fn prepare(&mut self, request: &TestRequest) -> Result<Option<SuiteError>> {
+        use SuiteErrorKind::{BuildFailed, NotInstalled};
+        Ok(match self.host.prepare(request.what, request.tree)? {
+            Readiness::Ready => None,
+            Readiness::InstallFailed(text) => Some(SuiteError::new(NotInstalled, text)),
+            Readiness::BuildFailed(text) => Some(SuiteError::new(BuildFailed, text)),
+        })
+    }
+
+    /// Runs one suite on the tree that has been prepared, within the time that is `left`, if given.
+    fn run_suite(
+        &mut self,
+        selection: &SuiteSelection,
+        request: &TestRequest,
+        left: Option<Duration>,
+    ) -> Result<(SuiteReport, Duration)> {
+        let suite = &selection.suite;
+        if left == Some(Duration::ZERO) {
+            debug!("no time is left for `{}`", suite.command);
+            let error = SuiteError::new(SuiteErrorKind::TimedOut, "no time was left to start");
+            return Ok((SuiteReport::of_error(error), Duration::ZERO));
+        }
+        let measured = self.memory.duration_of(selection);
+        let of_old_suite = self.earlier_duration.map(|took| WIDE_MARGIN + FACTOR * took);
+        let limit = measured.map(|took| MARGIN + FACTOR * took).or(of_old_suite);
+        let limit = left.or(limit.filter(|_| request.variant.may_hang()));
+        let timeout = limit.map_or(self.timeout, |limit| limit.min(self.timeout));
+        debug!(?timeout, "running `{}`", suite.command);
+        let only_lists = request.only_lists && suite.can_list();
+        let mut run = || self.host.run(suite, &TestRequest { timeout, only_lists, ..*request });
+        let needs_measuring = !selection.is_unusual && measured.is_none();
+        let (report, duration) = if needs_measuring { measure(run)? } else { run()? };
+        if report.suite_error.is_none() && !selection.is_unusual {
+            self.memory.add_duration(selection.clone(), duration);
+        }
+        Ok((SuiteReport::of(suite, report), duration))
+    }
+
+    /// Keeps one suite's new results to answer later requests, and adds them to the history.
+    fn remember(
+        &mut self,
+        request: &TestRequest,
+        selection: SuiteSelection,
+        report: &SuiteReport,
+    ) -> Result<()> {
+        let TestRequest { variant, tree, .. } = *request;
+        if variant.enters_history() && !selection.is_unusual {
+            // A test that fails without its usual company may need it. The old source is given
+            // only picks that are known to pass with the change.
+            let trusts_failures = !report.was_narrowed || variant == Variant::OldSource;
+            let cases = report.cases.iter().map(|case| &**case);
+            self.memory
+                .history
+                .record(tree, cases.filter(|it| trusts_failures || it.is_passed()))?;
+        }
+        let is_cut_short = request.time_limit.is_some() && report.suite_error.is_some();
+        if variant.is_remembered(selection.has_picks()) && !request.is_reversed && !is_cut_short {
+            self.memory.add(tree, selection, report.clone());
+        }
+        Ok(())
+    }
+
+    /// Takes `results`, from a tree that differs only in its planted tests, for a run on `tree` of
+    /// the tests that they have. A suite in which a test did not pass is left out.
+    pub fn adopt(&mut self, tree: &TreeId, results: &TestResults) {
+        for SuiteRun { suite, report } in results.runs() {
+            let has_passed = report.is_complete() && report.cases.iter().all(|it| it.is_passed());
+            if let Some(suite) = suite.as_ref().filter(|_| has_passed && !report.cases.is_empty()) {
+                let cases = report.cases.iter().map(|case| &**case);
+                let selection = SuiteSelection::of_cases(suite, cases);
+                self.memory.add_duration(selection.clone(), Duration::ZERO);
+                self.memory.add(tree, selection, report.clone());
+            }
+        }
     }
 
     /// The suites that have one of the picked tests or, if none has, one of the files.
-    fn suites_for(&self, cases: &[&TestCase], files: &FileSelection) -> Vec<&'a Suite> {
-        let has_file = |suite: &&Suite| files.as_ref().is_none_or(|it| has_one_of(suite, it));
+    fn suites_for(&self, cases: &[&TestCase], files: Option<&[String]>) -> Vec<&'a Suite> {
+        let has_file = |suite: &&Suite| files.is_none_or(|it| has_one_of(suite, it));
         let mut suites: Vec<&Suite> = self.suites.iter().filter(has_file).collect();
         let has_case = |suite: &&Suite| cases.iter().any(|case| is_of(suite, case));
         if suites.iter().any(has_case) {
@@ -146,11 +190,15 @@ impl<'a> TestExecutor<'a> {
         suites
     }
 
+    /// The suite that the test belongs to.
+    pub fn suite_of(&self, case: &TestCase) -> Option<&'a Suite> {
+        self.suites.iter().find(|suite| is_of(suite, case))
+    }
+
     /// What the test's runner can do with picked tests, or `None` if it cannot pick this one by
     /// name. A filter in the user's own command may still keep it from picking.
     pub fn picking(&self, case: &TestCase) -> Option<&'static Picking> {
-        let suite = self.suites.iter().find(|suite| is_of(suite, case))?;
-        suite.picking().filter(|picking| (picking.can_pick)(case))
+        self.suite_of(case)?.picking().filter(|picking| (picking.can_pick)(case))
     }
 
     /// Whether asking for these files runs fewer tests than all.
@@ -158,8 +206,8 @@ impl<'a> TestExecutor<'a> {
         self.selection(files).is_some()
     }
 
-    /// The selection for these files. It is `None` if running only them would save no work.
-    fn selection(&self, files: Option<&[String]>) -> FileSelection {
+    /// These files in order, or `None` if running only them would save no work.
+    fn selection(&self, files: Option<&[String]>) -> Option<Vec<String>> {
         let mut files = files?.to_vec();
         files.sort();
         files.dedup();
@@ -169,30 +217,24 @@ impl<'a> TestExecutor<'a> {
         (!concerned.is_empty() && saves_work).then_some(files)
     }
 
-    /// The longest that these tests have taken: alone if they ever ran alone, or else among others.
-    fn measured(&self, files: &FileSelection) -> Option<Duration> {
-        let longest = |fits: &dyn Fn(&FileSelection) -> bool| {
-            self.durations.iter().filter(|(had, _)| fits(had)).map(|(_, took)| *took).max()
-        };
-        longest(&|had| had == files).or_else(|| longest(&|had| covers(had, files)))
-    }
-
-    /// The time limit for these tests, if they or the old suite were ever timed.
-    fn measured_limit(&self, files: &FileSelection) -> Option<Duration> {
-        let of_old_suite = || Some(WIDE_MARGIN + FACTOR * self.earlier_duration?);
-        self.measured(files).map(|took| MARGIN + FACTOR * took).or_else(of_old_suite)
+    /// How long the tests of these files took in each suite that has them, if all got to their end.
+    fn durations(&self, files: Option<&[String]>) -> Option<Vec<Duration>> {
+        let files = self.selection(files);
+        let of =
+            |suite| self.memory.duration_of(&SuiteSelection::of_files(suite, files.as_deref()));
+        self.suites_for(&[], files.as_deref()).into_iter().map(of).collect()
     }
 
     /// Whether a time-out of these tests means that they took many times as long as they did
     /// before. That cannot be told if they were never timed, or if the configured time-out is
     /// shorter than that.
     pub fn can_tell_a_hang(&self, files: Option<&[String]>) -> bool {
-        self.measured(&self.selection(files)).is_some_and(|took| FACTOR * took < self.timeout)
+        self.durations(files).is_some_and(|all| all.iter().all(|&it| FACTOR * it < self.timeout))
     }
 
     /// How long the whole suite took, if it got to its end.
     pub fn suite_duration(&self) -> Option<Duration> {
-        self.measured(&None)
+        self.durations(None).map(|all| all.into_iter().sum())
     }
 }
 
@@ -205,14 +247,6 @@ fn has_wanted_failure(results: &TestResults, cases: Option<&[&TestCase]>) -> boo
     match cases {
         Some(cases) => cases.iter().any(|case| results.outcome_of(case).is_failed()),
         None => results.failed().next().is_some(),
-    }
-}
-
-/// Whether a run of the files `had` includes all the files `wanted`.
-fn covers(had: &FileSelection, wanted: &FileSelection) -> bool {
-    match (had, wanted) {
-        (Some(had), Some(wanted)) => wanted.iter().all(|file| had.binary_search(file).is_ok()),
-        (had, _) => had.is_none(),
     }
 }
 

@@ -101,7 +101,7 @@ impl TestHistory {
 }
 
 /// The hash of a test's group and id, under which its outcomes are stored.
-fn hash_of(case: &TestCase) -> u64 {
+pub(super) fn hash_of(case: &TestCase) -> u64 {
     crate::text::stable_hash(case.group.bytes().chain([0]).chain(case.id.bytes()))
 }
 

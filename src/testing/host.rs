@@ -20,6 +20,9 @@ pub trait TestHost {
     /// Runs one suite. Returns its report and how long it took, without any wait for another run.
     fn run(&mut self, suite: &Suite, request: &TestRequest) -> Result<(TestReport, Duration)>;
 
+    /// Whether the suites that have just run left other files behind than the known by-products.
+    fn has_left_files(&mut self) -> Result<bool>;
+
     /// Whether `tree` was tested with the dependencies that its own manifests name.
     fn has_own_dependencies(&self, tree: &TreeId) -> bool;
 }
@@ -75,6 +78,10 @@ impl TestHost for WorkspaceHost<'_, '_, '_> {
             check_sandbox_denials(&report, &env, read, &mut self.builder.suspected_denials)?;
         }
         Ok((report, duration))
+    }
+
+    fn has_left_files(&mut self) -> Result<bool> {
+        self.builder.workspace.has_other_by_products()
     }
 
     fn has_own_dependencies(&self, tree: &TreeId) -> bool {

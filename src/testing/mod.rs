@@ -7,10 +7,12 @@ mod changing_ids;
 mod executor;
 mod history;
 mod host;
+mod memory;
 mod outcome;
 mod request;
 mod results;
 mod sandbox_denials;
+mod selection;
 mod shared;
 mod suites;
 #[cfg(test)]
@@ -20,7 +22,10 @@ pub use changing_ids::{pair_changing_ids, shape_of};
 pub use executor::TestExecutor;
 pub use history::{PastOutcome, TestHistory};
 pub use host::{TestHost, WorkspaceHost};
+pub use memory::TestMemory;
 pub use outcome::{NotRun, TestOutcome};
 pub use request::{TestRequest, Variant};
-pub use results::{SuiteReport, SuiteRun, TestResults, files_of, is_about, is_exit_code_only};
+pub use results::{
+    SuiteReport, SuiteRun, TestResults, files_of, is_about, is_exit_code_only, is_of,
+};
 pub use suites::{check_installed, detect_suites};

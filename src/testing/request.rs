@@ -36,9 +36,15 @@ impl Variant {
         matches!(self, Self::OldSource | Self::Spliced | Self::Mutant | Self::Reordered)
     }
 
-    /// Whether the results answer later requests, and enter the [`super::TestHistory`].
-    pub(super) fn is_remembered(self) -> bool {
+    /// Whether the results enter the [`super::TestHistory`].
+    pub(super) fn enters_history(self) -> bool {
         matches!(self, Self::Ordinary | Self::OldSource)
+    }
+
+    /// Whether the results answer later requests. There may be many variants of a change, so theirs
+    /// are kept only for a few picked tests.
+    pub(super) fn is_remembered(self, has_picks: bool) -> bool {
+        self.enters_history() || (has_picks && matches!(self, Self::Planted | Self::Mutant))
     }
 }
 
@@ -61,6 +67,7 @@ pub struct TestRequest<'a> {
     /// The time limit of each suite, which the executor sets.
     pub(super) timeout: Duration,
     pub(super) is_afresh: bool,
+    pub(super) is_control: bool,
     pub(super) with_script_checks: bool,
     pub(super) is_alone: bool,
 }
@@ -84,6 +91,7 @@ impl<'a> TestRequest<'a> {
             reference: None,
             timeout: Duration::ZERO,
             is_afresh: false,
+            is_control: false,
             with_script_checks: false,
             is_alone: false,
         }
@@ -145,6 +153,11 @@ impl<'a> TestRequest<'a> {
         Self { is_afresh: true, ..self }
     }
 
+    /// Asks how these tests do without the others, so that a run of more tests cannot answer.
+    pub fn as_control(self) -> Self {
+        Self { is_control: true, ..self }
+    }
+
     /// Makes the test script's other commands, such as a linter, run too.
     pub fn with_script_checks(self) -> Self {
         Self { with_script_checks: true, ..self }
@@ -154,13 +167,6 @@ impl<'a> TestRequest<'a> {
     /// `tests.parallel` says.
     pub fn alone(self) -> Self {
         Self { is_alone: true, ..self }
-    }
-
-    /// Whether the results and the duration may differ from those of an ordinary run of the files.
-    pub(super) fn has_hints(&self) -> bool {
-        let picks_tests =
-            self.cases.is_some() || !self.names.is_empty() || self.name_marker.is_some();
-        picks_tests || self.is_reversed || self.stops_at_a_failure || self.only_lists
     }
 
     /// The hints for one suite, with its picked tests as its runner reported them. Unless the

@@ -1,6 +1,6 @@
 //! The results of all suites on one tree, by test.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
@@ -42,21 +42,80 @@ pub struct SuiteReport {
     pub suite_error: Option<SuiteError>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub failed_checks: Vec<FailedCommand>,
+    /// Whether the runner left out some tests of the files, because others were picked.
+    #[serde(skip)]
+    pub was_narrowed: bool,
 }
 
-impl TestResults {
-    /// Adds a suite's report. The group of each of its cases gets the suite's prefix.
-    pub(super) fn add(&mut self, suite: Option<&Suite>, report: TestReport) {
-        let TestReport { cases, load_errors, suite_error, failed_checks, .. } = report;
-        let prefix = suite.map(group_prefix).unwrap_or_default();
+impl SuiteReport {
+    /// A suite's report, in which the group of each case has the suite's prefix.
+    pub(super) fn of(suite: &Suite, report: TestReport) -> Self {
+        Self::with_prefix(&group_prefix(suite), report)
+    }
+
+    fn with_prefix(prefix: &str, report: TestReport) -> Self {
+        let TestReport { cases, load_errors, suite_error, failed_checks, was_narrowed, .. } =
+            report;
         let share =
-            |case: TestCase| TestCase { group: [&*prefix, &case.group].concat(), ..case }.into();
+            |case: TestCase| TestCase { group: [prefix, &case.group].concat(), ..case }.into();
         let mut cases: Vec<_> = cases.into_iter().map(share).collect();
         cases.shrink_to_fit();
         forget_unused();
-        let report = SuiteReport { cases, load_errors, suite_error, failed_checks };
+        Self { cases, load_errors, suite_error, failed_checks, was_narrowed }
+    }
+
+    /// The report of a suite that did not start.
+    pub(super) fn of_error(error: SuiteError) -> Self {
+        Self { suite_error: Some(error), ..Self::default() }
+    }
+
+    /// Whether every file loaded, and the runner got to its end.
+    pub fn is_complete(&self) -> bool {
+        self.load_errors.is_empty() && self.suite_error.is_none()
+    }
+}
+
+impl TestResults {
+    pub(super) fn add(&mut self, suite: Option<&Suite>, report: SuiteReport) {
         self.runs.push(SuiteRun { suite: suite.cloned(), report });
         *self = Self::of_runs(std::mem::take(&mut self.runs));
+    }
+
+    /// These results with only the cases for which `is_wanted` holds.
+    pub fn with_only(&self, is_wanted: impl Fn(&TestCase) -> bool) -> Self {
+        let mut runs = self.runs.clone();
+        runs.iter_mut().for_each(|run| run.report.cases.retain(|case| is_wanted(case)));
+        Self::of_runs(runs)
+    }
+
+    /// These results with `newer` cases in place of the same tests, or else added to their suite.
+    pub fn updated_by(&self, newer: impl IntoIterator<Item = TestCase>) -> Self {
+        let key = |case: &TestCase| (case.id.clone(), case.group.clone());
+        let mut newer: BTreeMap<_, _> = newer.into_iter().map(|it| (key(&it), it)).collect();
+        let mut runs = self.runs.clone();
+        for SuiteRun { suite, report } in &mut runs {
+            for case in &mut report.cases {
+                newer.remove(&key(case)).into_iter().for_each(|newer| *case = newer.into());
+            }
+            let is_own = |_: &_, case: &mut TestCase| suite.iter().all(|it| is_of(it, case));
+            report.cases.extend(newer.extract_if(.., is_own).map(|(_, case)| case.into()));
+        }
+        Self::of_runs(runs)
+    }
+
+    /// Whether every file loaded, and each runner got to its end.
+    pub fn is_complete(&self) -> bool {
+        self.runs.iter().all(|run| run.report.is_complete())
+    }
+
+    /// Whether some of the tests were only listed.
+    pub fn is_listing(&self) -> bool {
+        self.with(TestStatus::Listed).next().is_some()
+    }
+
+    /// Whether a runner left out some tests of the files, because others were picked.
+    pub fn was_narrowed(&self) -> bool {
+        self.runs.iter().any(|run| run.report.was_narrowed)
     }
 
     pub fn runs(&self) -> &[SuiteRun] {
@@ -138,6 +197,12 @@ impl TestResults {
         (found.key() == case.key()).then_some(found)
     }
 
+    /// The outermost test inside which `case` runs as a subtest, if it is one.
+    pub fn parent_of(&self, case: &TestCase, separator: &str) -> Option<&TestCase> {
+        let mut ids = case.id.match_indices(separator).filter_map(|(end, _)| case.id.get(..end));
+        ids.find_map(|id| self.get(&TestCase { id: id.into(), ..case.clone() }))
+    }
+
     /// What these results say about a test that another test run reported.
     pub fn outcome_of(&self, case: &TestCase) -> TestOutcome<'_> {
         if let Some(own) = self.get(case) {
@@ -172,7 +237,7 @@ impl TestResults {
 
     /// These results with the ids that `reference` has for the same tests, where an id changes each
     /// time. Both must be results of the same test code.
-    pub(super) fn with_ids_of(&self, reference: &Self) -> Self {
+    pub(super) fn with_ids_of(self, reference: &Self) -> Self {
         let theirs: Vec<_> = reference.cases().filter(|it| self.get(it).is_none()).collect();
         let ours: Vec<&TestCase> = self.cases().filter(|it| reference.get(it).is_none()).collect();
         let pairs = pair_changing_ids(&theirs, &ours).into_iter();
@@ -180,7 +245,7 @@ impl TestResults {
             .filter_map(|it| Some((std::ptr::from_ref(*ours.get(it.1)?), *theirs.get(it.0)?)))
             .collect();
         if models.is_empty() {
-            return self.clone();
+            return self;
         }
         let mut runs = self.runs.clone();
         for case in runs.iter_mut().flat_map(|run| &mut run.report.cases) {
@@ -196,9 +261,7 @@ impl TestResults {
 #[cfg(test)]
 impl From<TestReport> for TestResults {
     fn from(report: TestReport) -> Self {
-        let mut results = Self::default();
-        results.add(None, report);
-        results
+        SuiteReport::with_prefix("", report).into()
     }
 }
 
@@ -236,7 +299,7 @@ impl Display for TestResults {
 }
 
 /// Whether the case came from this suite.
-pub(super) fn is_of(suite: &Suite, case: &TestCase) -> bool {
+pub fn is_of(suite: &Suite, case: &TestCase) -> bool {
     case.group.starts_with(&group_prefix(suite))
 }
 

@@ -63,13 +63,32 @@ impl TestHost for Table<'_> {
         {
             report.cases.retain(|case| case.file.as_ref().is_none_or(|it| files.contains(it)));
         }
+        follow_hints(&mut report, request);
         report.failed_checks.retain(|_| request.with_script_checks);
         Ok((report, Duration::from_secs(1)))
+    }
+
+    fn has_left_files(&mut self) -> Result<bool> {
+        Ok(false)
     }
 
     fn has_own_dependencies(&self, _: &TreeId) -> bool {
         self.has_own_dependencies
     }
+}
+
+/// Leaves out the tests that the request does not pick, as a runner would.
+fn follow_hints(report: &mut TestReport, request: &TestRequest) {
+    let (cases, count) = (request.cases.unwrap_or_default(), report.cases.len());
+    let names = cases.iter().map(|it| &it.name).chain(request.names.iter().map(|it| &it.name));
+    let is_marked = |case: &TestCase| request.name_marker.is_some_and(|it| case.name.contains(it));
+    let has_ran = |name: &String| report.cases.iter().any(|case| case.name == *name);
+    if request.only_lists {
+        report.cases.iter_mut().for_each(|case| case.status = TestStatus::Listed);
+    } else if names.clone().next().is_some() && names.clone().all(has_ran) {
+        report.cases.retain(|case| is_marked(case) || names.clone().any(|it| *it == case.name));
+    }
+    report.was_narrowed = report.cases.len() < count;
 }
 
 /// Makes a report from clauses separated by `; `, such as `a.py::test_a passes; is killed`.

@@ -27,6 +27,7 @@ mod projects;
 mod releases;
 mod replay;
 mod reuse;
+mod run_counts;
 mod runners;
 mod samples;
 #[path = "../support/mod.rs"]
@@ -34,6 +35,7 @@ mod support;
 mod test_order;
 mod thorough;
 mod toolchains;
+mod unmeasured_base;
 mod verdicts;
 mod workflows;
 mod workspaces;

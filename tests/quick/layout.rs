@@ -179,7 +179,7 @@ const OWN_READERS: &[(&str, &str)] = &[
     ("agents/launch.rs", "a new folder, and what `Confined` has resolved"),
     ("checks/security/gitleaks.rs", "what `Confined` has resolved"),
     ("checks/request.rs", "Karajan's cache"),
-    ("judge/baseline.rs", "Karajan's cache"),
+    ("judge/cache.rs", "Karajan's cache"),
     ("runner/live.rs", "a test's own file"),
     ("secrets/copied.rs", "the user's checkout"),
     ("building/missing.rs", "the user's checkout"),

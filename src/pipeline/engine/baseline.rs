@@ -1,7 +1,5 @@
 //! The test results that work is judged against: the base's, and those of each tree that passed.
 
-use std::path::PathBuf;
-
 use super::Engine;
 use super::measuring::OUTCOMES_FILE;
 use crate::building::ProgressSink;
@@ -27,14 +25,15 @@ impl Engine<'_, '_> {
     /// Runs the tests on the base, before any writing role is called.
     pub fn measure_baseline(&mut self, state: &State, sink: &mut ProgressSink) -> Result<()> {
         let base = &state.start.base_tree;
-        // A cached baseline will not do if a failing test ends the run. Nor will it in place, where
-        // the files that the tests write must be seen, or they would count as the user's.
+        // A recalled baseline will not do if a failing test ends the run.
         let may_recall = self.context.config.tests.known_failures == KnownFailures::Report
-            && !state.start.location.in_place
             && state.outdated == OutdatedSetup::Nothing;
-        let cache = may_recall.then(|| self.baseline_cache(base));
+        let mut judge = self.new_judge(sink);
         let BaseResults { mut measured, problems } =
-            self.new_judge(sink).measure_base(base, cache.as_deref())?;
+            match may_recall.then(|| judge.recall_base(base)).transpose()?.flatten() {
+                Some(measured) => BaseResults { measured, problems: Vec::new() },
+                None => judge.measure_base(base)?,
+            };
         if measured.suites.is_empty() && state.start.route != Some(Route::Chore) {
             return Err(no_suite_error());
         }
@@ -61,7 +60,7 @@ impl Engine<'_, '_> {
 
     /// Runs the tests on the base again, if its results came from the cache and the objections may
     /// be the machine's fault. An agent is blamed for tests that do not run only once they were
-    /// seen to run on the base. The proof itself does the same for a single test that fails.
+    /// seen to run on the base. The proof asks for the same itself.
     pub(super) fn recheck_baseline(
         &mut self,
         objections: &[Objection],
@@ -71,19 +70,29 @@ impl Engine<'_, '_> {
         let faults = [Fault::Incomplete, Fault::DoesNotLoad, Fault::Build, Fault::ScriptCheck];
         let may_be_the_machine = |it: &Objection| faults.contains(&it.fault);
         let base = &state.start.base_tree;
-        if !objections.iter().any(may_be_the_machine) || !self.results_of(base)?.is_recalled {
-            return Ok(());
+        if objections.iter().any(may_be_the_machine) {
+            let recalled = Some(self.results_of(base)?).filter(|it| it.is_recalled);
+            recalled.map(|it| self.measure_again(base, it, sink)).transpose()?;
         }
-        let BaseResults { measured, problems } = self.new_judge(sink).measure_base(base, None)?;
+        Ok(())
+    }
+
+    /// Runs the tests on a tree whose results were `recalled`, and stores the new results.
+    pub(super) fn measure_again(
+        &mut self,
+        tree: &TreeId,
+        recalled: TreeResults,
+        sink: &mut ProgressSink,
+    ) -> Result<TreeResults> {
+        let BaseResults { measured, problems } = self.new_judge(sink).measure_base(tree)?;
         // If the base ran with the change's dependencies, those may be what broke it.
-        if !self.builder.has_own_dependencies(base) {
-            return Ok(());
+        if !self.builder.has_own_dependencies(tree) {
+            return Ok(TreeResults { is_recalled: false, ..recalled });
         }
         if let Some(problem) = problems.first() {
-            let _ = std::fs::remove_file(self.baseline_cache(base));
             return Err(Error { kind: ErrorKind::Failed, ..no_baseline_error(problem, None) });
         }
-        self.save_results(base, &measured)
+        self.save_results(tree, &measured).map(|()| measured)
     }
 
     pub(super) fn save_results(&self, tree: &TreeId, measured: &TreeResults) -> Result<()> {
@@ -140,7 +149,7 @@ impl Engine<'_, '_> {
         if let Some(stored) = self.stored_results(tree)? {
             return Ok(stored);
         }
-        let BaseResults { measured, problems } = self.new_judge(sink).measure_base(tree, None)?;
+        let BaseResults { measured, problems } = self.new_judge(sink).measure_base(tree)?;
         if let Some(problem) = problems.first() {
             return Err(no_baseline_error(problem, None));
         }
@@ -155,10 +164,6 @@ impl Engine<'_, '_> {
         let is_broken = state.start.has_broken_base
             && self.stored_results(state.red_base())?.is_some_and(|it| it.is_broken);
         Ok(if is_broken { state.step_base() } else { state.red_base() })
-    }
-
-    fn baseline_cache(&self, base: &TreeId) -> PathBuf {
-        self.folder.store.cache_path(&format!("baseline-{base}.json"))
     }
 }
 

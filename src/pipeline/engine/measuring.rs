@@ -5,13 +5,14 @@ use crate::building::ProgressSink;
 use crate::checks::Analysis;
 use crate::config::Role;
 use crate::error::Result;
-use crate::judge::{Judge, MeasuredProof, TreeResults, leaked_secrets, run_checks};
+use crate::judge::{Judge, MeasuredProof, SuiteScope, TreeResults, leaked_secrets, run_checks};
 use crate::pipeline::{Event, Screening, State};
 use crate::proof::{
     Claim, Evidence, FailingTest, Fault, Objection, ProofResult, RedPreview, RedStatus,
     allow_suppressions, preview_red,
 };
 use crate::runner::LoadWatch;
+use crate::testing::TestHistory;
 use crate::workspace::TreeId;
 
 /// The file that stores every test outcome that the run has seen, by tree.
@@ -60,8 +61,9 @@ impl<'c> Engine<'c, '_> {
 
     /// A judge for the run's workspace, which remembers outcomes in the run's folder.
     pub fn new_judge<'j, 'm>(&'j mut self, sink: &'j mut ProgressSink<'m>) -> Judge<'j, 'c, 'm> {
-        let outcomes = Some(self.folder.path(OUTCOMES_FILE));
-        Judge::new(&mut self.builder, &self.changes, sink, outcomes)
+        // Other racers may have added to the file.
+        self.memory.history = TestHistory::open(&self.folder.path(OUTCOMES_FILE));
+        Judge::new(&mut self.builder, &self.changes, sink, &mut self.memory)
     }
 
     /// Screens the role's edit for secrets, excluded files and frozen files, before any test is
@@ -139,11 +141,11 @@ impl<'c> Engine<'c, '_> {
     pub(super) fn run_proof(&mut self, state: &State, sink: &mut ProgressSink) -> Result<()> {
         let before = self.results_on_step_base(state, sink)?;
         let (tree, setup_failure) = self.install(state, sink)?;
-        let MeasuredProof { proof, after } = match setup_failure {
+        let MeasuredProof { proof, after, .. } = match setup_failure {
             None => self.prove_work(state, &tree, before, sink)?,
             Some(objection) => {
                 let proof = ProofResult { objections: vec![objection], ..ProofResult::default() };
-                MeasuredProof { proof, after: TreeResults::default() }
+                MeasuredProof { proof, ..MeasuredProof::default() }
             }
         };
         let base = &state.start.base_tree;
@@ -152,7 +154,6 @@ impl<'c> Engine<'c, '_> {
             && !leaked_secrets(&*self.changes.between(base, &tree)?, &self.context.config)
                 .is_empty();
         self.files.write_diff(base, &tree, has_secret)?;
-        self.recheck_baseline(&proof.objections, state, sink)?;
         self.files.write_test_results(&tree, &proof, &after.results)?;
         if proof.objections.is_empty() {
             self.save_results(&tree, &after)?;
@@ -180,13 +181,14 @@ impl<'c> Engine<'c, '_> {
                 ..Evidence::default()
             };
             let proof = ProofResult { objections: Vec::new(), evidence };
-            return Ok(MeasuredProof { proof, after: before });
+            return Ok(MeasuredProof { proof, after: before, ..MeasuredProof::default() });
         }
         let claim = Claim {
             run_base: &state.start.base_tree,
             red_base: self.effective_red_base(state)?,
             step_base,
             before: &before.results,
+            is_before_recalled: before.is_recalled,
             frozen_tree: (work.frozen_tree != *tree).then_some(&work.frozen_tree),
             tree,
             expects_red: state.expects_red(),
@@ -196,7 +198,12 @@ impl<'c> Engine<'c, '_> {
             is_repair: before.is_broken,
             tests_must_stand_alone: true,
         };
-        let mut measured_proof = self.new_judge(sink).prove_claim(&claim, &before)?;
+        let scope = if is_last { SuiteScope::ReachedFirst } else { SuiteScope::Reached };
+        let mut measured_proof = self.new_judge(sink).prove_claim(&claim, &before, scope)?;
+        if measured_proof.needs_baseline {
+            let before = self.measure_again(step_base, before, sink)?;
+            return self.prove_work(state, tree, before, sink);
+        }
         // Nothing is red on a broken base, but the steps after the repair have had red tests of
         // their own.
         if before.is_broken && tree == state.tip().1 {

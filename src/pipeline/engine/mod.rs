@@ -31,6 +31,7 @@ use crate::error::{Error, Result};
 use crate::process::{self, InheritedLock};
 use crate::roles::Question;
 use crate::store::RunFolder;
+use crate::testing::TestMemory;
 use crate::workspace::TreeId;
 
 /// The executor of a run, or of one racer. It holds the open workspace, and does one stage after
@@ -42,6 +43,8 @@ struct Engine<'a, 'w> {
     files: RunFiles<'w>,
     builder: TreeBuilder<'a>,
     changes: ChangeStore,
+    /// The test runs since an agent was last called.
+    memory: TestMemory,
     /// Whether to pause at a usage limit instead of waiting. A racer may have this set even if the
     /// run does not.
     no_wait: bool,
@@ -140,6 +143,9 @@ impl<'w> Engine<'_, 'w> {
         let (workspace, base) = (&self.builder.workspace, &state.start.base_tree);
         let config = &self.context.config;
         checks::register_secrets_in(workspace.repository(), &workspace.copied_files, config, base)?;
+        if matches!(state.stage(), Stage::Ask(_) | Stage::Arbitrate(_) | Stage::Review) {
+            self.memory = TestMemory::default();
+        }
         match state.stage() {
             Stage::Baseline if state.may_overlap() => self.measure_baseline_beside_readers(state),
             Stage::Baseline => self.take_baseline(state),

@@ -45,6 +45,7 @@ impl<'a, 'w> Engine<'a, 'w> {
             recorder,
             builder: TreeBuilder::new(workspace, &context.config, &context.sandbox)?,
             changes: ChangeStore::new(project, &context.config)?,
+            memory: Default::default(),
             no_wait: context.tracker.no_wait,
             original_branch: branch.or(state.start.original_branch),
         })

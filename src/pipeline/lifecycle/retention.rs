@@ -1,7 +1,5 @@
 //! Keeps old runs from filling the disk, without losing anything that exists nowhere else.
 
-use std::cmp::Reverse;
-
 use serde::Serialize;
 
 use crate::error::Result;
@@ -11,9 +9,6 @@ use crate::pipeline::{Run, RunOutcome, RunRepository, State};
 use crate::process::InheritedLock;
 use crate::store::{RunFolder, RunLock, Store};
 use crate::workspace::{BackupGuard, OrphanedRun, PoolCleanup, Project, Repository};
-
-/// How many baselines stay in the cache.
-const BASELINES_KEPT: usize = 10;
 
 /// The result of `clean`: what it removed, and what it kept.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -81,8 +76,7 @@ pub fn prune_runs(project: &Project, keep: usize) -> Result<(), String> {
         .map_err(|error| format!("could not tidy up old runs: {error}"))
 }
 
-/// Removes the runs beyond `keep`, compresses the finished ones except the newest, and trims the
-/// cache.
+/// Removes the runs beyond `keep`, and compresses the finished ones except the newest.
 fn compress_and_remove(store: &Store, repository: &Repository, keep: usize) -> Result<()> {
     let runs = store.runs()?;
     let (recent, old) = runs.split_at(keep.max(1).min(runs.len()));
@@ -94,13 +88,7 @@ fn compress_and_remove(store: &Store, repository: &Repository, keep: usize) -> R
             folder.compress(&lock)?;
         }
     }
-    let cached = std::fs::read_dir(store.cache_path("")).into_iter().flatten().flatten();
-    let mut cached: Vec<_> = cached.filter(|file| file.file_name() != ".gitignore").collect();
-    cached.sort_by_cached_key(|file| Reverse(file.metadata().and_then(|it| it.modified()).ok()));
-    for file in cached.iter().skip(BASELINES_KEPT) {
-        // Another run may be tidying too.
-        let _ = std::fs::remove_file(file.path());
-    }
+    store.remove_old_cache();
     Ok(())
 }
 

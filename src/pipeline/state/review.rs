@@ -39,7 +39,8 @@ impl State {
     /// may have rewritten the tests that proved an earlier one.
     pub(super) fn needs_whole_proof(&self) -> bool {
         let RunProgress { has_outdated_proof, commits, work, .. } = &self.progress;
-        *has_outdated_proof || (commits.len() > 1 && !work.is_whole_change)
+        let has_steps = commits.len() > 1 || self.progress.own_evidence().lacks_suites;
+        *has_outdated_proof || (has_steps && !work.is_whole_change)
     }
 
     /// How many commits stay below the next one. A revision takes the place of the last.

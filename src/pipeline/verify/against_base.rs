@@ -6,7 +6,7 @@
 use crate::change::{Change, ChangeStore, ChangedFile, FileKind};
 use crate::config::{Config, UnprovedPolicy};
 use crate::error::{Error, Result};
-use crate::judge::{BaseResults, Judge, MeasuredProof, TreeResults, no_baseline_error};
+use crate::judge::{BaseResults, Judge, MeasuredProof, SuiteScope, TreeResults, no_baseline_error};
 use crate::languages::Suite;
 use crate::pipeline::exceptions::DeclaredExceptions;
 use crate::proof::{
@@ -40,14 +40,15 @@ impl ChangeToVerify<'_> {
         &self,
         judge: &mut Judge,
     ) -> Result<(ProofResult, LineProof, Option<MutationReport>)> {
-        let (before, MeasuredProof { mut proof, after }) = self.prove_as_a_whole(judge)?;
+        let (base_results, MeasuredProof { mut proof, before, after, .. }) =
+            self.prove_as_a_whole(judge)?;
         if !proof.objections.is_empty() {
             return Ok((proof, LineProof::default(), None));
         }
         let claim = LineClaim {
             base: self.base,
             tree: self.tree,
-            before: &before.results,
+            before: &before,
             after: &after.results,
             suite_duration: after.duration(),
             evidence: &proof.evidence,
@@ -55,7 +56,7 @@ impl ChangeToVerify<'_> {
         };
         let lines = judge.prove_lines(&claim, &after)?;
         let mutate = || {
-            judge.with_proof_context(self.tree, &before, |context| {
+            judge.with_proof_context(self.tree, &base_results, |context| {
                 test_mutants(context, self.base, self.tree, &proof.evidence)
             })
         };
@@ -69,10 +70,20 @@ impl ChangeToVerify<'_> {
         Ok((proof, lines, mutants))
     }
 
-    /// Runs the tests on the base, and proves the change against their results, which it returns
-    /// too.
+    /// Proves the change against the base's results, which it returns too.
     fn prove_as_a_whole(&self, judge: &mut Judge) -> Result<(TreeResults, MeasuredProof)> {
-        let baseline = judge.measure_base(self.base, None)?;
+        // Source without tests can only cure an old failure, so there the base has to run anyway.
+        let change = self.changes.between(self.base, self.tree)?;
+        let can_only_cure =
+            change.has_source() && !change.has_test_side() && self.declared.waiver.is_none();
+        if !can_only_cure && let Some(measured) = judge.recall_or_list_base(self.base)? {
+            let (proof, _) =
+                self.prove_against(BaseResults { measured, problems: vec![] }, judge)?;
+            if !proof.1.needs_baseline {
+                return Ok(proof);
+            }
+        }
+        let baseline = judge.measure_base(self.base)?;
         let (proof, repaired) = self.prove_against(baseline, judge)?;
         let Some(problem) = repaired else { return Ok(proof) };
         if problem.kind == SuiteProblemKind::Stopped(SuiteErrorKind::TimedOut) {
@@ -80,7 +91,7 @@ impl ChangeToVerify<'_> {
         }
         // Red is waived for a repair. A base that crashed by chance must not earn the change that
         // waiver, so the base is measured again.
-        let baseline = judge.measure_base(self.base, None)?;
+        let baseline = judge.measure_base(self.base)?;
         if baseline.problems.iter().any(|again| again.suite == problem.suite) {
             return Ok(proof);
         }
@@ -107,6 +118,7 @@ impl ChangeToVerify<'_> {
             red_base: base,
             step_base: base,
             before: &before.results,
+            is_before_recalled: before.is_recalled,
             frozen_tree: None,
             tree,
             expects_red: false,
@@ -116,14 +128,14 @@ impl ChangeToVerify<'_> {
             is_repair: before.is_broken,
             tests_must_stand_alone: false,
         };
-        let MeasuredProof { proof, after } = judge.prove_claim(&claim, &before)?;
-        check_something_ran(&before, &after, &change)?;
+        let measured = judge.prove_claim(&claim, &before, SuiteScope::All)?;
+        check_something_ran(&before, &measured.after, &change)?;
         if let Some(problem) = &problem
-            && is_still_broken(&proof, &after.results)
+            && is_still_broken(&measured.proof, &measured.after.results)
         {
             return Err(no_baseline_error(problem, Some(ON_THE_BASE)));
         }
-        Ok(((before, MeasuredProof { proof, after }), problem))
+        Ok(((before, measured), problem))
     }
 }
 

@@ -4,7 +4,7 @@
 //!
 //! 1. [`verify`] finds the base, reads its settings, and makes a workspace.
 //! 2. [`prove_and_analyse`] has the change proved, and then runs the analysers.
-//! 3. [`ChangeToVerify::prove`] runs the base's tests, and states the change as a `Claim`.
+//! 3. [`ChangeToVerify::prove`] gets a baseline, and states the change as a `Claim`.
 //! 4. [`Judge::prove_claim`] installs, builds and scans for secrets. From here on, a run takes the
 //!    same way.
 //! 5. [`crate::proof::prove`] applies the rules. The one for red is `proof/red.rs`.
@@ -31,6 +31,7 @@ use crate::proof::{
 };
 use crate::sandbox::Sandbox;
 use crate::store::Log;
+use crate::testing::TestMemory;
 use crate::workspace::{CommitId, Project, Repository, TemporaryLocation, TreeId, Workspace};
 use crate::{languages, secrets, text};
 
@@ -155,7 +156,8 @@ fn prove_and_analyse(
     let changes = ChangeStore::new(&builder.workspace.project, builder.config)?;
     builder.set_up(base, sink)?;
     let config = builder.config;
-    let mut judge = Judge::new(&mut builder, &changes, sink, None);
+    let mut memory = TestMemory::default();
+    let mut judge = Judge::new(&mut builder, &changes, sink, &mut memory);
     let to_verify = ChangeToVerify {
         base,
         tree: &report.tree,

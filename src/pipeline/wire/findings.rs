@@ -64,6 +64,8 @@ mirror! {
         caveats: Vec<String>,
         #[serde(rename = "signs")]
         suspicions: Vec<String>,
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        lacks_suites: bool,
     }
 
     /// The way in which a change was proved.

@@ -7,7 +7,7 @@
 mod plan;
 
 use std::collections::HashMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use tracing::debug;
 
@@ -22,6 +22,7 @@ use crate::text::tokens::has_phrase;
 const MOST_SUSPECTS: usize = 5;
 /// How many more times a failure must be seen, after the test has passed in its usual company.
 const REPEATS: usize = 2;
+const BY_THEMSELVES: &str = "the new tests by themselves";
 
 /// Names each new test that fails by itself or in another order. A test that could not be tried is
 /// not named, because that would be so for every change in some projects.
@@ -59,7 +60,7 @@ struct OrderCheck<'a, 'c, 't> {
     budget: &'a TimeBudget,
     plan: &'a OrderPlan<'t>,
     /// The results of repeating the plan's test runs, by the run's index and the repeat's number.
-    repeats: HashMap<(usize, usize), Rc<TestResults>>,
+    repeats: HashMap<(usize, usize), Arc<TestResults>>,
 }
 
 impl<'t> OrderCheck<'_, '_, 't> {
@@ -67,7 +68,9 @@ impl<'t> OrderCheck<'_, '_, 't> {
     fn find_suspects(&mut self) -> Result<Vec<OrderSuspect<'t>>> {
         let (plan, mut suspects) = (self.plan, Vec::<OrderSuspect>::new());
         for (run, cases) in plan.runs.iter().enumerate() {
-            let results = self.run_picked(cases)?;
+            // One test has no order, and an earlier rule may have run it by itself already.
+            let request = TestRequest::new(BY_THEMSELVES, self.claim.tree).cases(Some(cases));
+            let results = self.run(if cases.len() == 1 { request } else { request.reversed() })?;
             for &case in cases.iter().filter(|case| results.outcome_of(case).is_failed()) {
                 let is_known = suspects.iter().any(|it| it.case.key() == case.key());
                 if !is_known && suspects.len() < MOST_SUSPECTS {
@@ -98,7 +101,7 @@ impl<'t> OrderCheck<'_, '_, 't> {
                 break;
             }
             let request = TestRequest::new("the new tests in their usual order", self.claim.tree);
-            let results = self.run(request.files(files))?;
+            let results = self.run(request.files(files).afresh())?;
             passing.extend(suspects.extract_if(.., |it| results.outcome_of(it.case).is_passed()));
         }
         debug!("{} suspects pass as usual, and {} were not seen to", passing.len(), suspects.len());
@@ -122,7 +125,7 @@ impl<'t> OrderCheck<'_, '_, 't> {
         }
         for repeat in 0..REPEATS {
             let results = match self.repeats.get(&(run, repeat)) {
-                Some(results) => Rc::clone(results),
+                Some(results) => Arc::clone(results),
                 None => self.run_picked(cases)?,
             };
             if !self.repeats.entry((run, repeat)).or_insert(results).outcome_of(case).is_failed() {
@@ -138,20 +141,20 @@ impl<'t> OrderCheck<'_, '_, 't> {
     }
 
     /// Runs only these tests, in reverse where their runner allows.
-    fn run_picked(&mut self, cases: &[&TestCase]) -> Result<Rc<TestResults>> {
-        let request = TestRequest::new("the new tests by themselves", self.claim.tree);
+    fn run_picked(&mut self, cases: &[&TestCase]) -> Result<Arc<TestResults>> {
+        let request = TestRequest::new(BY_THEMSELVES, self.claim.tree);
         self.run(request.cases(Some(cases)).reversed())
     }
 
     /// Runs tests within the time that is left. If none is, no test has a result.
-    fn run(&mut self, request: TestRequest) -> Result<Rc<TestResults>> {
+    fn run(&mut self, request: TestRequest) -> Result<Arc<TestResults>> {
         let left = self.budget.left();
         if left.is_zero() {
             debug!("no time is left to try the order of the new tests");
-            return Ok(Rc::default());
+            return Ok(Arc::default());
         }
         let request = request.on(Variant::Reordered).with_ids_of(self.claim.after);
-        self.context.tests.run(request.afresh().within(left))
+        self.context.tests.run(request.as_control().within(left))
     }
 
     /// The entry for a test: at its lines or, without a grammar, at the first line with its name.

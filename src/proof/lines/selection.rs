@@ -1,7 +1,7 @@
 //! Chooses the tests to run on a variant, and reads what they show.
 
 use std::collections::{BTreeSet, HashSet};
-use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use regex::regex;
@@ -33,7 +33,7 @@ pub(super) struct TestSelection<'a> {
     /// The tests to pick from those files, sorted by their keys, or `None` for all.
     picked: Option<Vec<&'a TestCase>>,
     /// A run of just these tests on the delivered tree, once one was needed.
-    control: Option<Rc<TestResults>>,
+    control: Option<Arc<TestResults>>,
     /// How long they took last time.
     pub duration: Duration,
 }
@@ -87,7 +87,7 @@ impl<'a> TestSelection<'a> {
                 selections.push(Self::of_files(related));
             }
         }
-        let control = Some(Rc::new(claim.after.clone()));
+        let control = Some(Arc::new(claim.after.clone()));
         selections.push(Self { files: None, picked: None, control, duration: suite });
         Ok(selections)
     }
@@ -112,12 +112,13 @@ impl<'a> TestSelection<'a> {
             results: &control,
             cases,
             files: self.files.as_deref(),
+            picked: self.picked.as_deref(),
         };
         // The suite's time stands for that of a build, which the delivered tree no longer needed.
         let limit = MARGIN + 2 * self.duration + claim.suite_duration.unwrap_or_default();
         let (start, left) = (Moment::now(), budget.left());
         let tree = context.edit_tree(claim.tree, edits)?;
-        let request = passing.request(what, &tree).cases(self.picked.as_deref());
+        let request = passing.request(what, &tree);
         // A test that fails anyway, or that does not count, would stop the others.
         let can_stop = control.failures().is_empty() && !control.passed().any(checks_style);
         let request = if can_stop { request.until_a_failure() } else { request };
@@ -165,14 +166,14 @@ impl<'a> TestSelection<'a> {
         context: &mut ProofContext,
         claim: &LineClaim,
         budget: &TimeBudget,
-    ) -> Result<Option<Rc<TestResults>>> {
+    ) -> Result<Option<Arc<TestResults>>> {
         if self.control.is_none() && !budget.left().is_zero() {
             let start = Moment::now();
             let request =
                 TestRequest::new("the tests before any variant", claim.tree).on(Variant::Mutant);
             let request = request.files(self.files.as_deref()).cases(self.picked.as_deref());
-            self.control =
-                Some(context.tests.run(request.with_ids_of(claim.after).within(budget.left()))?);
+            let request = request.with_ids_of(claim.after).as_control();
+            self.control = Some(context.tests.run(request.within(budget.left()))?);
             self.duration = start.elapsed();
         }
         Ok(self.control.clone())

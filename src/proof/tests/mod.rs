@@ -27,7 +27,7 @@ use crate::change::ChangeStore;
 use crate::config::Config;
 use crate::languages::Suite;
 use crate::testing::table::{Row, Table};
-use crate::testing::{TestExecutor, TestHistory, TestRequest, TestResults, Variant};
+use crate::testing::{TestExecutor, TestHistory, TestMemory, TestRequest, TestResults, Variant};
 use crate::workspace::{Project, Repository, TreeId};
 
 type Files<'a> = &'a [(&'static str, &'a str)];
@@ -114,9 +114,10 @@ impl Example {
             runs: Rc::clone(&self.runs),
             text: String::new(),
         };
-        let history = TestHistory::open(&self.folder.path().join("history"));
-        let tests =
-            TestExecutor::new(Box::new(table), &suites, history, Duration::from_secs(60), None);
+        let memory = &mut TestMemory::default();
+        memory.history = TestHistory::open(&self.folder.path().join("history"));
+        let (host, timeout) = (Box::new(table), Duration::from_secs(60));
+        let tests = TestExecutor { host, suites: &suites, memory, timeout, earlier_duration: None };
         let changes = ChangeStore::new(&self.project, &config).unwrap();
         let scratch = self.folder.path().to_owned();
         let mut context =
@@ -135,6 +136,7 @@ impl Example {
                 red_base: &self.base,
                 step_base: &self.base,
                 before,
+                is_before_recalled: false,
                 frozen_tree: self.frozen.as_ref(),
                 tree: &self.tree,
                 expects_red: false,
@@ -144,7 +146,7 @@ impl Example {
                 is_repair: self.is_repair,
                 tests_must_stand_alone: self.is_in_a_run,
             };
-            prove(context, &claim).unwrap().0
+            prove(context, &claim).unwrap().result
         })
     }
 

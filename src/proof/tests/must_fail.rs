@@ -40,7 +40,8 @@ fn a_planted_test_that_did_not_run_proves_nothing() {
 #[test]
 fn a_change_without_tests_gets_its_plant_in_an_old_file() {
     let rows = [("+planted", "test_old.py::PLANT passes"), ON_BASE];
-    let objections = Example::new(&[("calc.py", NEW_SOURCE)], &rows).prove().objections;
+    let example = Example { is_in_a_run: true, ..Example::new(&[("calc.py", NEW_SOURCE)], &rows) };
+    let objections = example.prove().objections;
     assert_eq!((objections[0].fault, &*objections[0].subject), (Fault::CannotFail, "test_old.py"));
 }
 

@@ -162,3 +162,17 @@ fn a_test_that_fails_alone_on_any_source_is_not_red() {
         [("+test_new +whole", BOTH_PASS), ("+test_new", "test_new.py::test_new fails"), ON_BASE];
     assert_eq!(Example::new(FIX, &rows).rejected(), Fault::NeverRed);
 }
+
+#[test]
+fn source_without_a_test_is_rejected_unrun_unless_it_may_bring_or_cure_one() {
+    let runs_for = |file, on_base| {
+        let example = Example::new(&[("calc.py", NEW_SOURCE), file], &[("", on_base)]);
+        assert_eq!(example.rejected(), Fault::NeverRed);
+        example.runs.borrow().len()
+    };
+    assert_eq!(runs_for(("more.py", OLD_SOURCE), ON_BASE.1), 1);
+    let has_failure = "test_old.py::test_zero passes; test_old.py::test_one fails";
+    assert!(runs_for(("more.py", OLD_SOURCE), has_failure) > 1);
+    assert!(runs_for(("more.py", "def check_one(): pass\n"), "test_old.py::check_zero passes") > 1);
+    assert!(runs_for(("pyproject.toml", "[project]\nname = 'calc'\n"), ON_BASE.1) > 1);
+}

@@ -62,3 +62,21 @@ fn an_old_version_that_cannot_be_run_is_named_as_not_checked() {
     let not_checked = loosened("is killed", "passes").evidence().not_checked;
     assert!(not_checked[0].contains("test_old.py::test_zero, became weaker"), "{not_checked:?}");
 }
+
+#[test]
+fn the_other_tests_of_a_file_are_suspects_only_if_what_they_share_is_edited() {
+    let old = format!("LIMIT = 1\n{OLD_TEST}def test_one():\n    assert add(1, 0) == LIMIT\n");
+    let both = "test_old.py::test_zero passes; test_old.py::test_one passes";
+    let prove = |new: &str| {
+        let rows = [
+            ("+fixed +edited", &*format!("{both}; test_new.py::test_new passes").leak()),
+            ("+fixed", "test_old.py::test_zero passes; test_old.py::test_one fails"),
+            ("+edited", &*format!("{both}; test_new.py::test_new fails").leak()),
+            ("", both),
+        ];
+        let base = [("calc.py", OLD_SOURCE), ("test_old.py", &old)];
+        Example::on(&base, &[FIX, &[("test_old.py", new)]].concat(), &rows).prove().objections
+    };
+    assert_eq!(prove(&old.replace("== 0", "== 0, 'edited'")), []);
+    assert_eq!(prove(&old.replace("LIMIT = 1", "LIMIT = edited()"))[0].fault, Fault::Weakened);
+}

@@ -1,6 +1,8 @@
-//! The lock that keeps the test runs of one repository from overlapping.
+//! What the test runs of one repository share: the lock that keeps them from overlapping, and the
+//! folder of their results.
 
 use std::fs::{File, TryLockError};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::error::Result;
@@ -10,6 +12,11 @@ use crate::workspace::Repository;
 const POLL: Duration = Duration::from_millis(50);
 
 impl Repository {
+    /// The folder in which commands leave their test results, as baselines for later ones.
+    pub fn baselines_folder(&self) -> PathBuf {
+        self.common_dir.join("karajan-baselines")
+    }
+
     /// Waits for the lock on running tests, which is held until the file is dropped. Several shared
     /// locks can be held at once, and an exclusive lock only alone. `on_wait` is called once if
     /// there is a wait.

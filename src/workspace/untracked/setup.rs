@@ -1,6 +1,7 @@
 //! Records which untracked files belong to a workspace: its dependencies and the files that its
 //! tests write.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::error::Result;
@@ -40,6 +41,20 @@ impl Workspace {
             self.save()?;
         }
         Ok(found_any)
+    }
+
+    /// Whether the tests that have just run wrote other files than [`Self::record_by_products`] has
+    /// recorded, be it more or fewer.
+    pub fn has_other_by_products(&self) -> Result<bool> {
+        let earlier = self.cache().scan.take();
+        let scan = self.scan(earlier)?;
+        let rewritten = BTreeSet::from_iter(self.git.without_untouched(scan.modified.clone())?);
+        let is_there = |path: &PathBuf| self.untracked.is_kept(path) || self.files().has(path);
+        let has_any = !self.new_files(&scan)?.is_empty()
+            || rewritten != self.untracked.rewritten
+            || !self.untracked.by_products.iter().all(is_there);
+        self.cache().scan = Some(scan);
+        Ok(has_any)
     }
 
     /// Records the new files as by-products. Returns whether there were any.

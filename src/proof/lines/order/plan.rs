@@ -81,7 +81,7 @@ fn tests_to_try<'t>(
             unpicked += 1;
             continue;
         };
-        let parent = picking.subtest_separator.and_then(|it| parent_of(case, it, diff.after));
+        let parent = picking.subtest_separator.and_then(|it| diff.after.parent_of(case, it));
         let case = parent.unwrap_or(case);
         if case.is_passed() && !flaky.contains(&case.id) && seen.insert(case.key()) {
             cases.push(case);
@@ -89,12 +89,6 @@ fn tests_to_try<'t>(
     }
     debug!("{} new tests can be picked by name, and {unpicked} cannot", cases.len());
     cases
-}
-
-/// The outermost test inside which `case` runs as a subtest, if it is one.
-fn parent_of<'t>(case: &TestCase, separator: &str, all: &'t TestResults) -> Option<&'t TestCase> {
-    let mut ids = case.id.match_indices(separator).filter_map(|(end, _)| case.id.get(..end));
-    ids.find_map(|id| all.get(&TestCase { id: id.into(), ..case.clone() }))
 }
 
 #[cfg(test)]
