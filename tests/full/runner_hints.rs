@@ -4,7 +4,7 @@
 
 #![allow(clippy::unwrap_used)]
 
-use super::live::LiveRun;
+use super::live::{LiveRun, summary};
 use super::runner_reports::{Files, project, run};
 use crate::runner::{RunHints, TestCase, TestReport, TestStatus, WrittenName};
 
@@ -307,4 +307,16 @@ fn cargo_keeps_the_features_that_another_package_turns_on() {
         ("q/src/lib.rs", ""),
     ];
     Hinted::new("cargo test --workspace", &files).picks(&["a"]);
+}
+
+#[test]
+fn jest_starts_neither_npx_nor_a_worker_for_a_few_tests() {
+    let tests = "it('direct', () => { expect(process.argv[1]).not.toMatch(/worker/);\n\
+        expect(process.env.npm_lifecycle_event).not.toBe('npx'); }); it('other', () => {});";
+    let files = ["a.test.js", "b.test.js"].map(String::from);
+    let folder = project(&[("package.json", "{}"), (&files[0], tests), (&files[1], tests)]);
+    let names = files.clone().map(|file| WrittenName { file, name: "direct".into() }).into();
+    let hints = RunHints { names, ..RunHints::default() };
+    let report = LiveRun { hints, files: &files, ..run("npx jest") }.report(folder.path());
+    assert_eq!(summary(&report), "direct Passed, direct Passed", "{report:#?}");
 }

@@ -26,6 +26,9 @@ pub const RUNNER: TestRunner = TestRunner {
 
 const REPORTER: (&str, &str) = ("jest-reporter.cjs", include_str!("reporters/jest-reporter.cjs"));
 
+/// The most files of picked tests that run without workers, which are slow to start. A time limit
+/// is a few times the duration of an earlier test run, so more would risk it.
+const MOST_FILES_IN_BAND: usize = 3;
 /// The most bytes of a report, which is one JSON value. `docs/limits.md` has the same figure.
 const LARGEST_REPORT: usize = 128 << 20;
 
@@ -99,6 +102,14 @@ fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     let files = job.selected_paths().unwrap_or_default();
     if !files.is_empty() {
         invocation.append(&["--runTestsByPath"]);
+    }
+    let has_workers = invocation
+        .args
+        .iter()
+        .any(|it| regex!("^(-[iw]|--max-?[wW]|--run-?[iI])").is_match(&it.text));
+    if job.is_narrowed && (2..=MOST_FILES_IN_BAND).contains(&files.len()) && !has_workers {
+        tracing::debug!("running the picked tests in jest's own process");
+        invocation.append(&["--runInBand"]);
     }
     super::execute(job, invocation, &files, |job| match job.scratch_files().open(path) {
         Ok(file) => parse(BufReader::new(file), &job.context),

@@ -2,6 +2,7 @@
 //! package's scripts, and `reporters/` holds the plug-ins through which the runners report.
 
 mod jest;
+mod launchers;
 mod messages;
 mod mocha;
 mod node;
@@ -13,11 +14,10 @@ mod typescript;
 mod vitest;
 
 use crate::error::Result;
-use crate::languages::tool_name;
 use crate::process::Ending;
 use crate::runner::{
-    ErrorPatternKind::*, Invocation, ProjectFolder, Proposal, ShellWord, SuiteEvidence,
-    TermKind::*, TestJob, TestReport, TestRules, events,
+    ErrorPatternKind::*, Invocation, ProjectFolder, Proposal, SuiteEvidence, TermKind::*, TestJob,
+    TestReport, TestRules, events,
 };
 use package::PackageJson;
 
@@ -136,10 +136,10 @@ fn execute(
     files: &[String],
     read: impl FnOnce(&mut TestJob) -> TestReport,
 ) -> Result<TestReport> {
-    if job.hints.picks_tests() {
-        drop_coverage(&mut invocation.launcher);
+    if job.hints.picks_tests() && !invocation.has_moved {
+        launchers::drop_slow_ones(&mut invocation.launcher, &job.context);
     }
-    drop_coverage_threshold(&mut invocation.launcher);
+    launchers::drop_coverage_threshold(&mut invocation.launcher);
     job.execute(&invocation.script(), files)?;
     let report = read(job);
     let has_failed = job.has_exited() && job.ending != Ending::Exited(0);
@@ -149,31 +149,6 @@ fn execute(
         return Ok(messages::type_errors(&job.output(), &job.context).unwrap_or(report));
     }
     Ok(report)
-}
-
-/// Turns off the measuring of c8 or nyc, which is slow and of no use for a few tests. nyc itself
-/// stays, since its settings may load what the tests need.
-fn drop_coverage(launcher: &mut Vec<ShellWord>) {
-    let Some(index) = launcher.iter().position(|word| matches!(tool_name(word), "c8" | "nyc"))
-    else {
-        return;
-    };
-    let options = launcher.iter().skip(index + 1).take_while(|word| word.is_flag()).count();
-    if launcher.get(index).is_some_and(|word| tool_name(word) == "nyc") {
-        let flags = ["--instrument=false", "--all=false", "--silent=true"];
-        launcher.splice(index + 1..index + 1, flags.map(ShellWord::literal));
-    } else if index + options + 2 == launcher.len() {
-        // Only the runner's name follows, so no word that is left can be the value of an option.
-        launcher.drain(index..=index + options);
-    }
-}
-
-/// Turns off the threshold of c8 or nyc, which a selection of the tests would never reach.
-fn drop_coverage_threshold(launcher: &mut Vec<ShellWord>) {
-    launcher.retain(|word| !matches!(word.text.as_str(), "--check-coverage" | "--100"));
-    if let Some(index) = launcher.iter().position(|word| matches!(tool_name(word), "c8" | "nyc")) {
-        launcher.insert(index + 1, ShellWord::literal("--check-coverage=false"));
-    }
 }
 
 fn read_events(job: &mut TestJob) -> TestReport {

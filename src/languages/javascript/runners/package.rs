@@ -7,7 +7,7 @@ use crate::runner::{ScriptCall, ShellWord, SuiteContext, shell};
 use crate::text::path;
 
 /// The `package.json` in a suite's folder. One that is missing or broken reads as empty.
-pub struct PackageJson(Value);
+pub struct PackageJson(pub Value);
 
 impl PackageJson {
     pub fn read(context: &SuiteContext) -> Self {
