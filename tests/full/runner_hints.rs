@@ -1,4 +1,5 @@
-//! Each real runner when tests are picked by id or by written name, reversed, or stopped at the first failure.
+//! Each real runner when tests are picked by id or by written name, reversed, or stopped at the
+//! first failure.
 //!
 //! Like `runner_reports.rs`, this file is included among the unit tests of `src/testing/suites`.
 
@@ -210,7 +211,8 @@ fn python_by_written_name() {
 
 #[test]
 fn pytest_takes_any_number_of_cases_and_reports_a_skip() {
-    let tests = "import pytest\n@pytest.mark.parametrize('x', range(300), ids=lambda x: f'{x:0500}')\n\
+    let tests = "import pytest\n\
+        @pytest.mark.parametrize('x', range(300), ids=lambda x: f'{x:0500}')\n\
         def test_many(x): pass\ndef test_skips(): pytest.skip()\ndef test_other(): pass\n";
     let it = Hinted::new("pytest", &[("test_m.py", tests)]);
     let picked = it.all.iter().filter(|case| case.name != "test_other");
@@ -259,7 +261,8 @@ fn javascript_by_written_name() {
 
 #[test]
 fn go_by_written_name() {
-    let tests = "//go:build !never\npackage a\nimport \"testing\"\nfunc Test_zq_1(t *testing.T) {}\n\
+    let tests = "//go:build !never\npackage a\nimport \"testing\"\n\
+        func Test_zq_1(t *testing.T) {}\n\
         func TestB(t *testing.T) { t.Run(\"x\", func(*testing.T) {}) }\n\
         func TestBB(t *testing.T) {}\n";
     let other = "package b\nimport \"testing\"\nfunc TestB(t *testing.T) {}";
