@@ -4,8 +4,8 @@ from edits import Change, Changes, Edit
 
 SAFE_SEGMENTS = """
         let decoded: Vec<u8> = percent_decode(segment.as_bytes()).collect();
-        // No file name can hold either of these bytes.
-        if decoded.contains(&b'/') || decoded.contains(&0) {
+        // No file name can hold a slash.
+        if decoded.contains(&b'/') {
             return Err(());
         }
         bytes.extend(decoded);
@@ -19,8 +19,8 @@ fn file_path_with_an_encoded_slash() {
 }
 
 #[test]
-fn file_path_with_an_encoded_nul() {
-    let url = Url::parse("file:///srv/a%00b").unwrap();
+fn file_path_that_ends_in_an_encoded_slash() {
+    let url = Url::parse("file:///srv/a%2f").unwrap();
     assert_eq!(url.to_file_path(), Err(()));
 }
 """
@@ -60,7 +60,7 @@ IS_OPAQUE = """
 
 CHANGES = Changes(
     first=Change(
-        "Refuse a file path with an encoded slash or NUL",
+        "Refuse a file path with an encoded slash",
         [Edit("src/lib.rs", SAFE_SEGMENTS, "bytes.extend(percent_decode(segment", True)],
         [Edit("tests/unit.rs", SAFE_SEGMENTS_TESTS)],
     ),
