@@ -3,12 +3,11 @@
 from edits import Change, Changes, Edit
 
 SAFE_SEGMENTS = """
-        let decoded: Vec<u8> = percent_decode(segment.as_bytes()).collect();
         // No file name can hold a slash.
-        if decoded.contains(&b'/') {
+        let mut decoded = percent_decode(segment.as_bytes());
+        if decoded.any(|byte| byte == b'/') {
             return Err(());
         }
-        bytes.extend(decoded);
 """
 SAFE_SEGMENTS_TESTS = """
 
@@ -61,7 +60,7 @@ IS_OPAQUE = """
 CHANGES = Changes(
     first=Change(
         "Refuse a file path with an encoded slash",
-        [Edit("src/lib.rs", SAFE_SEGMENTS, "bytes.extend(percent_decode(segment", True)],
+        [Edit("src/lib.rs", SAFE_SEGMENTS, "bytes.extend(percent_decode(segment")],
         [Edit("tests/unit.rs", SAFE_SEGMENTS_TESTS)],
     ),
     second=Change(
