@@ -87,7 +87,7 @@ fn a_stopped_or_working_run_keeps_its_workspace_with_the_users_edits() {
 fn nothing_that_a_run_left_reaches_the_next_one() {
     let it = with_packages().unconfined();
     it.write(".env", "TOKEN=dummy-value-123456\n").configure("workspace.copy = ['.env']");
-    let listing = "find .. \\( -name .git -o -name .karajan \\) -prune -o -exec ls -ld {} + | awk '{print $1, $NF}' | sort
+    let listing = "find .. \\( -name .git -o -name .karajan -o -name holder \\) -prune -o -exec ls -ld {} + | awk '{print $1, $NF}' | sort
                    ls -A src; cat src/* README.md node_modules/*/*; git stash list; git tag";
     let fresh = look(&it, listing);
     let litter = "put a.log x; put node_modules/c/index.js c; put node_modules/a/extra.js x

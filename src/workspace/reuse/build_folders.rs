@@ -87,6 +87,10 @@ impl CacheLedger {
                     fs_err::set_permissions(self.root.join(path), Permissions::from_mode(0o700))?;
                 }
             }
+            if folder.kept_part.is_some() && occasion != ReviewOccasion::AfterAgent {
+                // The folder above the kept part goes too, if it is empty.
+                let _ = Confined::to(&self.root).locate(&folder.path).and_then(std::fs::remove_dir);
+            }
             let (name, count) = (folder.path.display(), review.files.len());
             tracing::debug!("{removed} of {count} entries of {name} are removed: {occasion:?}");
         }

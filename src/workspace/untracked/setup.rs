@@ -20,8 +20,15 @@ impl Workspace {
         if !self.location.in_place {
             self.record_new_files(&scan)?;
         }
+        // A build folder may be there from the last workspace, and only its kept part is to stay.
+        let build_folders = self.build_folders();
         for path in &scan.untracked {
-            if !self.untracked.built.contains(path) && !self.rules().is_bytecode(path) {
+            let is_partly_kept =
+                build_folders.iter().any(|it| it.kept_part.is_some() && it.path == *path);
+            if !(self.untracked.built.contains(path)
+                || self.rules().is_bytecode(path)
+                || is_partly_kept)
+            {
                 self.keep(path);
             }
         }
