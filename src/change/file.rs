@@ -46,7 +46,7 @@ impl ChangedFile {
         moved_from: Option<&Self>,
     ) -> Self {
         let earlier = moved_from.map_or(old.as_ref(), |origin| origin.old.as_ref());
-        let hunks = hunk::between(text_of(earlier), text_of(new.as_ref()));
+        let hunks = hunk::between(Version::text_of(earlier), Version::text_of(new.as_ref()));
         Self {
             path: exact_path.to_string_lossy().into_owned(),
             exact_path,
@@ -92,7 +92,7 @@ impl ChangedFile {
 
     /// The file's text in the new tree. It is empty for a file that is removed, binary or unread.
     pub fn new_text(&self) -> &str {
-        text_of(self.new.as_ref())
+        Version::text_of(self.new.as_ref())
     }
 
     /// Whether the change adds or edits this line of the new text, counted from 1.
@@ -183,7 +183,7 @@ impl ChangedFile {
     }
 
     fn changes_settings(&self, whole_file: FileKind, part: ManifestPart) -> bool {
-        let read = |version| part.reader(&self.path).map(|read| read(text_of(version)));
+        let read = |version| part.reader(&self.path).map(|read| read(Version::text_of(version)));
         match self.kind {
             FileKind::Manifest => read(self.old.as_ref()) != read(self.new.as_ref()),
             kind => kind == whole_file && !self.is_reformatted(),
@@ -258,8 +258,4 @@ fn is_subsequence<T: PartialEq>(
     mut whole: impl Iterator<Item = T>,
 ) -> bool {
     part.all(|item| whole.any(|other| other == item))
-}
-
-fn text_of(version: Option<&Version>) -> &str {
-    version.and_then(|version| version.text.as_deref()).unwrap_or_default()
 }

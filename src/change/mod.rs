@@ -29,6 +29,7 @@ mod tests;
 mod version;
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 pub use bare_code::bare_code;
 use blob_cache::BlobCache;
@@ -53,6 +54,7 @@ pub struct Change {
     positions: BTreeMap<String, usize>,
     repository: Repository,
     has_source: bool,
+    renames: OnceLock<Renames>,
 }
 
 impl Change {
@@ -79,7 +81,8 @@ impl Change {
         }
         let positions = files.iter().map(|file| file.path.clone()).zip(0..).collect();
         let has_source = files.iter().any(ChangedFile::changes_source);
-        Ok(Self { files, positions, repository: repository.clone(), has_source })
+        let (repository, renames) = (repository.clone(), OnceLock::new());
+        Ok(Self { files, positions, repository, has_source, renames })
     }
 
     /// Whether each file has the kind that `classifier` gives it.
@@ -142,6 +145,11 @@ impl Change {
         let entries = Vec::from_iter(file.old.iter().map(|old| &old.entry));
         let bytes = self.repository.contents(&entries, LARGEST_TEXT)?.pop().flatten();
         Ok(text::decode(&bytes.unwrap_or_default()))
+    }
+
+    /// The file's version in the old tree, under its old path if it moved.
+    pub fn old_version(&self, file: &ChangedFile) -> Option<&Version> {
+        self.file(file.old_path()?)?.old.as_ref()
     }
 
     /// The file that an old file was moved to, or the file itself if it was not moved.

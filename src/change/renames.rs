@@ -50,7 +50,11 @@ impl Change {
     /// The names that the old source defined and the new does not, each with the new name that
     /// stands for the same thing: a definition with the same body, a similar body, or the same
     /// place.
-    pub fn renames(&self) -> Renames {
+    pub fn renames(&self) -> &Renames {
+        self.renames.get_or_init(|| self.find_renames())
+    }
+
+    fn find_renames(&self) -> Renames {
         let sources = || self.files_of_kind(FileKind::Source);
         let old = sources().flat_map(ChangedFile::old_syntax).flat_map(Syntax::names).collect();
         let new = sources().flat_map(ChangedFile::new_syntax).flat_map(Syntax::names).collect();
@@ -147,7 +151,7 @@ mod tests {
                 "x.Clip(Clipped, TestClip, c, é)",
             ),
         ] {
-            let renames = Sample::new(&[(path, old)], &[(path, new)]).change().renames();
+            let renames = Sample::new(&[(path, old)], &[(path, new)]).change().renames().clone();
             assert_eq!(renames.apply("x.Clip(Clipped, TestClip, b, é)"), expected);
         }
     }

@@ -69,6 +69,13 @@ impl ParsedBlob {
     }
 }
 
+impl Version {
+    /// The text of a version. It is empty for one that is missing, binary or unread.
+    pub fn text_of(version: Option<&Self>) -> &str {
+        version.and_then(|version| version.text.as_deref()).unwrap_or_default()
+    }
+}
+
 impl Deref for Version {
     type Target = ParsedBlob;
 

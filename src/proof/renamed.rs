@@ -52,7 +52,7 @@ impl Prover<'_, '_> {
         if candidates.is_empty() {
             return Ok(gone);
         }
-        let tree = self.old_tests(&renames)?;
+        let tree = self.old_tests(renames)?;
         let cases = Vec::from_iter(candidates.iter().flat_map(|(test, _)| test.cases.clone()));
         let files = files_of(cases.iter().copied());
         let request = TestRequest::new("the renamed tests as they were, on the new source", &tree);

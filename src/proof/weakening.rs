@@ -48,7 +48,7 @@ impl Prover<'_, '_> {
         }
         // The renames are applied, or a test that fails only on an old name would look weakened.
         let (before, renames) = (self.claim.before, self.change.renames());
-        let old_tests = self.old_tests(&renames)?;
+        let old_tests = self.old_tests(renames)?;
         let files = files_of(suspects.iter().map(|(pair, _)| pair.old));
         let (old, new): (Vec<_>, Vec<_>) = suspects.iter().map(|(it, new)| (it.old, *new)).unzip();
         let request = TestRequest::new("the old tests on the new source", &old_tests);
@@ -64,7 +64,7 @@ impl Prover<'_, '_> {
         }
         let new: Vec<&TestCase> = suspects.iter().map(|(_, new)| *new).collect();
         let new_versions = self.on_old_source(&new, &renames.reversed(), diff)?;
-        let weakened = self.weakened(suspects, diff, &renames, &old_versions, &new_versions)?;
+        let weakened = self.weakened(suspects, diff, renames, &old_versions, &new_versions)?;
         for case in self.failing_again(&old_tests, before, weakened)? {
             let detail =
                 "Its new version passes with or without the change; its old one fails now.";

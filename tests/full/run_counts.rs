@@ -114,8 +114,8 @@ fn a_runner_that_cannot_list_runs_twice_until_the_base_is_known() {
         Counted { sample, tools, command, ..IN_NODE }.verifies_in(2);
     }
     let counting_test = "it('NAME', () => require('node:fs').appendFileSync('COUNTER', 'x'));\n";
-    Counted { sample: JAVASCRIPT, tools: &["jest"], command: "npx jest", counting_test }
-        .verifies_in(2);
+    let sample = Sample { others: &[("package.json", "{}")], ..JAVASCRIPT };
+    Counted { sample, tools: &["jest"], command: "npx jest", counting_test }.verifies_in(2);
     let counting_test =
         "    def test_NAME(self): self.assertTrue(open('COUNTER', 'a').write('x'))\n";
     let command = "python -m unittest discover -s tests";

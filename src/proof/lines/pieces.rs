@@ -88,16 +88,11 @@ fn take_largest<'c>(files: &mut Vec<&'c ChangedFile>) -> Vec<&'c ChangedFile> {
     largest
 }
 
-/// The file's version in the old tree, under its old path if it moved.
-fn old_version<'c>(change: &'c Change, file: &'c ChangedFile) -> Option<&'c Version> {
-    file.moved_from.as_ref().and_then(|path| change.file(path)).unwrap_or(file).old.as_ref()
-}
-
 /// Whether a grammar can read both versions of a file that someone wrote.
 fn is_parsed(change: &Change, file: &ChangedFile) -> bool {
     let is_whole =
         |it: &Version| it.syntax.as_ref().is_some_and(|it| it.first_error_line().is_none());
-    old_version(change, file).into_iter().chain(&file.new).all(is_whole)
+    change.old_version(file).into_iter().chain(&file.new).all(is_whole)
         && file.hunks.len() <= MOST_HUNKS
         && !is_generated(file)
 }
@@ -109,7 +104,7 @@ fn is_generated(file: &ChangedFile) -> bool {
 
 fn versions_of<'c>(change: &'c Change, file: &'c ChangedFile) -> FileVersions<'c> {
     FileVersions {
-        old: old_version(change, file).and_then(|it| it.syntax.as_ref()),
+        old: change.old_version(file).and_then(|it| it.syntax.as_ref()),
         new: file.new_syntax(),
         hunks: file.hunks.iter().map(|it| [it.old.clone(), it.new.clone()]).collect(),
         added_lines: &file.added_lines,
@@ -119,7 +114,7 @@ fn versions_of<'c>(change: &'c Change, file: &'c ChangedFile) -> FileVersions<'c
 /// The pieces of a file without a grammar. One that cannot be read, or that a tool wrote, is one
 /// piece.
 fn of_text(change: &Change, file: &ChangedFile, is_refactor: bool) -> Vec<Piece> {
-    let old = old_version(change, file);
+    let old = change.old_version(file);
     if old.zip(file.new.as_ref()).is_some_and(|(old, new)| {
         old.entry == new.entry || (old.text.is_some() && old.text == new.text)
     }) {

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use regex::regex;
 
-use super::{SignSearch, earlier, text_of, written_files};
+use super::{SignSearch, written_files};
 use crate::change::{Change, ChangedFile, FileKind, Version};
 use crate::error::Result;
 use crate::languages::files::Convention;
@@ -75,8 +75,10 @@ fn signs_of(file: &ChangedFile, version: Option<&Version>) -> Vec<CodeSign> {
     let is_code = matches!(file.kind, FileKind::Source | FileKind::Test)
         && !Convention::Declarations.includes(&file.path);
     let Some(read) = version.filter(|it| is_code && !it.is_past_limit) else { return Vec::new() };
-    let mut signs =
-        read.syntax.as_ref().map_or_else(|| signs_in_text(text_of(version)), Syntax::signs);
+    let mut signs = read
+        .syntax
+        .as_ref()
+        .map_or_else(|| signs_in_text(Version::text_of(version)), Syntax::signs);
     signs.retain(|sign| file.kind == FileKind::Source || sign.kind == SignKind::Debugging);
     signs
 }
@@ -91,7 +93,7 @@ fn is_changed(file: &ChangedFile, [first, last]: [usize; 2]) -> bool {
 /// Whether the file is no program, and printed nothing before the change.
 fn is_silent_library(change: &Change, file: &ChangedFile) -> bool {
     let stem = file_name(&file.path).split('.').next().unwrap_or_default();
-    let old = earlier(change, file).and_then(|it| it.syntax.as_ref());
+    let old = change.old_version(file).and_then(|it| it.syntax.as_ref());
     !is_listed(PRINTING_NAMES, stem)
         && !is_under(&file.path, PRINTING_NAMES)
         && !old.is_some_and(Syntax::prints)
@@ -115,7 +117,7 @@ pub(super) fn commented_out(change: &Change) -> Vec<Unproved> {
     for file in
         written_files(change).filter(|it| matches!(it.kind, FileKind::Source | FileKind::Test))
     {
-        let old: Vec<&str> = text_of(earlier(change, file)).lines().collect();
+        let old: Vec<&str> = Version::text_of(change.old_version(file)).lines().collect();
         let removed =
             file.hunks.iter().flat_map(|it| it.old.clone()).filter_map(|it| old.get(it - 1));
         let removed: HashSet<String> = removed.map(|line| compact(line)).collect();

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use regex::regex;
 
-use super::{SignSearch, earlier, runs_of, text_of};
+use super::{SignSearch, runs_of};
 use crate::change::{Change, ChangedFile, FileKind, Renames, Version};
 use crate::proof::lines::{Unproved, UnprovedReason};
 use crate::syntax::signs::{TestCheck, checks_in};
@@ -29,13 +29,14 @@ impl HarmlessEdits {
     fn of(change: &Change) -> Self {
         let declaration =
             regex!(r#"(?i-u:version)[A-Za-z_"' :&]*[=:>] *["']?v?([0-9]+\.[0-9][0-9A-Za-z.+-]*)"#);
-        let version =
-            |version| Some(declaration.captures(text_of(version))?.get(1)?.as_str().to_owned());
+        let version = |version| {
+            Some(declaration.captures(Version::text_of(version))?.get(1)?.as_str().to_owned())
+        };
         let files = change.files.iter().filter(|file| !file.kind.is_test_side());
         let pairs =
             files.filter_map(|it| Some([version(it.old.as_ref())?, version(it.new.as_ref())?]));
         let versions = pairs.filter(|[old, new]| old != new).take(MOST_VERSIONS).collect();
-        Self { renames: change.renames(), versions }
+        Self { renames: change.renames().clone(), versions }
     }
 
     /// The text with the new names and version numbers in place of the old.
@@ -51,7 +52,7 @@ impl SignSearch<'_> {
         let edits = HarmlessEdits::of(self.change);
         let mut found = self.changed_snapshots(&edits);
         for file in self.change.changed_tests() {
-            let Some(old) = earlier(self.change, file) else { continue };
+            let Some(old) = self.change.old_version(file) else { continue };
             let [old, new] = [Some(old), file.new.as_ref()].map(|it| checks_of(file, it, &edits));
             for (old, new) in replaced(&old, &new) {
                 let is_bump = new.is_about_version && !edits.versions.is_empty();
@@ -87,7 +88,7 @@ fn checks_of(
 ) -> Vec<TestCheck> {
     let mut runs = runs_of(version);
     runs.retain(|run| file.kind == FileKind::Test || run.is_inline_test);
-    checks_in(&runs, text_of(version), &|text| edits.apply(text))
+    checks_in(&runs, Version::text_of(version), &|text| edits.apply(text))
 }
 
 /// Each old check that is gone, with the new check of the same subject that took its place.

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use regex::regex;
 
-use super::{SignSearch, earlier, written_files};
+use super::{SignSearch, written_files};
 use crate::change::{ChangedFile, FileKind};
 use crate::error::Result;
 use crate::languages::TreeReader;
@@ -90,7 +90,7 @@ impl SignSearch<'_> {
                 Some(file) => file.new_syntax().map(Syntax::module_uses),
                 None => self.new.syntax(path)?.map(|it| it.module_uses()),
             };
-            let old = file.and_then(|it| earlier(self.change, it)?.syntax.as_ref());
+            let old = file.and_then(|it| self.change.old_version(it)?.syntax.as_ref());
             let old = old.map(Syntax::module_uses).unwrap_or_default();
             let old: HashSet<_> = old.iter().map(|it| (&it.module, &it.name)).collect();
             for import in imports.unwrap_or_default() {

@@ -82,21 +82,13 @@ fn written_files(change: &Change) -> impl Iterator<Item = &ChangedFile> {
     })
 }
 
-/// The version of a file in the old tree, even if it had another path there.
-fn earlier<'a>(change: &'a Change, file: &'a ChangedFile) -> Option<&'a Version> {
-    change.file(file.old_path()?)?.old.as_ref()
-}
-
-fn text_of(version: Option<&Version>) -> &str {
-    version.and_then(|it| it.text.as_deref()).unwrap_or_default()
-}
-
 /// The statements of a version, with or without a grammar.
 fn runs_of(version: Option<&Version>) -> Vec<TokenRun<'_>> {
     match version.filter(|it| !it.is_past_limit) {
-        Some(it) => {
-            it.syntax.as_ref().map_or_else(|| runs_in_text(text_of(version)), |it| it.token_runs())
-        }
+        Some(it) => it
+            .syntax
+            .as_ref()
+            .map_or_else(|| runs_in_text(Version::text_of(version)), |it| it.token_runs()),
         None => Vec::new(),
     }
 }

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use regex::regex;
 
+use super::SignSearch;
 use super::expectations::{HarmlessEdits, both_values};
-use super::{SignSearch, text_of};
-use crate::change::{ChangedFile, FileKind};
+use crate::change::{ChangedFile, FileKind, Version};
 use crate::proof::lines::{Unproved, UnprovedReason};
 use crate::text::count;
 use crate::text::globs::{is_listed, is_under};
@@ -52,7 +52,8 @@ fn case_name(file: &ChangedFile) -> &str {
 }
 
 fn changed_result(file: &ChangedFile, edits: &HarmlessEdits) -> Option<Unproved> {
-    let [old, new] = [&file.old, &file.new].map(|it| Vec::from_iter(text_of(it.as_ref()).lines()));
+    let [old, new] =
+        [&file.old, &file.new].map(|it| Vec::from_iter(Version::text_of(it.as_ref()).lines()));
     // A line that only says where a snapshot comes from, and one that labels a result among inputs.
     let header =
         regex!(r"^(source|expression|assertion_line|snapshot_kind): |^// .*Snapshot|^exports\[");

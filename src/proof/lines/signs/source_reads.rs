@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{SignSearch, earlier, text_of};
-use crate::change::FileKind;
+use super::SignSearch;
+use crate::change::{FileKind, Version};
 use crate::error::Result;
 use crate::languages::files;
 use crate::proof::lines::{Unproved, UnprovedReason};
@@ -25,7 +25,7 @@ impl SignSearch<'_> {
         for file in self.change.changed_tests() {
             let Some(syntax) = file.new_syntax() else { continue };
             let old: HashSet<_> =
-                text_of(earlier(self.change, file)).lines().map(str::trim).collect();
+                Version::text_of(self.change.old_version(file)).lines().map(str::trim).collect();
             let new: HashSet<_> = file
                 .added_text()
                 .filter(|(_, it)| !old.contains(it.trim()))
