@@ -24,7 +24,7 @@ from pathlib import Path
 from typing import Any
 
 from anthropic_messages import Claude
-from dialect import Dialect, Response, refusal
+from dialect import Dialect, Response, refusal, said_by_user
 from google_gemini import Gemini
 from openai_chat import Aider, OpenCode
 from openai_responses import Codex
@@ -89,6 +89,7 @@ class Model:
                 "call": call.number,
                 "status": response.status,
                 "prompt": dialect.prompt(),
+                "latest_prompt": said_by_user(dialect.this_call()),
                 "body": body,
             }
         )

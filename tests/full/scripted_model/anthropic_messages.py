@@ -20,6 +20,7 @@ class Claude(Dialect):
     errors: ClassVar[dict[str, Response]] = {
         "login": refusal(401, {"type": "authentication_error", "message": "invalid x-api-key"}),
         "usage_limit": refusal(429, {"type": "rate_limit_error", "message": "No."}, LIMIT_HEADERS),
+        "bad_request": refusal(400, {"type": "invalid_request_error", "message": "Malformed."}),
     }
 
     def tools_for(self, action: Json) -> list[ToolCall]:
@@ -49,14 +50,14 @@ class Claude(Dialect):
         return self.message({"type": "text", "text": ""}, delta, "end_turn")
 
     def use(self, tool: ToolCall) -> Response:
-        block = {"type": "tool_use", "id": f"toolu_{self.turn()}", "name": tool.name, "input": {}}
+        block = {"type": "tool_use", "id": f"toolu_{self.serial()}", "name": tool.name, "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(tool.input)}
         return self.message(block, delta, "tool_use")
 
     def message(self, block: Json, delta: Json, stop_reason: str) -> Response:
         usage = {"input_tokens": INPUT - CACHED, "cache_read_input_tokens": CACHED}
         start = {
-            "id": f"msg_{self.turn()}",
+            "id": f"msg_{self.serial()}",
             "type": "message",
             "role": "assistant",
             "model": self.body["model"],

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from script import Answer, Json
+from script import Answer, Json, role_of
 
 # Every reply reports this usage. INPUT includes CACHED, and OUTPUT includes REASONING.
 INPUT, CACHED, OUTPUT, REASONING = 1000, 200, 50, 10
@@ -46,6 +46,10 @@ def words(content: str | list[Json] | None) -> str:
     return content or ""
 
 
+def said_by_user(messages: list[Json]) -> str:
+    return "\n".join(words(each["content"]) for each in messages if each.get("role") == "user")
+
+
 class Dialect(ABC):
     """One request, in the wire format and with the tools of one CLI."""
 
@@ -61,12 +65,21 @@ class Dialect(ABC):
 
     def prompt(self) -> str:
         """All that the user has said."""
-        said = (each["content"] for each in self.messages() if each.get("role") == "user")
-        return "\n".join(map(words, said))
+        return said_by_user(self.messages())
+
+    def this_call(self) -> list[Json]:
+        """The messages from Karajan's latest prompt on. A resumed session has earlier ones."""
+        messages = self.messages()
+        starts = [n for n, each in enumerate(messages) if role_of(said_by_user([each]))]
+        return messages[max(starts, default=0) :]
 
     def turn(self) -> int:
-        """How many times the model has answered in this conversation."""
-        return sum(each["role"] == "assistant" for each in self.messages())
+        """How many times the model has answered in this call."""
+        return sum(each["role"] == "assistant" for each in self.this_call())
+
+    def serial(self) -> int:
+        """A number for ids, which no earlier answer in the conversation has had."""
+        return len(self.messages())
 
     @abstractmethod
     def tools_for(self, action: Json) -> list[ToolCall]: ...

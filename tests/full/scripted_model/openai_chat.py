@@ -13,9 +13,8 @@ from dialect import (
     ToolCall,
     refusal,
     stream,
-    words,
 )
-from script import Answer, Json, role_of
+from script import Answer, Json
 
 USAGE = {
     "prompt_tokens": INPUT,
@@ -52,7 +51,7 @@ class OpenCode(Dialect):
 
     def use(self, tool: ToolCall) -> Response:
         function = {"name": tool.name, "arguments": json.dumps(tool.input)}
-        call = {"index": 0, "id": f"call_{self.turn()}", "type": "function", "function": function}
+        call = {"index": 0, "id": f"call_{self.serial()}", "type": "function", "function": function}
         return self.completion({"tool_calls": [call]}, "tool_calls")
 
     def completion(self, message: Json, finish_reason: str) -> Response:
@@ -82,12 +81,6 @@ class Aider(OpenCode):
     """Aider has no tools. It asks again after adding files, and gets the whole answer again."""
 
     name = "aider"
-
-    def turn(self) -> int:
-        # Before the prompt comes a made-up conversation, with examples and the files.
-        messages = self.messages()
-        start = next(n for n, each in enumerate(messages) if role_of(words(each["content"])))
-        return sum(each["role"] == "assistant" for each in messages[start:])
 
     def respond(self, answer: Answer) -> Response:
         if answer.error:

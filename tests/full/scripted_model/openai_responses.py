@@ -40,7 +40,7 @@ class Codex(Dialect):
         return list(self.body["input"])
 
     def turn(self) -> int:
-        return sum(item.get("type", "").endswith("_call") for item in self.messages())
+        return sum(item.get("type", "").endswith("_call") for item in self.this_call())
 
     def tools_for(self, action: Json) -> list[ToolCall]:
         match action:
@@ -57,13 +57,13 @@ class Codex(Dialect):
         return self.output({"type": "message", "role": "assistant", "content": content})
 
     def use(self, tool: ToolCall) -> Response:
-        call = {"call_id": f"call_{self.turn()}", "name": tool.name}
+        call = {"call_id": f"call_{self.serial()}", "name": tool.name}
         if isinstance(tool.input, str):
             return self.output({**call, "type": "custom_tool_call", "input": tool.input})
         return self.output({**call, "type": "function_call", "arguments": json.dumps(tool.input)})
 
     def output(self, item: Json) -> Response:
-        response = {"id": f"resp_{self.turn()}"}
+        response = {"id": f"resp_{self.serial()}"}
         usage = {
             "input_tokens": INPUT,
             "input_tokens_details": {"cached_tokens": CACHED},
