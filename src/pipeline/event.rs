@@ -58,7 +58,13 @@ pub enum Event {
     /// The base's tests have loaded and are still running, so the reading roles may begin.
     TestsLoaded { commands: Vec<String> },
     /// The tests were run on the base.
-    Baseline { commands: Vec<String>, passed: usize, failures: Vec<String> },
+    Baseline {
+        commands: Vec<String>,
+        /// How a writing role runs one test file, in words for its prompt.
+        one_file_commands: Vec<String>,
+        passed: usize,
+        failures: Vec<String>,
+    },
     /// An edit was screened for secrets, excluded files and frozen files.
     Screened(Screening),
     /// The new tests were run before there was any code. The journal calls this event `red`.

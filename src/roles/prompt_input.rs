@@ -42,6 +42,8 @@ pub struct PromptInput {
     /// the unproved lines and requirements.
     pub is_closing_gaps: bool,
     pub test_commands: Vec<String>,
+    /// The commands that run one test file, each with what its placeholder stands for.
+    pub one_file_commands: Vec<String>,
     /// The tests that already fail on the base.
     pub old_failures: Vec<String>,
     /// The tests that the coder is to make pass.
@@ -79,6 +81,7 @@ impl PromptInput {
     pub(super) fn bounded(mut self) -> Self {
         let mut lists = vec![
             &mut self.test_commands,
+            &mut self.one_file_commands,
             &mut self.old_failures,
             &mut self.facts,
             &mut self.findings,

@@ -63,6 +63,7 @@ fn full() -> PromptInput {
         is_follow_up: true,
         is_closing_gaps: true,
         test_commands: vec![text()],
+        one_file_commands: vec![text()],
         old_failures: vec![text()],
         red: complaints.clone(),
         waiver: Some(text()),

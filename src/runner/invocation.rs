@@ -1,6 +1,6 @@
 //! The command that starts a test runner, and the edits that a runner makes to it.
 
-use super::{ShellWord, shell};
+use super::{ShellWord, SuiteContext, shell};
 
 /// The shell word that stands for the arguments given to [`super::TestJob::execute`].
 const ARGUMENTS: &str = "\"$@\"";
@@ -45,6 +45,17 @@ impl Invocation {
         let kept = shell::with_previous(&self.args)
             .filter(|(previous, word)| !is_unwanted(previous, word));
         self.args = kept.map(|(_, word)| word.clone()).collect();
+    }
+
+    /// Removes the arguments that say which tests to run. A word after an option is taken for that
+    /// option's value, unless it is a path or a glob and the option is not one of `path_options`.
+    pub fn remove_operands(&mut self, path_options: &str, context: &SuiteContext) {
+        let is_path = |text: &str| text.contains('*') || context.working_dir().join(text).exists();
+        self.remove(|before, word| {
+            let may_be_value = before.starts_with('-') && before != "--" && !before.contains('=');
+            let is_named = is_path(&word.text) && !is_among(path_options, before);
+            !word.is_flag() && (!may_be_value || is_named)
+        });
     }
 
     /// Adds flags after the user's own, so that they override those, and before any `--`.

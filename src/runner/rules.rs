@@ -94,6 +94,10 @@ pub struct TestRunner {
     /// Runs the command, and reports what the runner said. [`super::TestJob::conclude`] then adds
     /// what follows from how it ended.
     pub run: fn(&mut TestJob, Invocation) -> Result<TestReport>,
+    /// Edits the command so that it runs one test file, for a writing role to type. A word in
+    /// capitals stands for that file, and the result says what to put there, such as
+    /// `"FILE is its path"`. It is `None` if this command cannot be narrowed.
+    pub one_file: fn(&mut Invocation, &SuiteContext) -> Option<&'static str>,
     /// What `run` can do with the tests that its job's hints pick.
     pub picking: Picking,
     /// Whether `run` follows [`super::RunHints::only_lists`].

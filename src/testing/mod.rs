@@ -28,4 +28,4 @@ pub use request::{TestRequest, Variant};
 pub use results::{
     SuiteReport, SuiteRun, TestResults, files_of, is_about, is_exit_code_only, is_of,
 };
-pub use suites::{check_installed, detect_suites};
+pub use suites::{check_installed, detect_suites, one_file_commands};

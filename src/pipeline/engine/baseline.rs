@@ -6,11 +6,13 @@ use crate::building::ProgressSink;
 use crate::config::KnownFailures;
 use crate::error::{Error, ErrorKind, Result};
 use crate::judge::{BaseResults, TreeResults, no_baseline_error};
+use crate::languages::{Suite, suite_context};
 use crate::pipeline::state::OutdatedSetup;
 use crate::pipeline::{Event, State};
 use crate::proof::{Fault, Objection};
 use crate::roles::Route;
 use crate::store::{RunFolder, remove_entry};
+use crate::testing::one_file_commands;
 use crate::workspace::TreeId;
 
 /// The file that stores what the base's tests need in a workspace, so that a lost workspace can be
@@ -53,9 +55,17 @@ impl Engine<'_, '_> {
         let project = &self.context.project.prefix;
         self.recorder.record(Event::Baseline {
             commands: measured.suites.iter().map(|suite| suite.typed_from(project)).collect(),
+            one_file_commands: self.one_file_commands(&measured.suites),
             passed: measured.results.passed().count(),
             failures: measured.results.failures(),
         })
+    }
+
+    /// How a writing role runs one test file of each suite.
+    fn one_file_commands(&self, suites: &[Suite]) -> Vec<String> {
+        let (workspace, prefix) = (&self.builder.workspace, &self.context.project.prefix);
+        let project = suite_context(&workspace.root, prefix, workspace.environment());
+        suites.iter().flat_map(|suite| one_file_commands(suite, &project)).collect()
     }
 
     /// Runs the tests on the base again, if its results came from the cache and the objections may

@@ -50,7 +50,10 @@ impl State {
         match event {
             Event::Called(call) => self.after_call(call),
             Event::TestsLoaded { commands } => self.after_tests_loaded(commands),
-            Event::Baseline { commands, failures, .. } => self.after_baseline(commands, failures),
+            Event::Baseline { commands, one_file_commands, failures, .. } => {
+                self.one_file_commands = one_file_commands;
+                self.after_baseline(commands, failures)
+            }
             Event::Screened(screening) => self.after_screening(screening),
             Event::RedPreviewed { tree, preview, has_source } => {
                 self.after_red_preview(tree, preview, has_source)

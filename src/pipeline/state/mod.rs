@@ -70,6 +70,8 @@ pub struct State {
     /// The notes that the user has added with `resume --note`.
     pub guidance: Vec<String>,
     pub test_commands: Vec<String>,
+    /// How a writing role runs one test file, in words for its prompt.
+    pub one_file_commands: Vec<String>,
     /// The tests that already fail on the base.
     pub old_failures: Vec<String>,
     pub route: Option<Route>,

@@ -34,7 +34,13 @@ mirror! {
         Replied(reply: StoredReply),
         Called(call: StoredCall),
         TestsLoaded { commands: Vec<String> },
-        Baseline { commands: Vec<String>, passed: usize, failures: Vec<String> },
+        Baseline {
+            commands: Vec<String>,
+            #[serde(default, skip_serializing_if = "Vec::is_empty")]
+            one_file_commands: Vec<String>,
+            passed: usize,
+            failures: Vec<String>
+        },
         Screened(screening: StoredScreening),
         #[serde(rename = "red")]
         RedPreviewed {

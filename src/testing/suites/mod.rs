@@ -10,6 +10,10 @@ mod installed;
 mod junit;
 #[cfg(test)]
 mod live;
+mod one_file;
+#[cfg(all(test, feature = "outside-tools"))]
+#[path = "../../../tests/full/one_file_commands.rs"]
+mod one_file_commands;
 mod run;
 #[cfg(all(test, feature = "outside-tools"))]
 #[path = "../../../tests/full/runner_hints.rs"]
@@ -26,4 +30,5 @@ mod tests;
 
 pub use detect::detect_suites;
 pub use installed::check_installed;
+pub use one_file::one_file_commands;
 pub use run::run_suite;

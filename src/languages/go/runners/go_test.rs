@@ -18,6 +18,7 @@ pub const RUNNER: TestRunner = TestRunner {
     },
     propose,
     run,
+    one_file,
     picking: Picking { subtest_separator: Some("/"), loads_files_apart: false, ..Picking::BY_NAME },
     can_list: true,
 };
@@ -34,6 +35,14 @@ fn propose(folder: &ProjectFolder) -> Option<Proposal> {
     // A module without tests inside another is a sample or a list of tools.
     let is_suite = !is_inner || (has_tests && !is_ignored);
     (folder.has("go.mod") && is_suite).then(|| ("go test ./...".into(), SuiteEvidence::Tests))
+}
+
+fn one_file(invocation: &mut Invocation, _: &SuiteContext) -> Option<&'static str> {
+    take_packages(invocation);
+    invocation.remove(|_, word| word.spelling == "\"$@\"");
+    invocation.remove_options("-run");
+    invocation.prepend(&["./FOLDER", "-run", "^(TESTS)$"]);
+    Some("FOLDER is its folder, and TESTS are its test functions with `|` between them")
 }
 
 fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {

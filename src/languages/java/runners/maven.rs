@@ -20,6 +20,7 @@ pub const RUNNER: TestRunner = TestRunner {
     recognise,
     propose,
     run,
+    one_file,
     picking: Picking {
         can_pick: |case| picking::method_pattern(case).is_some(),
         loads_files_apart: false,
@@ -49,6 +50,12 @@ fn propose(folder: &ProjectFolder) -> Option<Proposal> {
     let has_modules = folder.read("pom.xml").contains("<module>");
     let evidence = if has_modules { SuiteEvidence::Workspace } else { SuiteEvidence::Tests };
     folder.has("pom.xml").then(|| (format!("{program} test"), evidence))
+}
+
+fn one_file(invocation: &mut Invocation, _: &SuiteContext) -> Option<&'static str> {
+    invocation.remove_switches("-Dtest");
+    invocation.append(&["-Dtest=CLASS", "-Dsurefire.failIfNoSpecifiedTests=false"]);
+    Some("CLASS is the name of its class")
 }
 
 fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {

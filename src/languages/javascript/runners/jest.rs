@@ -20,6 +20,7 @@ pub const RUNNER: TestRunner = TestRunner {
     recognise,
     propose: |folder| super::propose(folder, "jest"),
     run,
+    one_file,
     picking: super::titles::BY_TITLE,
     can_list: false,
 };
@@ -81,6 +82,19 @@ fn recognise(words: &[ShellWord], _: &SuiteContext) -> Option<usize> {
         "react-scripts" | "craco" => (words.get(1)?.text == "test").then_some(2),
         _ => None,
     }
+}
+
+fn one_file(invocation: &mut Invocation, context: &SuiteContext) -> Option<&'static str> {
+    let path_options = "--config --env --globalSetup --globalTeardown --projects --rootDir \
+                        --roots --setupFiles --setupFilesAfterEnv --testEnvironment --testMatch -c";
+    invocation.remove_switches("--watch --watchAll --onlyChanged -o --coverage --collectCoverage");
+    invocation.remove_operands(path_options, context);
+    // Unlike jest itself, the programs that wrap it watch by default.
+    if invocation.launcher.last().is_some_and(|word| word.text == "test") {
+        invocation.append(&["--watchAll=false"]);
+    }
+    invocation.append(&["--coverage=false", "--runTestsByPath"]);
+    Some(super::with_file(invocation, context))
 }
 
 fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {

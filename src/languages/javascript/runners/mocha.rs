@@ -1,5 +1,7 @@
 //! The runner for mocha, whose results are read through a reporter of Karajan's own.
 
+use regex::regex;
+
 use super::messages::{is_syntax_error, without_library_frames};
 use crate::error::Result;
 use crate::languages::tool_name;
@@ -12,11 +14,30 @@ pub const RUNNER: TestRunner = TestRunner {
     recognise: |words, _| matches!(tool_name(words.first()?), "mocha" | "_mocha").then_some(1),
     propose: |folder| super::propose(folder, "mocha"),
     run,
+    one_file,
     picking: Picking { can_reverse: true, loads_files_apart: false, ..super::titles::BY_TITLE },
     can_list: false,
 };
 
 const REPORTER: (&str, &str) = ("mocha-reporter.cjs", include_str!("reporters/mocha-reporter.cjs"));
+
+fn one_file(invocation: &mut Invocation, context: &SuiteContext) -> Option<&'static str> {
+    let path_options =
+        "--config --exclude --file --ignore --import --loader --package --require -r";
+    invocation.remove_switches("--watch -w");
+    invocation.remove_options("--spec");
+    invocation.remove_operands(path_options, context);
+    // Mocha adds the files that its settings name to those of the command.
+    let endings = ["cjs", "js", "json", "jsonc", "yaml", "yml"];
+    let settings = endings.map(|it| context.read_in_dir(&format!(".mocharc.{it}"))).concat();
+    let names_files = regex!(r#"\bspec["']?\s*:"#);
+    if invocation.has("--config")
+        || names_files.is_match(&(settings + &context.read_in_dir("package.json")))
+    {
+        invocation.append(&["--ignore", "!FILE"]);
+    }
+    Some(super::with_file(invocation, context))
+}
 
 fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     let reporter = super::install(job, REPORTER)?;

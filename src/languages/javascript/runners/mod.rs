@@ -16,8 +16,8 @@ mod vitest;
 use crate::error::Result;
 use crate::process::Ending;
 use crate::runner::{
-    ErrorPatternKind::*, Invocation, ProjectFolder, Proposal, SuiteEvidence, TermKind::*, TestJob,
-    TestReport, TestRules, events,
+    ErrorPatternKind::*, Invocation, ProjectFolder, Proposal, ShellWord, SuiteContext,
+    SuiteEvidence, TermKind::*, TestJob, TestReport, TestRules, events,
 };
 use package::PackageJson;
 
@@ -149,6 +149,23 @@ fn execute(
         return Ok(messages::type_errors(&job.output(), &job.context).unwrap_or(report));
     }
     Ok(report)
+}
+
+/// Ends a runner's `one_file`: adds the file, and starts a program of the package through npx,
+/// since only a package script has it on its `PATH`.
+fn with_file(invocation: &mut Invocation, context: &SuiteContext) -> &'static str {
+    launchers::drop_coverage_threshold(&mut invocation.launcher);
+    let launcher = &mut invocation.launcher;
+    let is_installed = |word: &ShellWord| {
+        let mut places = context.upwards("node_modules/.bin");
+        !word.text.contains('/') && places.any(|folder| folder.join(&word.text).exists())
+    };
+    let program = launcher.iter().position(|word| !word.is_assignment());
+    if let Some(index) = program.filter(|&it| launcher.get(it).is_some_and(is_installed)) {
+        launcher.insert(index, ShellWord::literal("npx"));
+    }
+    invocation.args.push(ShellWord::literal("FILE"));
+    "FILE is its path"
 }
 
 fn read_events(job: &mut TestJob) -> TestReport {

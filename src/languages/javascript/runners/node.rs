@@ -15,6 +15,7 @@ pub const RUNNER: TestRunner = TestRunner {
     recognise,
     propose,
     run,
+    one_file,
     picking: Picking { subtest_separator: Some(patterns::SEPARATOR), ..super::titles::BY_TITLE },
     can_list: false,
 };
@@ -44,6 +45,12 @@ fn first_file(args: &[ShellWord]) -> Option<usize> {
 fn propose(folder: &ProjectFolder) -> Option<Proposal> {
     let evidence = super::evidence_without_script(folder);
     (!folder.files.is_empty()).then(|| ("node --test".into(), evidence))
+}
+
+fn one_file(invocation: &mut Invocation, context: &SuiteContext) -> Option<&'static str> {
+    invocation.remove_switches("--watch");
+    invocation.remove_operands(&VALUED_OPTIONS.join(" "), context);
+    Some(super::with_file(invocation, context))
 }
 
 fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::languages::tool_name;
-use crate::runner::{Invocation, TestJob, TestReport, TestRunner};
+use crate::runner::{Invocation, SuiteContext, TestJob, TestReport, TestRunner};
 
 pub const RUNNER: TestRunner = TestRunner {
     name: "vitest",
@@ -13,6 +13,7 @@ pub const RUNNER: TestRunner = TestRunner {
     },
     propose: |folder| super::propose(folder, "vitest run"),
     run,
+    one_file,
     picking: super::titles::BY_TITLE,
     can_list: false,
 };
@@ -22,6 +23,15 @@ const REPORTER: (&str, &str) =
 /// The options whose value is a name of the user's choosing, and so may look like a subcommand.
 const NAMING_OPTIONS: &[&str] =
     &["--dir", "--mode", "--project", "--root", "-r", "--testNamePattern", "-t"];
+
+fn one_file(invocation: &mut Invocation, context: &SuiteContext) -> Option<&'static str> {
+    let path_options = "--config --dir --mode --project --root --workspace -c -r";
+    invocation.remove_switches("--run --watch -w --ui --coverage --coverage.enabled");
+    invocation.remove_operands(path_options, context);
+    invocation.prepend(&["run"]);
+    invocation.append(&["--coverage.enabled=false"]);
+    Some(super::with_file(invocation, context))
+}
 
 fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     let reporter = format!("--reporter={}", super::install(job, REPORTER)?);

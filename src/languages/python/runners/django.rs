@@ -15,6 +15,7 @@ pub const RUNNER: TestRunner = TestRunner {
     recognise,
     propose,
     run,
+    one_file,
     picking: super::PICKING,
     can_list: false,
 };
@@ -105,6 +106,15 @@ fn command_for_settings(folder: &ProjectFolder) -> Option<String> {
     })?;
     let site = shell_words::quote(site);
     Some(format!("{python} {site}/manage.py test {site}"))
+}
+
+fn one_file(invocation: &mut Invocation, context: &SuiteContext) -> Option<&'static str> {
+    // A project's own script or recipe need not pass a label on.
+    invocation.launcher.last().filter(|word| word.text == "test")?;
+    let path_options = "--pattern --pythonpath --settings --top-level-directory -k -p -t";
+    invocation.remove_operands(path_options, context);
+    invocation.prepend(&["LABEL"]);
+    Some("LABEL is its dotted name, as `shop.tests.test_cart` is for `shop/tests/test_cart.py`")
 }
 
 fn run(job: &mut TestJob, invocation: Invocation) -> Result<TestReport> {

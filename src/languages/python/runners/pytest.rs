@@ -9,7 +9,7 @@ use super::tracebacks::{is_syntax_error, without_runner_frames};
 use crate::error::Result;
 use crate::process::Ending;
 use crate::runner::{
-    Invocation, ProjectFolder, Proposal, SuiteContext, SuiteEvidence, TestCase, TestJob,
+    Invocation, ShellWord, ProjectFolder, Proposal, SuiteContext, SuiteEvidence, TestCase, TestJob,
     TestReport, TestRunner,
 };
 use crate::text::path;
@@ -19,6 +19,7 @@ pub const RUNNER: TestRunner = TestRunner {
     recognise: |words, _| matches!(words.first()?.program(), "pytest" | "py.test").then_some(1),
     propose,
     run,
+    one_file,
     picking: super::PICKING,
     can_list: true,
 };
@@ -69,6 +70,19 @@ fn is_configured(folder: &ProjectFolder) -> bool {
 fn needs_pytest(text: &str) -> bool {
     (text.contains("def test") && !text.contains("TestCase"))
         || regex!("(?m)^((import|from) pytest|(async )?def test)").is_match(text)
+}
+
+fn one_file(invocation: &mut Invocation, context: &SuiteContext) -> Option<&'static str> {
+    let path_options = "--basetemp --confcutdir --config-file --cov --cov-config --deselect \
+                        --ignore --ignore-glob --rootdir -c -k -m -p";
+    invocation.remove_switches("--looponfail -f --pdb");
+    invocation.remove_operands(path_options, context);
+    if invocation.has("--cov") {
+        // One file would never reach the project's threshold.
+        invocation.append(&["--no-cov"]);
+    }
+    invocation.args.push(ShellWord::literal("FILE"));
+    Some("FILE is its path")
 }
 
 fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {

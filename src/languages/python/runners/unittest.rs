@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use crate::error::Result;
 use crate::runner::{
-    Invocation, ProjectFolder, Proposal, ShellWord, SuiteEvidence, TestJob, TestReport, TestRunner,
+    Invocation, SuiteContext, ProjectFolder, Proposal, ShellWord, SuiteEvidence, TestJob, TestReport, TestRunner,
 };
 use crate::text::path;
 
@@ -17,6 +17,7 @@ pub const RUNNER: TestRunner = TestRunner {
     },
     propose,
     run,
+    one_file,
     picking: super::PICKING,
     can_list: false,
 };
@@ -49,6 +50,21 @@ fn propose(folder: &ProjectFolder) -> Option<Proposal> {
 fn start_dir<'a>(folder: &ProjectFolder, file: &'a str) -> &'a str {
     let is_start = |dir: &&str| dir.is_empty() || !folder.has(&format!("{dir}/__init__.py"));
     path::ancestors(path::parent(file)).find(is_start).unwrap_or_default()
+}
+
+fn one_file(invocation: &mut Invocation, context: &SuiteContext) -> Option<&'static str> {
+    if invocation.args.first().is_none_or(|word| word.text != "discover") {
+        invocation.remove_operands("-k", context);
+        invocation.append(&["FILE"]);
+        return Some("FILE is its path");
+    }
+    // The second operand of `discover` is a pattern, which would override the option.
+    if invocation.args.iter().take_while(|word| !word.is_flag()).count() > 2 {
+        return None;
+    }
+    invocation.remove_options("-p --pattern");
+    invocation.append(&["-p", "NAME"]);
+    Some("NAME is its name without the folder")
 }
 
 fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {

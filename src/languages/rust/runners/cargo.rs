@@ -8,7 +8,8 @@ use super::{listing, packages, picking, selection};
 use crate::error::Result;
 use crate::process::Ending;
 use crate::runner::{
-    Invocation, ProjectFolder, Proposal, ShellWord, SuiteEvidence, TestJob, TestReport, TestRunner,
+    Invocation, ProjectFolder, Proposal, ShellWord, SuiteContext, SuiteEvidence, TestJob,
+    TestReport, TestRunner,
 };
 
 pub const RUNNER: TestRunner = TestRunner {
@@ -16,6 +17,7 @@ pub const RUNNER: TestRunner = TestRunner {
     recognise: |words, _| subcommand(words, &["test"]).or(subcommand(words, &["t"])),
     propose: |folder| propose(folder, "cargo test"),
     run,
+    one_file,
     picking: picking::BY_PATH,
     can_list: true,
 };
@@ -37,6 +39,17 @@ pub fn propose(folder: &ProjectFolder, command: &str) -> Option<Proposal> {
         (true, true) => (command.into(), SuiteEvidence::Workspace),
         (false, _) => (command.into(), SuiteEvidence::Tests),
     })
+}
+
+/// Narrows the command of `cargo test` or of nextest to one integration test.
+pub fn one_file(invocation: &mut Invocation, _: &SuiteContext) -> Option<&'static str> {
+    invocation.remove_switches("--all-targets --benches --bins --doc --examples --lib --tests");
+    invocation.remove_options("--bench --bin --example --test");
+    invocation.append(&["--test", "NAME"]);
+    Some(
+        "the file is `tests/NAME.rs`. For the tests inside a source file, write the path of its \
+         module, such as `cart::`, in place of `--test NAME`",
+    )
 }
 
 fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {

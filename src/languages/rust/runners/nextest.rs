@@ -18,6 +18,7 @@ pub const RUNNER: TestRunner = TestRunner {
     recognise: |words, _| cargo::subcommand(words, &["nextest", "run"]),
     propose,
     run,
+    one_file: cargo::one_file,
     picking: picking::BY_PATH,
     can_list: true,
 };
