@@ -164,6 +164,8 @@ pub struct RunStart {
     pub batch: Option<String>,
     /// Whether the task is to repair a suite that cannot run, so that no baseline is demanded.
     pub has_broken_base: bool,
+    /// Whether the base has no code to read, so that the routes with a researcher go without one.
+    pub skips_researcher: bool,
     /// Whether a broken source rule can go to the arbiter. It is false in runs of earlier releases,
     /// which must replay by the rules that they had.
     pub may_request_exceptions: bool,

@@ -48,6 +48,8 @@ pub struct ProgressDisplay {
     notices_shown: Option<usize>,
     /// The number of the last step whose heading was printed.
     step_shown: u32,
+    /// Whether the researcher's line has been shown, for a call or in place of one.
+    is_researcher_shown: bool,
 }
 
 /// The lines that are redrawn: one for each working role, and one for the roles to come.
@@ -62,7 +64,7 @@ struct LiveLines {
 impl ProgressDisplay {
     pub fn new(verbosity: Verbosity) -> Self {
         let live = verbosity.is_live().then(LiveLines::new);
-        Self { verbosity, live, notices_shown: None, step_shown: 0 }
+        Self { verbosity, live, notices_shown: None, step_shown: 0, is_researcher_shown: false }
     }
 
     /// Shows what is being done, for a command that has no journal, such as `verify`.
@@ -104,6 +106,16 @@ impl ProgressDisplay {
             page.aside(format!("  {role:LABEL_WIDTH$} asking {agent}…"));
         }
     }
+
+    /// Says once that the researcher is skipped, when the run comes to the architect without one.
+    fn write_skipped_researcher(&mut self, page: &mut Page, event: &Event, state: &State) {
+        self.is_researcher_shown |= matches!(event, Event::Resumed(_)) && state.route.is_some();
+        let is_skipped = state.skips_researcher() && state.stage().role() == Some(Role::Architect);
+        if is_skipped && !std::mem::replace(&mut self.is_researcher_shown, true) {
+            page.mark(Mark::Note).styled(BOLD, format!("{:LABEL_WIDTH$} ", Role::Researcher));
+            page.line("skipped: there is no code to read");
+        }
+    }
 }
 
 impl Watcher for ProgressDisplay {
@@ -122,6 +134,7 @@ impl Watcher for ProgressDisplay {
             page.aside(aside.map(|aside| format!("  {aside}")).unwrap_or_default());
             page.items(LABEL_WIDTH + 3, &statement.items);
         }
+        self.write_skipped_researcher(&mut page, &entry.event, state);
         let is_notice = matches!(entry.event, Event::Notice { .. });
         let old = state.notices.len().saturating_sub(is_notice.into());
         page.marked_each(Mark::Weak, state.notices.iter().skip(self.notices_shown.unwrap_or(old)));

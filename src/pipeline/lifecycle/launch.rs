@@ -1,6 +1,7 @@
 //! Starts a new run. All that can be checked without a call is checked before the run exists.
 
 use super::starting_point::uncommitted_work_message;
+use crate::change::has_code;
 use crate::config::{AgentName, Config, FILE_NAME, KnownFailures, Layers, Role, UnprovedPolicy};
 use crate::error::{Error, Result, exit};
 use crate::languages::{Suite, suite_context};
@@ -200,12 +201,15 @@ impl PreparedRun {
             }
             None => self.base.clone(),
         };
+        let base_tree = repository.tree_of(&base)?;
+        let may_research = options.route.is_none_or(Route::is_long);
         Ok(RunStart {
             format: FORMAT,
             version: env!("CARGO_PKG_VERSION").into(),
             run: folder.id.clone(),
             title: text::headline(options.task.trim_start_matches(['#', ' ', '\n']), 200),
-            base_tree: repository.tree_of(&base)?,
+            skips_researcher: may_research && !has_code(repository, &base_tree)?,
+            base_tree,
             base,
             original_branch: self.original_branch.clone(),
             location: WorkspaceLocation::new(&folder.id, options.in_place)?,

@@ -239,13 +239,22 @@ impl State {
         self.published.as_ref().is_some_and(|(commit, _)| commit == self.tip().0)
     }
 
+    /// Whether the route has a researcher, for whom there is no code to read.
+    pub fn skips_researcher(&self) -> bool {
+        self.start.skips_researcher && self.route.is_some_and(Route::is_long)
+    }
+
     /// The roles that will have a turn, if all goes well from here.
     pub fn roles_to_come(&self) -> Vec<Role> {
         let is_to_come = |role: &Role| {
             let is_later = self.stage().role().is_some_and(|now| *role > now);
             let is_optional =
                 *role == Role::Arbiter || (*role == Role::Examiner && !self.start.is_thorough);
-            is_later && !is_optional && self.route.is_some_and(|route| route.has(*role))
+            let is_skipped = *role == Role::Researcher && self.skips_researcher();
+            is_later
+                && !is_optional
+                && !is_skipped
+                && self.route.is_some_and(|route| route.has(*role))
         };
         Role::ALL.into_iter().filter(is_to_come).collect()
     }

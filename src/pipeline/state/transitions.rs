@@ -53,6 +53,7 @@ impl State {
             // From the task to a plan.
             BaselineBlocked => reject(BLOCKED, now),
             BaselineMeasured => Stage::Ask(Question::Triage),
+            RouteChosen if self.skips_researcher() => Stage::Ask(Question::Design),
             RouteChosen if self.route.is_some_and(Route::is_long) => Stage::Ask(Question::Research),
             Researched => Stage::Ask(Question::Design),
             Designed => Stage::Ask(Question::Plan),

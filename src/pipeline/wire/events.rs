@@ -108,6 +108,8 @@ mirror! {
         batch: Option<String>,
         #[serde(default)]
         has_broken_base: bool,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        skips_researcher: bool,
         #[serde(rename = "allows_appeals", default)]
         may_request_exceptions: bool,
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]

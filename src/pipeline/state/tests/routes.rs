@@ -19,6 +19,12 @@ fn a_feature_is_planned_first_and_has_two_reviews() {
 }
 
 #[test]
+fn a_base_without_code_needs_no_researcher() {
+    let path = run_with(json!({"route": "feature", "skips_researcher": true})).path();
+    assert!(path.starts_with("Baseline Design Plan Tests"), "{path}");
+}
+
+#[test]
 fn a_chore_has_no_test_writer_and_no_waiver() {
     let chore = run("chore").until(CODE);
     assert!(chore.progress.work.waiver.is_none() && !chore.expects_red());
