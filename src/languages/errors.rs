@@ -6,13 +6,20 @@ use std::sync::LazyLock;
 
 use super::test_rules;
 use crate::process::Environment;
-use crate::runner::{ErrorPatterns, LoadError, SuiteContext, TestCase, TestFailureKind};
+use crate::runner::{
+    ErrorPatterns, LoadError, ShownErrors, SuiteContext, TestCase, TestFailureKind,
+};
 
 static ERRORS: LazyLock<ErrorPatterns> = LazyLock::new(|| ErrorPatterns::new(test_rules()));
 
 /// The context for finding and running suites in the folder `dir` of the checkout at `root`.
 pub fn suite_context(root: &Path, dir: &str, env: Environment) -> SuiteContext {
     SuiteContext::new(root, dir, env, &ERRORS)
+}
+
+/// The record for a text that has shown no error yet.
+pub fn no_errors_shown() -> ShownErrors {
+    ShownErrors::new(&ERRORS)
 }
 
 impl TestCase {

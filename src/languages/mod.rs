@@ -27,7 +27,7 @@ use std::path::Path;
 
 pub use commands::{find_runner, launched, terms, tool_name};
 pub use environment::{for_tests, prepare_for_tools};
-pub use errors::suite_context;
+pub use errors::{no_errors_shown, suite_context};
 pub use manifest::ManifestPart;
 pub use suite::{Suite, of_runner};
 pub use tree_reader::TreeReader;

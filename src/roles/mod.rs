@@ -6,6 +6,9 @@
 
 mod arbiter;
 mod editor;
+mod grouping;
+#[cfg(test)]
+mod grouping_tests;
 mod planner;
 mod prompt_input;
 mod question;

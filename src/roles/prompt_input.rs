@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
+use super::grouping::{grouped, show_once};
 use super::{ArbiterRequest, Route, Step};
+use crate::languages::no_errors_shown;
 use crate::proof::Objection;
 use crate::text;
 
@@ -77,7 +79,8 @@ pub struct PromptInput {
 }
 
 impl PromptInput {
-    /// Shortens every list to fit in a prompt, except the user's notes and the plan's steps.
+    /// Shortens every list to fit in a prompt, except the user's notes and the plan's steps, and
+    /// leaves no error twice in a list.
     pub(super) fn bounded(mut self) -> Self {
         let mut lists = vec![
             &mut self.test_commands,
@@ -101,11 +104,29 @@ impl PromptInput {
         // The lines that are quoted for a gap are short, unlike a test's output.
         let most_details = if self.is_closing_gaps { MOST_ITEMS } else { MOST_DETAILS };
         for list in [&mut self.red, &mut self.complaints] {
-            let abridged = list.iter().enumerate().map(|(index, Complaint { what, detail })| {
-                let detail = if index < most_details { detail } else { "" };
-                Complaint::new(shorten(what), shorten(detail))
-            });
-            *list = text::bounded(abridged, MOST_ITEMS);
+            let mut errors = no_errors_shown();
+            *list = text::bounded(grouped(std::mem::take(list), &errors), MOST_ITEMS);
+            list.iter_mut().skip(most_details).for_each(|it| it.detail.clear());
+            show_once(list, &mut errors);
+            for Complaint { what, detail, .. } in list {
+                (*what, *detail) = (shorten(what), shorten(detail));
+            }
+        }
+        self
+    }
+
+    /// Takes the errors that `prompt` shows in its complaints out of the other values. It goes by
+    /// the prompt, since a project's own template may leave the complaints out.
+    pub(super) fn without_errors_of(mut self, prompt: &str) -> Self {
+        let mut errors = no_errors_shown();
+        let is_shown = |it: &&Complaint| prompt.contains(&it.detail);
+        let mut shown: Vec<_> = self.complaints.iter().filter(is_shown).cloned().collect();
+        show_once(&mut shown, &mut errors);
+        if !shown.is_empty() {
+            show_once(&mut self.red, &mut errors);
+        }
+        for prose in [&mut self.failure_notes, &mut self.explanation].into_iter().flatten() {
+            *prose = errors.without_quotations(prose);
         }
         self
     }
@@ -126,11 +147,14 @@ pub struct Complaint {
     pub what: String,
     /// Any longer text, such as a test's output.
     pub detail: String,
+    /// The test, file or command that a gate objects to, if the detail may be its output.
+    #[serde(skip)]
+    pub(super) subject: Option<String>,
 }
 
 impl Complaint {
     pub fn new(what: impl ToString, detail: impl ToString) -> Self {
-        Self { what: what.to_string(), detail: detail.to_string() }
+        Self { what: what.to_string(), detail: detail.to_string(), subject: None }
     }
 }
 
@@ -142,7 +166,7 @@ impl From<String> for Complaint {
 
 impl From<&Objection> for Complaint {
     fn from(objection: &Objection) -> Self {
-        Self::new(objection, &objection.detail)
+        Self { subject: Some(objection.subject.clone()), ..Self::new(objection, &objection.detail) }
     }
 }
 

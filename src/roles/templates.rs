@@ -80,7 +80,11 @@ impl Templates {
 
     /// The whole prompt for a question.
     pub fn render(&self, question: Question, input: &PromptInput) -> Result<String> {
-        let body = self.fill(&question.template(), &input.clone().bounded())?;
+        let (template, input) = (question.template(), input.clone().bounded());
+        let mut body = self.fill(&template, &input)?;
+        if !input.complaints.is_empty() {
+            body = self.fill(&template, &input.clone().without_errors_of(&body))?;
+        }
         let mut prompt = format!("# Your role: {}\n\n{}\n", question.role(), body.trim());
         if let Some(correction) = &input.correction {
             prompt +=

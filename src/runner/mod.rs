@@ -28,6 +28,7 @@ mod plant;
 mod progress;
 #[cfg(test)]
 pub mod recordings;
+mod repeats;
 mod report;
 mod rules;
 pub mod shell;
@@ -44,6 +45,7 @@ pub use loading::{LoadSign, LoadWatch};
 pub use picking::{Picking, names_for_command};
 pub use plan::{ScriptAction, ScriptPlan};
 pub use plant::PlantTarget;
+pub use repeats::ShownErrors;
 pub use report::{
     ClippedText, FailedCommand, LoadError, SuiteError, SuiteErrorKind, TestCase, TestReport,
     TestStatus, clip_message,
