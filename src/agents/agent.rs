@@ -2,12 +2,14 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use tracing::debug;
 
 use super::clis::{AgentCli, CLIS};
 use super::launch::Launch;
-use super::{AgentContext, CallRequest, CallResult, acp, command, session};
+use super::sessions::CallSession;
+use super::{AgentContext, CallRequest, CallResult, acp, built_in, command};
 use crate::config::{AgentName, AgentSettings, Config};
 use crate::error::{Error, Result};
 use crate::process::{Command, Environment};
@@ -37,6 +39,8 @@ pub struct Agent {
     pub(super) access: AgentAccess,
     /// The `wrapper` setting, with its program looked up.
     wrapper: Vec<OsString>,
+    /// Whether the CLI's login may be in the database of its sessions, once that has been asked.
+    pub(super) needs_users_database: OnceLock<bool>,
 }
 
 /// The way in which Karajan talks to an agent.
@@ -82,7 +86,8 @@ impl Agent {
         if !matches!(kind, AgentKind::BuiltIn(_)) {
             access = access.with_every_key();
         }
-        Ok(Self { name: name.clone(), kind, program, settings, access, wrapper })
+        let (name, needs_users_database) = (name.clone(), OnceLock::new());
+        Ok(Self { name, kind, program, settings, access, wrapper, needs_users_database })
     }
 
     /// Sends the agent one prompt, and waits for it to end. A failure of the agent is part of the
@@ -102,13 +107,16 @@ impl Agent {
             Some(model) => command.env.set("KARAJAN_MODEL", model),
             None => command.env.remove("KARAJAN_MODEL"),
         }
+        let session = CallSession::open(self, &request, &mut command.env, folder.path());
         let env = command.env.clone();
         let launch = Launch {
             command,
+            last_args: Vec::new(),
             prompt: request.prompt.to_owned(),
             model,
             settings: &self.settings,
             folder: folder.path(),
+            session: &session,
             insertions: Vec::new(),
             warnings: Vec::new(),
         };
@@ -116,9 +124,10 @@ impl Agent {
             AgentKind::Command(args) => command::call(launch, args, &mut request),
             AgentKind::Acp(args) => acp::call(launch, args, &mut request),
             AgentKind::BuiltIn(cli) => {
-                session::call(cli, launch, &mut request, &|| self.versions(cli, context))
+                built_in::call(cli, launch, &mut request, &|| self.versions(cli, context))
             }
         }?;
+        session.close(&mut call, request.env);
         self.blame_sandbox(&mut call, &env, request.root);
         match &call.outcome {
             Ok(reply) => debug!(bytes = reply.len(), "{} replied", self.name),

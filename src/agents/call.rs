@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::Failure;
+use super::{Failure, SessionRequest};
 use crate::config::Role;
 use crate::process::{Ending, Environment, Exit, SandboxDenial};
 use crate::store::Log;
@@ -16,6 +16,7 @@ pub struct CallRequest<'a> {
     pub step: u32,
     pub attempt: u32,
     pub prompt: &'a str,
+    pub session: SessionRequest<'a>,
     /// The strict JSON Schema of a reading role's reply, for the CLIs that can enforce one.
     pub schema: Option<&'a serde_json::Value>,
     /// Files that are likely to matter, relative to `dir`. Aider cannot look for them itself.
@@ -53,6 +54,14 @@ pub struct CallResult {
     pub went_silent: bool,
     pub duration: Duration,
     pub usage: Usage,
+    /// What the agent's own figures covered. `usage` is for this call alone.
+    pub(super) usage_scope: UsageScope,
+    /// The id of the call's session, if a later call can continue it.
+    pub session_id: Option<String>,
+    /// Whether the call was made in the session of an earlier one.
+    pub continues_session: bool,
+    /// Whether the call was to continue a session, and failed where a new session might not.
+    pub has_lost_session: bool,
     pub warnings: Vec<String>,
     /// The agent's reply, or why there is none.
     pub outcome: Result<String, Failure>,
@@ -72,6 +81,10 @@ impl CallResult {
             went_silent: exit.ending == Ending::Idle,
             duration: exit.duration,
             usage: Usage::default(),
+            usage_scope: UsageScope::Call,
+            session_id: None,
+            continues_session: false,
+            has_lost_session: false,
             warnings: Vec::new(),
             outcome,
             limit_reached: None,
@@ -100,7 +113,42 @@ pub struct Tokens {
     pub output: u64,
 }
 
+/// The figures of an agent's usage that include the earlier calls of a continued session.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum UsageScope {
+    /// None: they are all for the call.
+    #[default]
+    Call,
+    /// The cost, but not the tokens.
+    SessionCost,
+    /// Both the cost and the tokens.
+    Session,
+}
+
 impl Usage {
+    /// Adds the usage of another start of the agent.
+    pub fn add(&mut self, other: &Self) {
+        self.tokens = self.tokens.into_iter().chain(other.tokens).reduce(|a, b| a + b);
+        self.cost_usd = self.cost_usd.into_iter().chain(other.cost_usd).reduce(|a, b| a + b);
+    }
+
+    /// This usage without the `earlier` usage of its session. A figure that has fallen does not
+    /// include the earlier one, whatever its scope.
+    pub(super) fn since(&self, earlier: &Self, scope: UsageScope) -> Self {
+        let tokens = || {
+            let (now, then) =
+                self.tokens.zip(earlier.tokens).filter(|_| scope == UsageScope::Session)?;
+            Some(Tokens {
+                input: now.input.checked_sub(then.input)?,
+                cached: now.cached.checked_sub(then.cached)?,
+                output: now.output.checked_sub(then.output)?,
+            })
+        };
+        let costs = self.cost_usd.zip(earlier.cost_usd).filter(|_| scope != UsageScope::Call);
+        let cost = costs.map(|(now, then)| now - then).filter(|cost| *cost >= 0.0);
+        Self { tokens: tokens().or(self.tokens), cost_usd: cost.or(self.cost_usd) }
+    }
+
     /// Adds one request's usage, for the CLIs that report each request separately. A cost of zero
     /// means that the CLI does not know the price.
     pub(super) fn add_request(&mut self, tokens: Tokens, cost_usd: Option<f64>) {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::CallRequest;
+use super::sessions::CallSession;
 use crate::config::AgentSettings;
 use crate::error::Result;
 use crate::process::Command;
@@ -14,12 +15,15 @@ use crate::store::Confined;
 /// A call that is being prepared. The driver for the agent's kind completes it and then runs it.
 pub struct Launch<'a> {
     pub command: Command,
+    /// The arguments that follow the user's own, such as a subcommand that takes fewer options.
+    pub last_args: Vec<&'a str>,
     pub prompt: String,
     pub model: Option<&'a str>,
     pub settings: &'a AgentSettings,
     /// A folder for this call's files. It starts empty and is removed afterwards, so that no call
     /// finds the files of another.
     pub folder: &'a Path,
+    pub session: &'a CallSession<'a>,
     /// What the CLI is expected to insert into the project's files.
     pub insertions: Vec<Insertion>,
     /// Warnings for the user that came up during the preparation.

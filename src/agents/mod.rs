@@ -1,15 +1,17 @@
 //! The programs that play the roles: a prompt goes in, and a reply or a classified failure comes
 //! out.
 //!
-//! Start at [`Agent::call`] in `agent.rs`. It hands the call to one of three drivers: `session` for
+//! Start at [`Agent::call`] in `agent.rs`. It hands the call to one of three drivers: `built_in` for
 //! the built-in CLIs, which `clis/` describes; `acp/` for the Agent Client Protocol; and `command`
-//! for any other program. All three run their child through `watch`.
+//! for any other program. All three run their child through `watch`. `sessions/` keeps a call's
+//! conversation, so that a later call can continue it.
 //!
 //! Retries, failover and the meaning of a reply belong to the layers above.
 
 mod acp;
 mod agent;
 mod billing;
+mod built_in;
 mod call;
 mod clis;
 mod command;
@@ -20,7 +22,7 @@ mod launch;
 mod message_buffer;
 mod reply_guess;
 mod reset;
-mod session;
+mod sessions;
 mod transcript;
 mod watch;
 
@@ -28,3 +30,4 @@ pub use agent::{Agent, built_in_names, installed};
 pub use call::{CallRequest, CallResult, Tokens, Usage};
 pub use diagnosis::{AgentContext, Diagnosis, SetupProblem};
 pub use failure::{Failure, FailureKind};
+pub use sessions::{SessionRequest, discard_session};

@@ -1,6 +1,7 @@
 //! What a CLI has said and done so far, in terms that are the same for all of them.
 
 use super::billing::BillingState;
+use super::call::UsageScope;
 use super::{CallResult, Failure, FailureKind, Usage};
 use crate::process::Exit;
 use crate::text;
@@ -11,6 +12,9 @@ const MAX_WARNINGS: usize = 10;
 #[derive(Debug, Default)]
 pub struct Transcript {
     pub usage: Usage,
+    pub usage_scope: UsageScope,
+    /// The id of the session, if the agent has reported one that it can continue.
+    pub session_id: Option<String>,
     pub billing: BillingState,
     pub warnings: Vec<String>,
     /// Lines that have not been written to the log yet.
@@ -43,6 +47,13 @@ impl Transcript {
         if !line.trim().is_empty() {
             self.log.push_str(line.trim_end());
             self.log.push('\n');
+        }
+    }
+
+    /// Records the session's id, if this is the first that the CLI reports.
+    pub fn begin_session(&mut self, id: &str) {
+        if self.session_id.is_none() && !id.is_empty() {
+            self.session_id = Some(id.to_owned());
         }
     }
 
@@ -118,7 +129,8 @@ impl Transcript {
 
     /// Returns the finished call, and the text that has not been logged yet.
     pub fn into_call(self, exit: Exit, outcome: Result<String, Failure>) -> (CallResult, String) {
-        let Self { usage, warnings, log, .. } = self;
-        (CallResult { usage, warnings, ..CallResult::new(exit, outcome) }, log)
+        let Self { usage, usage_scope, session_id, warnings, log, .. } = self;
+        let call = CallResult::new(exit, outcome);
+        (CallResult { usage, usage_scope, session_id, warnings, ..call }, log)
     }
 }

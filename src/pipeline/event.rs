@@ -239,6 +239,10 @@ pub struct CallHeader {
     pub attempt: u32,
     pub exit_code: Option<i32>,
     pub duration_ms: u64,
+    /// The id of the agent's session, if it was kept for the role's next call.
+    pub session_id: Option<String>,
+    /// Whether the call continued the session of the role's last call.
+    pub continues_session: bool,
 }
 
 /// The record of a call that has ended, before its files are stored. A [`CallRecord`] follows.

@@ -1,14 +1,16 @@
 //! What each role is asked, and the shape of what it answers. The templates are in `prompts/`.
 //!
 //! Start with `question.rs`, which lists every [`Question`] and its [`Answer`]. `templates.rs`
-//! renders a prompt from a [`PromptInput`], and `reply.rs` finds the JSON in a reply. The files
-//! that are named after a role have the type of its answer.
+//! renders a prompt from a [`PromptInput`], `next_turn.rs` reduces it to what a continued session
+//! lacks, and `reply.rs` finds the JSON in a reply. The files that are named after a role have the
+//! type of its answer.
 
 mod arbiter;
 mod editor;
 mod grouping;
 #[cfg(test)]
 mod grouping_tests;
+mod next_turn;
 mod planner;
 mod prompt_input;
 mod question;
@@ -20,6 +22,7 @@ mod triage;
 
 pub use arbiter::{ArbiterRequest, Ruling};
 pub use editor::{CoderReply, CoveringTests, TestAndReason, WriterReply};
+pub use next_turn::Instructions;
 pub use planner::{Plan, Step, StepKind};
 pub use prompt_input::{Attachment, Complaint, MOST_ITEMS, PromptInput};
 pub use question::{Answer, Question};

@@ -79,6 +79,12 @@ pub struct PromptInput {
 }
 
 impl PromptInput {
+    /// The paragraph that asks again after an unusable reply.
+    pub(super) fn correction_notice(&self) -> Option<String> {
+        let why = self.correction.as_ref()?;
+        Some(format!("\nYour last reply could not be used: {why}. Answer again.\n"))
+    }
+
     /// Shortens every list to fit in a prompt, except the user's notes and the plan's steps, and
     /// leaves no error twice in a list.
     pub(super) fn bounded(mut self) -> Self {

@@ -81,6 +81,12 @@ impl Question {
         }
     }
 
+    /// Whether the role's next turn at the same step continues its session. A verdict or a ruling
+    /// is formed anew each time, from the change as it then is.
+    pub fn continues_session(self) -> bool {
+        matches!(self, Self::Tests | Self::Code | Self::FailureNotes)
+    }
+
     /// The file name of the question's template.
     pub(super) fn template(self) -> String {
         match self {

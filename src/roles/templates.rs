@@ -80,17 +80,18 @@ impl Templates {
 
     /// The whole prompt for a question.
     pub fn render(&self, question: Question, input: &PromptInput) -> Result<String> {
+        let (body, correction) = (self.body(question, input)?, input.correction_notice());
+        Ok(format!("{}\n{body}\n{}", heading_for(question), correction.unwrap_or_default()))
+    }
+
+    /// The part of the prompt that comes from the question's template.
+    pub(super) fn body(&self, question: Question, input: &PromptInput) -> Result<String> {
         let (template, input) = (question.template(), input.clone().bounded());
         let mut body = self.fill(&template, &input)?;
         if !input.complaints.is_empty() {
-            body = self.fill(&template, &input.clone().without_errors_of(&body))?;
+            body = self.fill(&template, &input.without_errors_of(&body))?;
         }
-        let mut prompt = format!("# Your role: {}\n\n{}\n", question.role(), body.trim());
-        if let Some(correction) = &input.correction {
-            prompt +=
-                &format!("\nYour last reply could not be used: {correction}. Answer again.\n");
-        }
-        Ok(prompt)
+        Ok(body.trim().to_owned())
     }
 
     /// Renders the template with this name.
@@ -111,6 +112,11 @@ impl Templates {
             Error::usage(format!("the prompt {name}: {error}"), "see docs/prompts.md")
         })
     }
+}
+
+/// The line with which every message to a role begins.
+pub(super) fn heading_for(question: Question) -> String {
+    format!("# Your role: {}\n", question.role())
 }
 
 #[cfg(test)]

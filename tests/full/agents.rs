@@ -23,4 +23,5 @@ mod humanize;
 mod model;
 mod refusals;
 mod roles;
+mod sessions;
 mod spending;

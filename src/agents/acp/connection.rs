@@ -9,10 +9,10 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 
 use agent_client_protocol::schema::ProtocolVersion;
 use agent_client_protocol::v1::schema::{
-    Implementation, InitializeRequest, NewSessionRequest, NewSessionResponse, PromptRequest,
-    PromptResponse, RequestPermissionRequest, RequestPermissionResponse,
-    SessionConfigOptionCategory, SessionModeState, SessionNotification, SessionUpdate,
-    SetSessionConfigOptionRequest, SetSessionModeRequest,
+    Implementation, InitializeRequest, InitializeResponse, LoadSessionRequest, NewSessionRequest,
+    NewSessionResponse, PromptRequest, PromptResponse, RequestPermissionRequest,
+    RequestPermissionResponse, SessionConfigOptionCategory, SessionModeState, SessionNotification,
+    SessionUpdate, SetSessionConfigOptionRequest, SetSessionModeRequest,
 };
 use agent_client_protocol::v1::{ConnectionTo, Responder};
 use agent_client_protocol::{
@@ -36,6 +36,8 @@ pub struct SessionSetup {
     pub model: Option<String>,
     /// Whether the role is a reading role, which needs a mode that asks before it acts.
     pub is_reader: bool,
+    /// The id of the session to load, or `None` for a new one.
+    pub continued: Option<String>,
 }
 
 /// Something that the protocol has produced or received.
@@ -44,6 +46,8 @@ pub enum ConnectionEvent {
     Line(String),
     /// The handshake is complete. The agent may have given its version.
     Initialized { version: Option<String> },
+    /// The session is open and set up. `can_load` says whether a later call could continue it.
+    SessionReady { id: String, can_load: bool },
     /// The agent reported words, a tool call or its usage.
     Update(Box<SessionUpdate>),
     /// The agent asks for permission to use a tool, and waits for the answer.
@@ -132,9 +136,12 @@ async fn connect(
             on_receive_request!(),
         );
     let converse = async |agent: ConnectionTo<Agent>| {
-        emit(ConnectionEvent::Initialized { version: handshake(&agent).await? })?;
+        let greeting = handshake(&agent).await?;
+        emit(ConnectionEvent::Initialized { version: greeting.agent_info.map(|it| it.version) })?;
         let Some(setup) = setup else { return Ok(()) };
         let session = open_session(&agent, setup).await?;
+        let can_load = greeting.agent_capabilities.load_session;
+        emit(ConnectionEvent::SessionReady { id: session.session_id.to_string(), can_load })?;
         while let Some(prompt) = prompts.next().await {
             let request = PromptRequest::new(session.session_id.clone(), vec![prompt.into()]);
             emit(ConnectionEvent::TurnEnded(agent.send_request(request).block_task().await?))?;
@@ -144,8 +151,8 @@ async fn connect(
     client.connect_with(Lines::new(outgoing, incoming), converse).await
 }
 
-/// Performs the handshake, and returns the agent's version if it gives one.
-async fn handshake(agent: &ConnectionTo<Agent>) -> Result<Option<String>> {
+/// Performs the handshake, and returns what the agent says of itself.
+async fn handshake(agent: &ConnectionTo<Agent>) -> Result<InitializeResponse> {
     let request = InitializeRequest::new(ProtocolVersion::V1)
         .client_info(Implementation::new("karajan", env!("CARGO_PKG_VERSION")));
     let greeting = agent.send_request(request).block_task().await?;
@@ -154,14 +161,21 @@ async fn handshake(agent: &ConnectionTo<Agent>) -> Result<Option<String>> {
         let why = format!("it speaks version {version} of ACP, and Karajan version 1");
         return Err(unsupported(why));
     }
-    Ok(greeting.agent_info.map(|info| info.version))
+    Ok(greeting)
 }
 
 async fn open_session(
     agent: &ConnectionTo<Agent>,
     setup: SessionSetup,
 ) -> Result<NewSessionResponse> {
-    let session = agent.send_request(NewSessionRequest::new(setup.dir)).block_task().await?;
+    let session = match setup.continued {
+        None => agent.send_request(NewSessionRequest::new(setup.dir)).block_task().await?,
+        Some(id) => {
+            let request = LoadSessionRequest::new(id.clone(), setup.dir);
+            let loaded = agent.send_request(request).block_task().await?;
+            NewSessionResponse::new(id).modes(loaded.modes).config_options(loaded.config_options)
+        }
+    };
     if let Some(model) = &setup.model {
         choose_model(agent, &session, model).await?;
     }

@@ -17,6 +17,8 @@ const MESSAGE_LIMIT: usize = 32 << 20;
 pub struct Exchange {
     /// The version that the agent gave in the handshake.
     pub version: Option<String>,
+    /// The id of the session, once it is ready for a prompt.
+    pub session_id: Option<String>,
     connection: Connection,
     turn: Turn,
     pub stdin: StdinPipe,
@@ -34,6 +36,7 @@ impl Exchange {
         let (setup, prompt) = work.unzip();
         let mut exchange = Self {
             version: None,
+            session_id: None,
             connection: Connection::open(setup),
             turn,
             stdin: StdinPipe::new()?,
@@ -100,6 +103,12 @@ impl Exchange {
                         self.turn.transcript.succeed();
                     }
                 }
+                ConnectionEvent::SessionReady { id, can_load } => {
+                    self.turn.transcript.session_id = can_load.then(|| id.clone());
+                    self.session_id = Some(id);
+                }
+                // An agent that loads a session first repeats all that was said in it.
+                ConnectionEvent::Update(_) if self.session_id.is_none() => {}
                 ConnectionEvent::Update(update) => self.turn.update(*update),
                 ConnectionEvent::Question(question, responder) => {
                     let answer = RequestPermissionResponse::new(self.turn.answer(*question));

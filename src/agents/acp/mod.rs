@@ -50,6 +50,7 @@ pub fn call(mut launch: Launch, args: &[String], request: &mut CallRequest) -> R
         launch.add_to_prompt(&format!("Here is {name}:\n\n{}", text::fenced(&content)));
     }
     if edits_files {
+        opencode::keep_no_snapshots(&mut launch, request)?;
         launch.insertions.extend(opencode::insertions(request));
     } else {
         launch.command = as_reader(launch.command, launch.settings);
@@ -58,12 +59,15 @@ pub fn call(mut launch: Launch, args: &[String], request: &mut CallRequest) -> R
 
     let (dir, model) = (request.dir.to_owned(), launch.model.map(str::to_owned));
     let policy = PermissionPolicy { edits_files, dir: dir.clone(), root: request.root.into() };
-    let setup = SessionSetup { dir, model, is_reader: !edits_files };
+    let continued = launch.session.continued().map(str::to_owned);
+    let setup = SessionSetup { dir, model, is_reader: !edits_files, continued };
     let turn = Turn::new(policy, request.reply_limit);
     let mut exchange = Exchange::new(Some((setup, launch.prompt)), turn)?;
     let command = launch.command.stdin_from(&exchange.stdin.path());
     let ended = watch::run(&command, request, &mut |stream, bytes, log| {
-        exchange.listen(stream, bytes, log)
+        let flow = exchange.listen(stream, bytes, log);
+        launch.session.note_id(exchange.session_id.as_deref());
+        flow
     });
     let cleared = launch.insertions.iter().try_for_each(|it| it.remove(request.root));
     let (exit, stderr) = ended?;

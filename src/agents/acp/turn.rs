@@ -10,6 +10,7 @@ use agent_client_protocol::v1::schema::{
 use agent_client_protocol::{Error, ErrorCode};
 
 use super::permission::{self, PermissionPolicy};
+use crate::agents::call::UsageScope;
 use crate::agents::message_buffer::MessageBuffer;
 use crate::agents::transcript::{ToolUse, Transcript};
 use crate::agents::{Failure, FailureKind, Tokens};
@@ -41,7 +42,10 @@ struct TrackedTool {
 impl Turn {
     pub fn new(policy: PermissionPolicy, reply_limit: usize) -> Self {
         Self {
-            transcript: Transcript::default(),
+            transcript: Transcript {
+                usage_scope: UsageScope::SessionCost,
+                ..Transcript::default()
+            },
             policy,
             tools: HashMap::new(),
             message: MessageBuffer::new(reply_limit),

@@ -35,6 +35,9 @@ pub const CLI: AgentCli = AgentCli {
     // Aider cannot use a subscription, so billing a key is no surprise.
     billed_key: |_| None,
     prepare,
+    // Its history has only the messages. It would send them all again, after the files, whose edits
+    // keep a vendor's cache from covering them.
+    sessions: None,
     reader,
     diagnose,
 };

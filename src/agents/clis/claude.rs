@@ -5,12 +5,14 @@ use serde_json::{Map, Value, json};
 
 use super::{AgentCli, Json, OutputReader, exported};
 use crate::agents::billing::ExtraUsage;
+use crate::agents::call::UsageScope;
 use crate::agents::diagnosis::{AgentContext, Diagnosis, SetupProblem};
 use crate::agents::launch::Launch;
+use crate::agents::sessions::{SessionRules, SessionStorage};
 use crate::agents::transcript::{ToolUse, Transcript};
 use crate::agents::{Agent, CallRequest, Failure, FailureKind, Tokens, Usage};
 use crate::error::Result;
-use crate::sandbox::cli_access;
+use crate::sandbox::{ToolPath, cli_access};
 
 const API_KEYS: &[&str] = &["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"];
 
@@ -23,12 +25,26 @@ pub const CLI: AgentCli = AgentCli {
     api_keys: API_KEYS,
     billed_key: |env| exported(env, API_KEYS),
     prepare,
+    sessions: Some(SessionRules {
+        home: ToolPath("$CLAUDE_CONFIG_DIR"),
+        folders: &[("projects", 2), ("debug", 1), ("file-history", 1), ("session-env", 1)],
+        storage: SessionStorage::Files,
+        delete: &[],
+        users_options: "--continue --fork-session --no-session-persistence --resume --session-id -c -r",
+    }),
     reader: |_| Box::<ClaudeReader>::default(),
     diagnose,
 };
 
 fn prepare(launch: &mut Launch, request: &CallRequest) -> Result<()> {
     launch.args(["-p", "--output-format", "stream-json", "--verbose", "--strict-mcp-config"]);
+    if let Some(id) = launch.session.continued() {
+        launch.option("--resume", id);
+    } else if launch.session.is_unwanted() {
+        launch.args(["--no-session-persistence"]);
+    }
+    // Its notes belong to a folder, and so would pass to other roles and to later runs.
+    launch.default_env("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1");
     let mut settings = Map::new();
     if launch.command.env.is_confined() {
         // Its own sandbox cannot start inside Karajan's.
@@ -104,6 +120,7 @@ impl OutputReader for ClaudeReader {
             }
             ("system", "init") => {
                 transcript.outcome = None;
+                transcript.begin_session(event["session_id"].text());
                 let source = event["apiKeySource"].as_str().filter(|source| *source != "none");
                 transcript.billing.key_source = source.map(str::to_owned);
             }
@@ -126,7 +143,7 @@ impl ClaudeReader {
     }
 
     fn read_result(&self, result: &Value, transcript: &mut Transcript) {
-        transcript.usage = usage(result);
+        (transcript.usage, transcript.usage_scope) = usage(result);
         // `subtype` says "success" after an API error too, and the exit code is 0 after SIGINT.
         if result["is_error"] == true || result["subtype"].text().starts_with("error") {
             transcript.fail(self.failure(result));
@@ -195,9 +212,9 @@ fn retried(retry: &Value) -> Failure {
     Failure::new(kind, format!("{} (HTTP {status})", retry["error"].text().replace('_', " ")))
 }
 
-/// Reads the usage from a result. `modelUsage` and the cost are totals for the process, while
-/// `usage` covers only the last result.
-fn usage(result: &Value) -> Usage {
+/// Reads the usage from a result. `modelUsage` and the cost are totals for the process, and for a
+/// continued session if the CLI has restored them. The other counts cover only the last result.
+fn usage(result: &Value) -> (Usage, UsageScope) {
     const OF_A_MODEL: [&str; 4] =
         ["inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens", "outputTokens"];
     const OF_A_RESULT: [&str; 4] =
@@ -206,10 +223,18 @@ fn usage(result: &Value) -> Usage {
         let [input, written, cached, output] = keys.map(|key| counts[key].number());
         Tokens { input: input.saturating_add(written), cached, output }
     };
-    let models = result["modelUsage"].as_object().into_iter().flatten();
-    let total = models.map(|(_, counts)| tokens(counts, OF_A_MODEL)).reduce(|a, b| a + b);
-    let last = result.get("usage").map(|counts| tokens(counts, OF_A_RESULT));
-    Usage { tokens: total.or(last), cost_usd: result["total_cost_usd"].as_f64() }
+    let sum = |key: &str| {
+        let models = result[key].as_object().into_iter().flatten();
+        models.map(|(_, counts)| tokens(counts, OF_A_MODEL)).reduce(|a, b| a + b)
+    };
+    let of_result = result.get("usage").map(|counts| tokens(counts, OF_A_RESULT));
+    let (total, last) = (sum("modelUsage"), sum("model_usage_since_last_result").or(of_result));
+    let scope = match total {
+        None => UsageScope::SessionCost,
+        _ if total == last => UsageScope::Call,
+        _ => UsageScope::Session,
+    };
+    (Usage { tokens: total.or(last), cost_usd: result["total_cost_usd"].as_f64() }, scope)
 }
 
 fn diagnose(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis) {

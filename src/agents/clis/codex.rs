@@ -3,13 +3,15 @@
 use serde_json::Value;
 
 use super::{AgentCli, Json, OutputReader, exported};
+use crate::agents::call::UsageScope;
 use crate::agents::diagnosis::{AgentContext, Diagnosis, SetupProblem};
 use crate::agents::launch::Launch;
+use crate::agents::sessions::{SessionRules, SessionStorage};
 use crate::agents::transcript::{ToolUse, Transcript};
 use crate::agents::{Agent, CallRequest, Failure, FailureKind, Tokens};
 use crate::config::AgentSettings;
 use crate::error::Result;
-use crate::sandbox::cli_access;
+use crate::sandbox::{ToolPath, cli_access};
 use crate::text;
 
 const NO_SANDBOX: &str = "--dangerously-bypass-approvals-and-sandbox";
@@ -23,6 +25,13 @@ pub const CLI: AgentCli = AgentCli {
     api_keys: &["CODEX_API_KEY", "OPENAI_API_KEY"],
     billed_key: |env| exported(env, &["CODEX_API_KEY"]),
     prepare,
+    sessions: Some(SessionRules {
+        home: ToolPath("$CODEX_HOME"),
+        folders: &[("sessions", 4), ("shell_snapshots", 1)],
+        storage: SessionStorage::Shared,
+        delete: &["delete", "--force"],
+        users_options: "--ephemeral",
+    }),
     reader: |_| Box::<CodexReader>::default(),
     diagnose,
 };
@@ -49,7 +58,11 @@ fn prepare(launch: &mut Launch, request: &CallRequest) -> Result<()> {
     if let Some(schema) = request.schema {
         launch.option("--output-schema", launch.file("schema.json", schema.to_string())?);
     }
-    launch.args(["-"]);
+    if launch.session.is_unwanted() {
+        launch.args(["--ephemeral"]);
+    }
+    launch.last_args.extend(launch.session.continued().into_iter().flat_map(|id| ["resume", id]));
+    launch.last_args.push("-");
     Ok(())
 }
 
@@ -80,6 +93,7 @@ impl OutputReader for CodexReader {
     fn event(&mut self, event: &Value, transcript: &mut Transcript) {
         let item = &event["item"];
         match (event["type"].text(), item["type"].text()) {
+            ("thread.started", _) => transcript.begin_session(event["thread_id"].text()),
             ("item.completed", "agent_message") => transcript.say(item["text"].text()),
             ("item.started", "command_execution") => {
                 transcript.use_tool(ToolUse::Run(item["command"].text()));
@@ -109,6 +123,7 @@ impl OutputReader for CodexReader {
             }
             ("turn.completed", _) => {
                 transcript.usage.tokens = event.get("usage").map(tokens);
+                transcript.usage_scope = UsageScope::Session;
                 transcript.succeed();
             }
             _ => {}

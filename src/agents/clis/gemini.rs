@@ -9,11 +9,12 @@ use crate::agents::billing::ExtraUsage;
 use crate::agents::diagnosis::{AgentContext, Diagnosis, SetupProblem};
 use crate::agents::launch::Launch;
 use crate::agents::message_buffer::MessageBuffer;
+use crate::agents::sessions::{SessionRules, SessionStorage};
 use crate::agents::transcript::{ToolUse, Transcript};
 use crate::agents::{Agent, CallRequest, Failure, FailureKind, Tokens};
 use crate::error::Result;
 use crate::process::Environment;
-use crate::sandbox::{AgentAccess, cli_access};
+use crate::sandbox::{AgentAccess, ToolPath, cli_access};
 use crate::text;
 
 const API_KEYS: &[&str] = &["GEMINI_API_KEY", "GOOGLE_API_KEY"];
@@ -45,6 +46,13 @@ pub const CLI: AgentCli = AgentCli {
     api_keys: API_KEYS,
     billed_key: |env| exported(env, API_KEYS).filter(|_| chosen_login(env) != GOOGLE_LOGIN),
     prepare,
+    sessions: Some(SessionRules {
+        home: ToolPath("$GEMINI_CLI_HOME/.gemini"),
+        folders: &[("tmp", 3)],
+        storage: SessionStorage::Files,
+        delete: &[],
+        users_options: "--resume --session-file --session-id -r",
+    }),
     reader: |_| Box::<GeminiReader>::default(),
     diagnose,
 };
@@ -84,6 +92,9 @@ fn prepare(launch: &mut Launch, request: &CallRequest) -> Result<()> {
         launch.command.env.remove("GEMINI_CLI_TRUST_WORKSPACE");
     }
     launch.args(["--skip-trust", "--output-format", "stream-json"]);
+    if let Some(id) = launch.session.continued() {
+        launch.option("--resume", id);
+    }
     launch.default_env("GEMINI_CLI_NO_RELAUNCH", "true");
 
     for file in request.attachments() {
@@ -129,6 +140,7 @@ struct GeminiReader {
 impl OutputReader for GeminiReader {
     fn event(&mut self, event: &Value, transcript: &mut Transcript) {
         match event["type"].text() {
+            "init" => transcript.begin_session(event["session_id"].text()),
             "message" if event["role"] == "assistant" => {
                 self.message.push_text(event["content"].text(), transcript);
             }

@@ -17,6 +17,7 @@ mod recordings;
 use serde_json::Value;
 
 use super::launch::Launch;
+use super::sessions::SessionRules;
 use super::transcript::Transcript;
 use super::{Agent, AgentContext, CallRequest, Diagnosis};
 use crate::config::Role;
@@ -52,6 +53,9 @@ pub struct AgentCli {
     /// Adds the arguments and variables for a call. `--model` and the user's `args` are added after
     /// them, and the prompt goes to stdin.
     pub prepare: fn(&mut Launch, &CallRequest) -> Result<()>,
+    /// How the CLI stores a session, or `None` if continuing one would save nothing. `prepare`
+    /// passes the id of a continued session on, and the reader reports the id of each.
+    pub sessions: Option<SessionRules>,
     /// Makes the reader for the output of one call.
     pub reader: fn(Role) -> Box<dyn OutputReader>,
     /// Fills in the login, the billing and the problems, without a call to a model.

@@ -8,10 +8,12 @@ use serde_json::{Value, json};
 use super::{AgentCli, Json, OutputReader, VENDORS_KEYS, exported, opencode_config};
 use crate::agents::diagnosis::{AgentContext, Diagnosis, SetupProblem};
 use crate::agents::launch::{Insertion, Launch};
+use crate::agents::sessions::{SessionRules, SessionStorage};
 use crate::agents::transcript::{ToolUse, Transcript};
 use crate::agents::{Agent, CallRequest, Failure, FailureKind, Tokens};
+use crate::config::Role;
 use crate::error::Result;
-use crate::sandbox::cli_access;
+use crate::sandbox::{ToolPath, cli_access};
 use crate::store::Confined;
 use crate::text;
 
@@ -19,6 +21,9 @@ use crate::text;
 const READER: &str = "karajan-reader";
 /// The text that OpenCode inserts into a configuration file that has no `$schema`.
 const SCHEMA_LINE: &str = "\n  \"$schema\": \"https://opencode.ai/config.json\",";
+/// The query for the logins in OpenCode's database. Those of `opencode auth login` are in a file.
+const COUNT_LOGINS: &str = "select (select count(*) from account) + (select count(*) from credential) \
+                            + (select count(*) from control_account) as logins";
 
 pub const CLI: AgentCli = AgentCli {
     name: "opencode",
@@ -30,6 +35,16 @@ pub const CLI: AgentCli = AgentCli {
     // Which provider it uses, and so which key, is in its own configuration.
     billed_key: |_| None,
     prepare,
+    sessions: Some(SessionRules {
+        home: ToolPath("$XDG_DATA_HOME/opencode"),
+        folders: &[],
+        storage: SessionStorage::Database {
+            variable: "OPENCODE_DB",
+            count_logins: &["db", "--pure", COUNT_LOGINS],
+        },
+        delete: &["session", "delete", "--pure"],
+        users_options: "--attach --continue --fork --session -c -s",
+    }),
     reader: |_| Box::<OpenCodeReader>::default(),
     diagnose,
 };
@@ -40,7 +55,11 @@ fn prepare(launch: &mut Launch, request: &CallRequest) -> Result<()> {
     launch.args(["run", "--format", "json", "--print-logs", "--log-level", "ERROR"]);
     launch.option("--title", format!("Karajan: {}", request.role));
     launch.option("--dir", request.dir);
+    if let Some(id) = launch.session.continued() {
+        launch.option("--session", id);
+    }
     if request.role.edits_files() {
+        keep_no_snapshots(launch, request)?;
         // A request for permission would end the call, so all is approved. Access outside the
         // workspace is denied, which only fails that tool and protects the checkout.
         launch.args(["--auto"]);
@@ -54,6 +73,15 @@ fn prepare(launch: &mut Launch, request: &CallRequest) -> Result<()> {
         opencode_config::apply(launch, routing, reader())?;
     }
     Ok(())
+}
+
+/// Keeps OpenCode from copying the examiner's files to its own folder, where the coder could read
+/// them.
+pub fn keep_no_snapshots(launch: &mut Launch, request: &CallRequest) -> Result<()> {
+    if request.role != Role::Examiner {
+        return Ok(());
+    }
+    opencode_config::apply(launch, json!({}), json!({"snapshot": false}))
 }
 
 /// The settings that define the read-only agent.
@@ -87,6 +115,7 @@ struct OpenCodeReader {
 impl OutputReader for OpenCodeReader {
     fn event(&mut self, event: &Value, transcript: &mut Transcript) {
         let part = &event["part"];
+        transcript.begin_session(event["sessionID"].text());
         match event["type"].text() {
             "step_start" => transcript.outcome = None,
             // What came before was the summary of a compaction, not the answer.

@@ -8,7 +8,7 @@ use proptest::test_runner::RngSeed;
 use walkdir::WalkDir;
 
 use super::{AgentCli, CLIS};
-use crate::agents::session::CliSession;
+use crate::agents::built_in::CliCall;
 use crate::agents::{CallResult, FailureKind, Tokens};
 use crate::config::Role;
 use crate::process::{Ending, Exit, Flow, Stream};
@@ -65,7 +65,7 @@ impl Recording {
     /// Replays the output in pieces of `size` bytes, and returns the call and its log. As under
     /// supervision, the CLI is stopped when its reader gives up.
     fn replay_in_pieces(&self, size: usize) -> (CallResult, String) {
-        let mut session = CliSession::new(self.cli, Role::Coder);
+        let mut session = CliCall::new(self.cli, Role::Coder);
         let (mut ending, mut whole_log) = (self.ending, String::new());
         let stderr = self.stderr.as_bytes().chunks(size).map(|bytes| (Stream::Stderr, bytes));
         let stdout = self.stdout.as_bytes().chunks(size).map(|bytes| (Stream::Stdout, bytes));

@@ -19,7 +19,7 @@ mod thorough;
 
 pub(super) use self::baseline::{IF_TO_BE_REPAIRED, forget_results, no_suite_error};
 pub use self::calls::UsageTracker;
-use self::calls::{AgentCaller, drop_replies};
+use self::calls::{AgentCaller, drop_replies, remove_unused_sessions};
 use self::files::RunFiles;
 use super::state::OutdatedSetup;
 use super::{Event, Recorder, RunContext, RunEnding, RunOutcome, RunRepository, Stage, State};
@@ -61,6 +61,7 @@ pub(super) fn drive(
 ) -> Result<RunEnding> {
     let (folder, repository) = (recorder.folder, &context.project.repository);
     let _lock = InheritedLock::acquire(&folder.path(InheritedLock::FILE_NAME))?;
+    remove_unused_sessions(context, recorder, false);
     let ending = match Engine::open_and_claim(context, recorder.clone()) {
         Ok(mut engine) => {
             let result = engine.prepare_workspace(tree_at_last_stop).and_then(|()| engine.run());
@@ -68,6 +69,7 @@ pub(super) fn drive(
         }
         Err(error) => RunEnding::of(&error),
     };
+    remove_unused_sessions(context, recorder, ending.outcome.is_final());
     context.tracker.note_spending(&folder.id, recorder.spending());
     // If announcing the saved work fails, the next process announces it.
     let backup = RunRepository { repository, state: &recorder.state() }.backup();

@@ -16,6 +16,7 @@ impl State {
             return self.apply_to_racer(racer, entry);
         }
         self.note_who_is_running(&entry.event);
+        self.note_sessions(&entry.event);
         match entry.event.clone() {
             Event::Started(start) => {
                 self.progress.tree = start.base_tree.clone();

@@ -15,6 +15,7 @@ mod progress;
 mod race;
 mod review;
 mod send_back;
+mod sessions;
 mod settings;
 mod spending;
 mod stage;
@@ -38,6 +39,7 @@ use crate::workspace::{CommitId, TreeId};
 pub use gap_round::GapRound;
 use lines::LineProgress;
 pub use progress::{Assessment, CurrentWork, FollowUp, HeldOutState, RunProgress, StepCommit};
+pub use sessions::LastSession;
 pub use settings::OutdatedSetup;
 pub use spending::{RunSpending, Spending};
 pub use stage::Stage;
@@ -59,6 +61,8 @@ pub struct State {
     pub running: BTreeMap<Role, Option<u32>>,
     /// The calls that have ended, and whose files are still to be stored.
     pub replies: Vec<ReplyRecord>,
+    /// The session of each role's last call, while it may be continued.
+    pub sessions: BTreeMap<Role, LastSession>,
     /// When the last call ended.
     pub replied_at: Timestamp,
     /// The part of the run's preparation that new settings have made outdated.

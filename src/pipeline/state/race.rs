@@ -24,6 +24,7 @@ impl State {
         let spending = RunSpending::default();
         let mut racer_state =
             Self { racer_states: Default::default(), spending, pause_after: None, ..self.clone() };
+        racer_state.sessions.clear();
         let agent =
             std::mem::take(&mut racer_state.start.racers).into_iter().nth(racer.wrapping_sub(1));
         racer_state.start.assignments.set(Role::Coder, agent.into_iter().collect());

@@ -189,6 +189,10 @@ mirror! {
         attempt: u32,
         exit_code: Option<i32>,
         duration_ms: u64,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        session_id: Option<String>,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        continues_session: bool,
     }
 
     /// The fields of the `replied` event.

@@ -118,8 +118,17 @@ impl Requests {
         self.0.iter().map(call).collect()
     }
 
+    /// All that Karajan had said in the call's session, at the call's first request.
     pub fn prompt(&self, role: &str, call: u32) -> &str {
-        let is_it = |request: &&Value| request["role"] == role && request["call"] == call;
-        self.0.iter().find(is_it).unwrap()["prompt"].as_str().unwrap()
+        self.first_of(role, call)["prompt"].as_str().unwrap()
+    }
+
+    /// The message with which Karajan began the call.
+    pub fn latest_prompt(&self, role: &str, call: u32) -> &str {
+        self.first_of(role, call)["latest_prompt"].as_str().unwrap()
+    }
+
+    fn first_of(&self, role: &str, call: u32) -> &Value {
+        self.0.iter().find(|request| request["role"] == role && request["call"] == call).unwrap()
     }
 }

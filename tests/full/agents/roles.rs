@@ -49,7 +49,7 @@ fn plays_every_role(cli: &str) {
     assert_eq!(tokens_counted(&it.events()), 1050 * requests.0.len() as u64);
 }
 
-fn tokens_counted(events: &[Value]) -> u64 {
+pub fn tokens_counted(events: &[Value]) -> u64 {
     let counts = events.iter().filter_map(|event| event["tokens"].as_object());
     counts.flat_map(|counts| counts.values()).map(|count| count.as_u64().unwrap()).sum()
 }

@@ -1,12 +1,15 @@
 //! Calls agents: asks a question until an answer is in the journal, or no agent is left to try.
 //!
 //! Start with [`AgentCaller::ask`]. `prompt_input.rs` gathers what goes into a prompt,
-//! `failover.rs` chooses the agent, and `replies.rs` stores what a call left.
+//! `failover.rs` chooses the agent, `sending.rs` calls it, `sessions.rs` says in which session, and
+//! `replies.rs` stores what a call left.
 
 mod failover;
 mod gaps;
 mod prompt_input;
 mod replies;
+mod sending;
+mod sessions;
 
 use std::time::Duration;
 
@@ -15,23 +18,22 @@ use jiff::Timestamp;
 pub use self::failover::UsageTracker;
 use self::failover::{FailoverState, NextCall};
 pub(super) use self::replies::{drop_replies, held_out_file};
+pub(super) use self::sessions::remove_unused_sessions;
 use super::RunFiles;
 use super::overlap::Overlap;
-use crate::agents::{CallRequest, CallResult, Failure, FailureKind};
+use crate::agents::{CallResult, Failure, FailureKind};
 use crate::config::{AgentName, HumanDuration, Role};
 use crate::error::{Error, Result};
 use crate::pipeline::event::{CallHeader, ReplyRecord};
 use crate::pipeline::{Event, Recorder, RunContext, RunRepository, State};
 use crate::roles::{Answer, PromptInput, Question};
 use crate::workspace::Workspace;
-use crate::{process, secrets, text};
+use crate::{process, text};
 
 /// The label under which the edits of a call that gave no answer are saved.
 pub(super) const UNFINISHED_TURN: &str = "edits from an agent's unfinished turn";
 /// The most bytes of a reply.
 const REPLY_LIMIT: usize = 1 << 20;
-/// How long an agent may print nothing, unless `limits.idle_timeout` is set.
-const IDLE_TIMEOUT: HumanDuration = HumanDuration::minutes(10);
 
 /// The part of the engine that calls agents in a workspace, with retries and failover, and stores
 /// what they leave. It runs no test and builds nothing.
@@ -142,55 +144,6 @@ impl AgentCaller<'_, '_> {
         }
     }
 
-    /// Renders the prompt and calls the agent once.
-    fn call(
-        &self,
-        question: Question,
-        name: &AgentName,
-        input: &PromptInput,
-        state: &State,
-    ) -> Result<CallResult> {
-        let role = question.role();
-        let (workspace, limits) = (self.workspace, &self.context.config.limits);
-        let agent = self.context.agents.get(name);
-        let agent = agent.ok_or_else(|| Error::failed(format!("no role has the agent {name}")))?;
-        let prompt =
-            secrets::mask_values(&self.context.templates.render(question, input)?).into_owned();
-        let (step, attempt) = (state.step_number(), state.attempt_of(role));
-        let mut log = self.files.log(role, "log")?;
-        let mut raw_log = self.files.log(role, "raw.log")?;
-        let heading = format!("=== {role}: {name}, step {step}, attempt {attempt} ===");
-        log.line(&heading)?;
-        raw_log.line(&format!("{heading}\n{prompt}\n=== its output ==="))?;
-        self.recorder.record(Event::Began { role, step, attempt, agent: Some(name.clone()) })?;
-        let env = if role.edits_files() {
-            workspace.begin_agent_edits()?;
-            workspace.environment()
-        } else {
-            workspace.reading_environment()?
-        };
-        let (mut log, mut raw_log) = (log.best_effort(), raw_log.best_effort());
-        agent.call(CallRequest {
-            role,
-            step,
-            attempt,
-            prompt: &prompt,
-            schema: question.schema().as_ref(),
-            files: &self.files_of_interest(state)?,
-            dir: &workspace.dir,
-            root: &workspace.root,
-            env: &env,
-            scratch: &workspace.handoff_folder()?,
-            log: &mut log,
-            raw_log: &mut raw_log,
-            timeout: limits.timeout_for(role),
-            idle_timeout: limits.idle_timeout.unwrap_or(IDLE_TIMEOUT).0,
-            reply_limit: REPLY_LIMIT.min(self.files.artifact_limit()),
-            on_start: &|pid| self.recorder.spawned(role, pid),
-            on_activity: &|text| self.recorder.activity(role, text),
-        })
-    }
-
     /// Saves any edits in the workspace. A run that waits for a usage limit looks paused, so the
     /// user may have worked in its files.
     pub fn save_edits_of_wait(&self, state: &State) -> Result<()> {
@@ -239,6 +192,8 @@ fn read_reply(
         attempt: state.attempt_of(question.role()),
         exit_code: call.exit_code,
         duration_ms: u64::try_from(call.duration.as_millis()).unwrap_or(u64::MAX),
+        session_id: call.session_id.clone(),
+        continues_session: call.continues_session,
     };
     (ReplyRecord { header, usage: call.usage.clone(), answer, failure, text }, why)
 }

@@ -10,6 +10,7 @@ mod race;
 mod retries;
 mod review;
 mod routes;
+mod sessions;
 mod settings;
 mod spending;
 mod steering;

@@ -30,33 +30,40 @@ pub fn call(
         launch.option("--model", model);
     }
     launch.args(&launch.settings.args);
+    launch.args(launch.last_args.clone());
     let prompt = launch.file("prompt.md", &launch.prompt)?;
 
-    let mut session = CliSession::new(cli, request.role);
-    session.allows_extra_usage = launch.settings.allow_extra_usage;
-    launch.warnings.iter().for_each(|warning| session.transcript.warn(warning));
+    let mut cli_call = CliCall::new(cli, request.role);
+    cli_call.allows_extra_usage = launch.settings.allow_extra_usage;
+    cli_call.continued_session = launch.session.continued().map(str::to_owned);
+    launch.warnings.iter().for_each(|warning| cli_call.transcript.warn(warning));
     let has_announced_key = (cli.billed_key)(&launch.command.env).is_some();
     let start = Moment::now();
     let command = launch.command.stdin_from(&prompt);
-    let ended =
-        watch::run(&command, request, &mut |stream, bytes, log| session.listen(stream, bytes, log));
+    let ended = watch::run(&command, request, &mut |stream, bytes, log| {
+        let flow = cli_call.listen(stream, bytes, log);
+        launch.session.note_id(cli_call.transcript.session_id.as_deref());
+        flow
+    });
     // The call is paid for by now, so nothing but the lack of a reply may fail it.
     if let Err(error) = launch.insertions.iter().try_for_each(|it| it.remove(request.root)) {
-        session.transcript.warn(&format!("could not clear what {} left: {error}", cli.name));
+        cli_call.transcript.warn(&format!("could not clear what {} left: {error}", cli.name));
     }
-    if let Some(source) = session.transcript.billing.key_source.take()
+    if let Some(source) = cli_call.transcript.billing.key_source.take()
         && !has_announced_key
     {
-        session.transcript.warn(&billing::own_key_notice(cli.name, &source));
+        cli_call.transcript.warn(&billing::own_key_notice(cli.name, &source));
     }
     let (exit, stderr) = match ended {
         // The CLI had given its reply before the interrupt, and was only slow to exit.
-        Err(error) if error.is_interrupt() && matches!(session.transcript.outcome, Some(Ok(_))) => {
+        Err(error)
+            if error.is_interrupt() && matches!(cli_call.transcript.outcome, Some(Ok(_))) =>
+        {
             (Exit { ending: Ending::Stopped, duration: start.elapsed() }, String::new())
         }
         ended => ended?,
     };
-    let (mut call, rest_of_log) = session.finish(exit, versions);
+    let (mut call, rest_of_log) = cli_call.finish(exit, versions);
     request.log.write(text::printable(&rest_of_log).as_bytes())?;
     if let Ok(reply) = &mut call.outcome {
         reply.drain(..reply.ceil_char_boundary(reply.len().saturating_sub(request.reply_limit)));
@@ -65,9 +72,11 @@ pub fn call(
 }
 
 /// The state of one call of a built-in CLI while its output is read.
-pub struct CliSession {
+pub struct CliCall {
     /// Whether the user lets the CLI bill paid extra usage.
     pub allows_extra_usage: bool,
+    /// The id of the session that the CLI was told to continue.
+    continued_session: Option<String>,
     name: &'static str,
     role: Role,
     reader: Box<dyn OutputReader>,
@@ -81,7 +90,7 @@ pub struct CliSession {
     guessed_reply: Tail,
 }
 
-impl CliSession {
+impl CliCall {
     /// Takes a piece of the CLI's output. See [`watch::Listener`].
     pub fn listen(&mut self, stream: Stream, bytes: &[u8], log: &mut String) -> Flow {
         if stream == Stream::Stderr {
@@ -99,10 +108,11 @@ impl CliSession {
         }
     }
 
-    /// A session that has read nothing yet.
+    /// A call that has read nothing yet.
     pub fn new(cli: &AgentCli, role: Role) -> Self {
         Self {
             allows_extra_usage: false,
+            continued_session: None,
             name: cli.name,
             role,
             reader: (cli.reader)(role),
@@ -132,6 +142,12 @@ impl CliSession {
             && event["type"].is_string()
         {
             self.reader.event(&event, &mut self.transcript);
+            // In any other session, the model would have the new message without the task.
+            let ids = self.continued_session.as_ref().zip(self.transcript.session_id.as_ref());
+            if ids.is_some_and(|(wanted, opened)| wanted != opened) {
+                self.transcript
+                    .abandon(Failure::new(FailureKind::Crash, "it opened another session"));
+            }
             if let Some(text) = reply_guess::text_within(&event) {
                 self.guessed_reply = Tail::default();
                 self.guessed_reply.push(text.as_bytes());
