@@ -2,15 +2,34 @@
 
 use std::collections::HashMap;
 
-use super::Complaint;
+use super::{Complaint, MOST_ITEMS};
 use crate::runner::ShownErrors;
-use crate::text;
 
-/// The most tests that are named for one error, besides the first.
-const MOST_NAMES: usize = 100;
+/// The most complaints that are all named. The journal keeps the output of no more than these.
+const MOST_NAMED_IN_FULL: usize = 50;
 
-/// Puts the complaints that have the same cause together, at the place of the first.
+/// Puts the complaints that have the same cause together, at the place of the first, and cuts a
+/// long list. Names are cut before errors are, so one common error never pushes out a rare one.
 pub(super) fn grouped(complaints: Vec<Complaint>, errors: &ShownErrors) -> Vec<Complaint> {
+    let total = complaints.len();
+    let mut groups = by_cause(complaints, errors);
+    groups.truncate(MOST_ITEMS);
+    let has_output = |first: &Complaint| !first.detail.is_empty();
+    let most = if total <= MOST_NAMED_IN_FULL { total } else { MOST_ITEMS };
+    let mut room = most - groups.iter().filter(|(first, _)| has_output(first)).count();
+    let (mut list, mut named) = (Vec::new(), 0);
+    for (first, mut others) in groups {
+        let Some(left) = room.checked_sub((!has_output(&first)).into()) else { continue };
+        others.truncate(left);
+        (room, named) = (left - others.len(), named + 1 + others.len());
+        list.push(merged(first, &others));
+    }
+    list.extend((named < total).then(|| format!("and {} more", total - named).into()));
+    list
+}
+
+/// The first complaint of each cause, with the others that have it.
+fn by_cause(complaints: Vec<Complaint>, errors: &ShownErrors) -> Vec<(Complaint, Vec<Complaint>)> {
     let mut groups: Vec<(Complaint, Vec<Complaint>)> = Vec::new();
     let mut places: HashMap<String, usize> = HashMap::new();
     for complaint in complaints {
@@ -25,7 +44,7 @@ pub(super) fn grouped(complaints: Vec<Complaint>, errors: &ShownErrors) -> Vec<C
             }
         }
     }
-    groups.into_iter().map(|(first, others)| merged(first, &others)).collect()
+    groups
 }
 
 fn merged(mut first: Complaint, others: &[Complaint]) -> Complaint {
@@ -42,7 +61,7 @@ fn merged(mut first: Complaint, others: &[Complaint]) -> Complaint {
         Some((subject, same)) if Some(same) == said => subject.to_owned(),
         _ => format!("({})", other.what),
     });
-    let names = text::enumeration(names, MOST_NAMES);
+    let names = names.collect::<Vec<_>>().join(", ");
     tracing::debug!("{} more have the error of {}", others.len(), first.what);
     first.what += &format!(", and the same goes for {names}");
     first

@@ -111,7 +111,7 @@ impl PromptInput {
         let most_details = if self.is_closing_gaps { MOST_ITEMS } else { MOST_DETAILS };
         for list in [&mut self.red, &mut self.complaints] {
             let mut errors = no_errors_shown();
-            *list = text::bounded(grouped(std::mem::take(list), &errors), MOST_ITEMS);
+            *list = grouped(std::mem::take(list), &errors);
             list.iter_mut().skip(most_details).for_each(|it| it.detail.clear());
             show_once(list, &mut errors);
             for Complaint { what, detail, .. } in list {

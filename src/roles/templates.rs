@@ -86,12 +86,13 @@ impl Templates {
 
     /// The part of the prompt that comes from the question's template.
     pub(super) fn body(&self, question: Question, input: &PromptInput) -> Result<String> {
-        let (template, input) = (question.template(), input.clone().bounded());
-        let mut body = self.fill(&template, &input)?;
+        let (template, mut input) = (question.template(), input.clone().bounded());
         if !input.complaints.is_empty() {
-            body = self.fill(&template, &input.without_errors_of(&body))?;
+            let (red, failure_notes, explanation) = (Vec::new(), None, None);
+            let alone = PromptInput { red, failure_notes, explanation, ..input.clone() };
+            input = input.without_errors_of(&self.fill(&template, &alone).unwrap_or_default());
         }
-        Ok(body.trim().to_owned())
+        Ok(self.fill(&template, &input)?.trim().to_owned())
     }
 
     /// Renders the template with this name.

@@ -114,6 +114,7 @@ mod tests {
         recognise: |_, _| None,
         propose: |_| None,
         run: |_, _| Ok(TestReport::default()),
+        one_file: |_, _| None,
         picking: Picking::BY_NAME,
         can_list: false,
     };

@@ -11,6 +11,9 @@ use super::{ErrorPatterns, TestCase, TestFailureKind, TestStatus};
 /// The fewest bytes of an error that is looked for in prose, where a short text may mean anything.
 const SHORTEST_QUOTATION: usize = 20;
 
+/// The start of the line that stands for an error which has been shown.
+const REFERENCE: &str = "[the same error as";
+
 /// The errors that one text, such as a prompt, has shown so far.
 pub struct ShownErrors {
     patterns: &'static ErrorPatterns,
@@ -41,7 +44,7 @@ impl ShownErrors {
         if errors.is_empty() {
             errors.push(0..lines.len());
         }
-        let mut keys = vec![without_place(&cause).to_owned()];
+        let mut keys = vec![message_of(&cause)];
         for key in errors.into_iter().map(|error| self.key(&lines[error])) {
             keys.extend((!keys.contains(&key)).then_some(key));
         }
@@ -68,13 +71,16 @@ impl ShownErrors {
             let place = place.map(|it| format!(", at {it}")).unwrap_or_default();
             let is_above = first == subject || first.is_empty();
             let whose = if is_above { "above".to_owned() } else { format!("for {first}") };
-            let reference = format!("[the same error as {whose}{place}]");
+            let reference = format!("{REFERENCE} {whose}{place}]");
             if kept.iter().rfind(|line| !line.trim().is_empty()) != Some(&reference) {
                 kept.push(reference);
             }
             next = error.end;
         }
-        self.causes.push(self.patterns.cause_of(output));
+        let cause = self.patterns.cause_of(output);
+        if !self.causes.contains(&cause) && !cause.starts_with(REFERENCE) {
+            self.causes.push(cause);
+        }
         kept.extend(lines[next..].iter().map(|&line| line.to_owned()));
         kept.join("\n")
     }
@@ -101,8 +107,11 @@ impl ShownErrors {
         let begins = |&index: &usize| {
             let line = lines[index];
             let goes_on = is_marked(line) && index > 0 && is_marked(lines[index - 1]);
-            let is_panic = self.patterns.shows(AssertionLine, line) && self.is_frame(line);
-            !goes_on && (is_panic || self.patterns.error_in(line).is_some())
+            if self.is_frame(line) {
+                // The line that says where a thread panicked comes before the message.
+                return self.patterns.shows(AssertionLine, line);
+            }
+            !goes_on && self.patterns.error_in(line).is_some()
         };
         let starts: Vec<usize> = (0..lines.len()).filter(begins).collect();
         let limits = starts.iter().skip(1).copied().chain([lines.len()]);
@@ -139,8 +148,7 @@ impl ShownErrors {
                 frame_indent = line.contains(" in ").then(|| indent(line));
             } else if frame_indent.is_none_or(|outer| indent(line) <= outer) {
                 frame_indent = None;
-                let marks = regex!(r"^\|[ |^~-]*|\bat 0x[0-9a-f]+");
-                words.push(marks.replace_all(without_place(line), "").into_owned());
+                words.push(message_of(line));
             }
         }
         words.join("\n")
@@ -149,10 +157,15 @@ impl ShownErrors {
     /// Whether the line only says where an error was: a stack frame, or a line of quoted source.
     fn is_frame(&self, line: &str) -> bool {
         let frame = regex!(
-            r#"^(-->|note: |>? ?\d+ +\||[|^~ ]+$|File ".*", line \d+|\S+:\d+:( in \S+)?$|\.\.\. \d+ more)| at \S+:\d+:\d+:$"#
+            r#"^(-->|note: |>? ?\d+ +\||[|^~ ]+$|File ".*", line \d+|\S+\.\w+:\d+:?( in \S+| \+0x\w+)?$|\.\.\. \d+ more)| at \S+:\d+:\d+:$"#
         );
         frame.is_match(line.trim()) || self.patterns.shows(Preamble, line.trim())
     }
+}
+
+/// What one line says, without its place, its underlining and the addresses of objects.
+fn message_of(line: &str) -> String {
+    regex!(r"^\|[ |^~-]*|\bat 0x[0-9a-f]+").replace_all(without_place(line), "").into_owned()
 }
 
 fn indent(line: &str) -> usize {

@@ -318,3 +318,17 @@ fn a_later_step_cannot_take_the_proof_of_an_earlier_one_away() {
         .script("coder.2", "put README.md More");
     it.run(&[]).exits(1).says("no test fails without the change");
 }
+
+#[test]
+fn a_project_without_code_has_no_researcher_unless_the_user_asks_for_one() {
+    let settings = "tests.command = 'for t in tests/*.sh; do [ ! -e $t ] || sh $t || exit; done'\n";
+    let files = [("karajan.toml", settings), ("README.md", "To do.\n"), ("src/empty.sh", "\n")];
+    let it = scripted(crate::support::Sandbox::new(&files));
+    let run = it.run(&["--route", "feature", "--pause-after", "researcher"]);
+    run.exits(75).says("skipped: there is no code to read");
+    assert_eq!(it.roles(), "");
+    it.karajan(&["resume", "--pause-after", "planner"]).exits(75);
+    assert_eq!(it.roles(), "architect planner");
+    it.forget_calls().karajan(&["resume", "--from", "researcher"]).exits(0);
+    assert!(it.roles().starts_with("researcher architect planner test-writer"));
+}

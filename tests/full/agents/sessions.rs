@@ -50,6 +50,10 @@ fn paused_after_first_attempt(cli: &str) -> Sandbox {
     it
 }
 
+fn run_folder(it: &Sandbox) -> String {
+    format!(".karajan/runs/{}", it.status()["run"].as_str().unwrap())
+}
+
 fn calls_of(it: &Sandbox, role: &str) -> Vec<Value> {
     let is_it = |event: &Value| event["event"] == "called" && event["role"] == role;
     it.events().into_iter().filter(is_it).collect()
@@ -58,7 +62,7 @@ fn calls_of(it: &Sandbox, role: &str) -> Vec<Value> {
 #[track_caller]
 fn assert_continued(requests: &Requests, role: &str, call: u32) {
     let (all, latest) = (requests.prompt(role, call), requests.latest_prompt(role, call));
-    assert_eq!([TASK, RULES].map(|it| all.matches(it).count()), [1, 1], "{all}");
+    assert_eq!(["## The task", RULES].map(|it| all.matches(it).count()), [1, 1], "{all}");
     assert!(!latest.contains(TASK) && !latest.contains(RULES), "{latest}");
 }
 
@@ -101,9 +105,7 @@ fn take_three_attempts(cli: &str, config: &str) -> (Sandbox, Requests) {
     assert_continued(&requests, "coder", 3);
     let message = requests.latest_prompt("coder", 3);
     assert!(message.contains("assert 7 == 12") && message.contains("It still adds."), "{message}");
-    let logged = it.read(
-        ".karajan/runs/".to_owned() + it.status()["run"].as_str().unwrap() + "/coder.raw.log",
-    );
+    let logged = it.read(&format!("{}/coder.raw.log", run_folder(&it)));
     assert_eq!(
         logged.matches("in the same session ===\n# Your role: coder\n\nIt is your").count(),
         2
@@ -112,22 +114,25 @@ fn take_three_attempts(cli: &str, config: &str) -> (Sandbox, Requests) {
     // Codex stores no session of a judge.
     (if cli == "codex" { assert_fresh } else { assert_continued })(&requests, "reviewer", 2);
     assert_fresh(&requests, "reviewer", 3);
-    assert!(requests.mention("found-0"), "{}", it.read(".karajan/coder.raw.log"));
+    assert!(requests.mention("found-0"), "{}", logged);
 
     let files = WalkDir::new(&it.root).into_iter().flatten().filter(|it| it.file_type().is_file());
-    let names = files.map(|it| it.path().display().to_string());
     let is_session = |name: &String| {
-        ["/sessions/", "/chats/", "/.claude/projects/"].iter().any(|it| name.contains(it))
-            || name.ends_with("opencode.db")
+        let places = ["/sessions/", "/chats/", "/.claude/projects/", "/opencode.db"];
+        // Over ACP, Gemini CLI also stores an empty session of its own at each start.
+        let has_prompt = || String::from_utf8_lossy(&fs_err::read(name).unwrap()).contains(RULES);
+        places.iter().any(|it| name.contains(it)) && has_prompt()
     };
+    let names = files.map(|it| it.path().display().to_string());
     assert_eq!(names.filter(is_session).collect::<Vec<_>>(), [""; 0]);
+    assert!(!it.dir.join(run_folder(&it)).join("sessions").exists());
     (it, requests)
 }
 
 for_each_cli!(a_session_that_is_gone_costs_nothing: claude codex gemini opencode);
 fn a_session_that_is_gone_costs_nothing(cli: &str) {
     let it = paused_after_first_attempt(cli);
-    let run = it.dir.join(".karajan/runs").join(it.status()["run"].as_str().unwrap());
+    let run = it.dir.join(run_folder(&it));
     let stored = if cli == "codex" {
         it.root.join("home/.codex/sessions")
     } else {

@@ -9,7 +9,7 @@ use super::tracebacks::{is_syntax_error, without_runner_frames};
 use crate::error::Result;
 use crate::process::Ending;
 use crate::runner::{
-    Invocation, ShellWord, ProjectFolder, Proposal, SuiteContext, SuiteEvidence, TestCase, TestJob,
+    Invocation, ProjectFolder, Proposal, ShellWord, SuiteContext, SuiteEvidence, TestCase, TestJob,
     TestReport, TestRunner,
 };
 use crate::text::path;

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 
 use crate::error::Result;
 use crate::runner::{
-    Invocation, SuiteContext, ProjectFolder, Proposal, ShellWord, SuiteEvidence, TestJob, TestReport, TestRunner,
+    Invocation, ProjectFolder, Proposal, ShellWord, SuiteContext, SuiteEvidence, TestJob,
+    TestReport, TestRunner,
 };
 use crate::text::path;
 
