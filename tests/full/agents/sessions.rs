@@ -62,7 +62,11 @@ fn calls_of(it: &Sandbox, role: &str) -> Vec<Value> {
 #[track_caller]
 fn assert_continued(requests: &Requests, role: &str, call: u32) {
     let (all, latest) = (requests.prompt(role, call), requests.latest_prompt(role, call));
-    assert_eq!(["## The task", RULES].map(|it| all.matches(it).count()), [1, 1], "{all}");
+    assert_eq!(
+        [&*format!("```\n{TASK}"), RULES].map(|it| all.matches(it).count()),
+        [1, 1],
+        "{all}"
+    );
     assert!(!latest.contains(TASK) && !latest.contains(RULES), "{latest}");
 }
 
