@@ -35,7 +35,8 @@ pub struct TestSideEffects {
 }
 
 impl TestSideEffects {
-    /// Whether the tests neither write nor need files, so that a new workspace has nothing to learn.
+    /// Whether the tests neither write nor need files, so that a new workspace has nothing to
+    /// learn.
     pub fn is_empty(&self) -> bool {
         self.needs_no_files && !self.writes_files
     }

@@ -1,8 +1,8 @@
 //! Where a workspace is on the disk, and how it is removed.
 //!
 //! Start at [`WorkspaceLocation`]. `ownership.rs` says which run a workspace belongs to, and
-//! `orphans.rs` finds the workspaces whose runs are gone. `slot.rs` and `pool.rs` give a workspace's
-//! files a stable path.
+//! `orphans.rs` finds the workspaces whose runs are gone. `slot.rs` and `pool.rs` give a
+//! workspace's files a stable path.
 
 pub(super) mod orphans;
 mod ownership;

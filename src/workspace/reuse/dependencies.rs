@@ -55,7 +55,8 @@ impl Workspace {
         users.stamp ^ self.repository().stamp_of_files(&self.copied_files)
     }
 
-    /// Fixes [`Self::dependencies_stamp`], once a new workspace has all its files from the checkout.
+    /// Fixes [`Self::dependencies_stamp`], once a new workspace has all its files from the
+    /// checkout.
     pub(in crate::workspace) fn note_dependencies_stamp(&self, users: &CheckoutDependencies) {
         let generated = Vec::from_iter(self.untracked.generated.iter().cloned());
         let generated = self.repository().stamp_of_files(&generated).rotate_left(1);
@@ -201,7 +202,8 @@ impl CacheRecord {
 }
 
 /// A hash of the names, the permissions and the times of change of all that is in `part`, or `None`
-/// if it is not there or cannot be read. It removes any bytecode, which a test run may have written.
+/// if it is not there or cannot be read. It removes any bytecode, which a test run may have
+/// written.
 fn stamp_of_copy(root: &Path, part: &Path, rules: WorkspaceRuleSet) -> Option<u64> {
     let (top, mut hasher) = (root.join(part), DefaultHasher::new());
     Confined::to(root).locate(part).ok().filter(|real| *real == top)?;

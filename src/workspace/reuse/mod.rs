@@ -7,8 +7,8 @@
 //! |---|---|
 //! | `handover.rs` | Takes over the files in a slot, and hands them back |
 //! | `sweep.rs` | Removes whatever does not pass on |
-//! | `dependencies.rs` | Decides which dependencies need no new copy or install |
-//! | `build_folders.rs` | Removes from the build folders what Karajan's own children did not build |
+//! | `dependencies.rs` | Decides which dependencies pass on |
+//! | `build_folders.rs` | Removes the builds that cannot be trusted |
 //! | `test_caches.rs` | The caches that test runs share within one command |
 
 pub(super) mod build_folders;

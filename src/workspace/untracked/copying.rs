@@ -52,8 +52,8 @@ fn glob_set(prefix: &str, patterns: &[String]) -> Result<GlobSet> {
 }
 
 impl Workspace {
-    /// Gives the workspace those of the `users` dependencies that it lacks. Returns the paths of all
-    /// their folders and files.
+    /// Gives the workspace those of the `users` dependencies that it lacks. Returns the paths of
+    /// all their folders and files.
     pub(in crate::workspace) fn take_checkouts_dependencies(
         &self,
         users: &CheckoutDependencies,

@@ -140,8 +140,9 @@ impl Workspace {
     }
 
     /// Sets the workspace to `tree`. Afterwards it has that tree's files, the dependencies, the
-    /// last build's output, the caches of Karajan's own test runs, and nothing else. Whatever was done to its own git directory is undone.
-    /// A file that is rewritten gets a new time, so that build tools notice.
+    /// last build's output, the caches of Karajan's own test runs, and nothing else. Whatever was
+    /// done to its own git directory is undone. A file that is rewritten gets a new time, so that
+    /// build tools notice.
     pub fn restore(&self, tree: &TreeId) -> Result<()> {
         if let Some(guard) = &self.guard {
             return self.restore_checkout(guard, tree);
@@ -175,8 +176,8 @@ impl Workspace {
         Ok(())
     }
 
-    /// Removes the `untracked` paths, but for what is kept or built. Returns the folders of bytecode
-    /// that it came across, which it leaves.
+    /// Removes the `untracked` paths, but for what is kept or built. Returns the folders of
+    /// bytecode that it came across, which it leaves.
     fn remove_untracked(&self, untracked: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let bytecode = RefCell::new(Vec::new());
         let remove = |path: &Path, file: &Path| {

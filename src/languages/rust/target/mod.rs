@@ -1,8 +1,9 @@
 //! Decides which of the files in Cargo's `target` folder stay.
 //!
-//! Cargo trusts the times of its files, and never removes any. It builds a *unit*, such as a library
-//! or one run of a build script, again if its files are gone, so whatever is in doubt is removed
-//! unit by unit. A file whose place Karajan does not know never passes to another workspace.
+//! Cargo trusts the times of its files, and never removes any. It builds a *unit*, such as a
+//! library or one run of a build script, again if its files are gone, so whatever is in doubt is
+//! removed unit by unit. A file whose place Karajan does not know never passes to another
+//! workspace.
 
 mod units;
 
