@@ -30,8 +30,8 @@ jobs:
         with:
           persist-credentials: false
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
-      - run: cargo build --locked --release --target "$TARGET"
-      - run: scripts/archive "target/$TARGET/release/karajan" "$GITHUB_REF_NAME" "$TARGET" dist
+      - run: cargo build --locked --profile dist --target "$TARGET"
+      - run: scripts/archive "target/$TARGET/dist/karajan" "$GITHUB_REF_NAME" "$TARGET" dist
       - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.target }}
