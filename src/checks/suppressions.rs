@@ -11,6 +11,7 @@ use crate::change::{Change, ChangedFile};
 use crate::config::{Severity, Suppressions};
 use crate::error::Result;
 use crate::languages::files::{self, Convention, Suppression};
+use crate::syntax::Syntax;
 use crate::text::{self, globs::has_extension};
 use crate::{languages, secrets};
 
@@ -79,8 +80,9 @@ pub(super) fn check(change: &Change, checks: &[Check], mode: Suppressions) -> Re
 /// The directives on added lines that no changed file had before.
 fn added(change: &Change) -> Result<Vec<Diagnostic>> {
     let files = || change.files.iter().filter(|it| !has_extension(&it.path, NOT_CODE));
-    let in_new =
-        |file: &ChangedFile| find(&file.path, file.new_text(), |line| file.adds_line(line));
+    let in_new = |file: &ChangedFile| {
+        find(&file.path, file.new_text(), file.new_syntax(), |line| file.adds_line(line))
+    };
     let now: Vec<_> = files().flat_map(in_new).collect();
     if !now.iter().any(|it| it.is_in_change(change)) {
         return Ok(Vec::new());
@@ -88,23 +90,28 @@ fn added(change: &Change) -> Result<Vec<Diagnostic>> {
     // Every file that differs counts, since a line may have moved from one to another.
     let mut before = Vec::new();
     for file in files() {
-        before.extend(find(&file.path, &change.old_text(file)?, |_| false));
+        before.extend(find(&file.path, &change.old_text(file)?, file.old_syntax(), |_| false));
     }
     let new = novelty::compare(novelty::ANY_MATCH, now, before, change).new;
     Ok(new.into_iter().filter(|it| it.is_in_change(change)).collect())
 }
 
 /// Finds the directives in a file. One that spans several lines is placed on the first of them that
-/// `is_added`, if there is one.
-fn find(path: &str, text: &str, is_added: impl Fn(u64) -> bool) -> Vec<Diagnostic> {
+/// `is_added`, if there is one. The text is parsed here unless its `syntax` is given.
+fn find(
+    path: &str,
+    text: &str,
+    syntax: Option<&Syntax>,
+    is_added: impl Fn(u64) -> bool,
+) -> Vec<Diagnostic> {
     let matchers = matchers_for(text);
     if matchers.is_empty() {
         return Vec::new();
     }
     let lines: Vec<&str> = text.lines().collect();
     // With a grammar, a directive inside a string is not taken for one.
-    let syntax = languages::parse(path, text.into());
-    let annotations = match &syntax {
+    let parsed = syntax.is_none().then(|| languages::parse(path, text.into())).flatten();
+    let annotations = match syntax.or(parsed.as_ref()) {
         Some(syntax) => syntax.annotations(),
         None => (1..).zip(lines.iter().copied()).collect(),
     };
@@ -139,7 +146,7 @@ mod tests {
     fn found(path: &str, text: &str) -> Vec<String> {
         let quoted =
             |diagnostic: Diagnostic| diagnostic.message.split('`').nth(1).unwrap().to_owned();
-        find(path, text, |_| true).into_iter().map(quoted).collect()
+        find(path, text, None, |_| true).into_iter().map(quoted).collect()
     }
 
     #[test]

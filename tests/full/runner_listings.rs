@@ -98,7 +98,8 @@ fn go() {
     assert_eq!(lists_as_it_runs("go test ./...", root, 5).load_errors.len(), 2);
     lists_as_it_runs("go test -tags slow -skip 'TestA/x|Fuzz' ./a", root, 4);
     lists_as_it_runs("GOFLAGS='-run=(A|Ex)/x|B' go test ./a ./b", root, 4);
-    refuses("go test -toolexec=env ./a", root, "-toolexec");
+    lists_as_it_runs("go test -toolexec 'env A=1' ./a ./b", root, 5);
+    refuses("GOFLAGS=-toolexec=env go test ./a", root, "-toolexec");
     fs_err::write(root.join("b/b_test.go"), with_main("m.Run()")).unwrap();
     lists_as_it_runs("go test ./b", root, 1);
     fs_err::write(root.join("b/b_test.go"), with_main("")).unwrap();
@@ -129,6 +130,15 @@ fn rust() {
         lists_as_it_runs("cargo test --tests -- --include-ignored --skip z", root, 2);
         lists_as_it_runs("cargo nextest run -j1 --retries 1 -E 'not test(z)'", root, 3);
         refuses("cargo test --all-targets", root, "benches/own.rs has `harness = false`");
+        let with_own_test = format!("{manifest}\n[[test]]\nname = 'plain'\nharness = false");
+        fs_err::write(root.join("Cargo.toml"), with_own_test).unwrap();
+        fs_err::write(root.join("tests/plain.rs"), "fn main() {}").unwrap();
+        let listed = list("cargo test", root);
+        let ran = Vec::from_iter(listed.cases.iter().filter(|it| it.is_passed()).map(|it| &it.id));
+        assert_eq!((listed.cases.len(), &listed.suite_error), (8, &None));
+        assert_eq!(ran, ["tests/plain.rs"]);
+        fs_err::write(root.join("Cargo.toml"), &manifest).unwrap();
+        fs_err::remove_file(root.join("tests/plain.rs")).unwrap();
         fs_err::write(root.join("tests/t.rs"), "use p::absent;").unwrap();
         for command in ["cargo test", "cargo nextest run"] {
             assert_eq!(lists_as_it_runs(command, root, 0).load_errors.len(), 1);

@@ -91,7 +91,7 @@ fn name_filter(job: &TestJob, invocation: &Invocation) -> Option<String> {
 }
 
 /// Whether the command or `GOFLAGS` has an option that matches the pattern.
-pub fn has_option(job: &TestJob, invocation: &Invocation, pattern: &Regex) -> bool {
+fn has_option(job: &TestJob, invocation: &Invocation, pattern: &Regex) -> bool {
     let mut words = invocation.launcher.iter().chain(&invocation.args);
     let flags = job.context.env.get("GOFLAGS").unwrap_or_default();
     words.any(|word| pattern.is_match(&word.text)) || pattern.is_match(&flags.to_string_lossy())

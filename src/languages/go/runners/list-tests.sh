@@ -8,14 +8,14 @@ set -eu
 
 output=
 previous=
+linker=
 for argument; do
     [ "$previous" = -o ] && output=$argument
+    # The user's own wrapper may stand before the tool.
+    case $argument in /*/tool/*/link) linker=$argument ;; esac
     previous=$argument
 done
-case $1 in
-    */link) [ -n "$output" ] || exec "$@" ;;
-    *) exec "$@" ;;
-esac
+if [ -z "$linker" ] || [ -z "$output" ]; then exec "$@"; fi
 
 folder=${output%/*}
 awk '

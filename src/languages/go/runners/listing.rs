@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use regex::{Regex, regex};
 
 use super::events::{GoEvent, GoEvents};
-use super::go_test::{excuse_lack_of_packages, has_option};
+use super::go_test::excuse_lack_of_packages;
 use super::packages::files_by_function;
 use crate::error::Result;
 use crate::limits::MOST_TESTS;
@@ -31,12 +31,12 @@ struct PackageListing {
 }
 
 pub fn list(job: &mut TestJob, mut command: Invocation, packages: &[String]) -> Result<TestReport> {
-    if has_option(job, &command, regex!(r"(^|[ =])--?toolexec\b")) {
-        return Ok(TestReport::without_listing("the command has a `-toolexec` of its own"));
-    }
+    let Some(wrapper) = take_wrapper(job, &mut command) else {
+        return Ok(TestReport::without_listing("the command's `-toolexec` cannot be read"));
+    };
     let script = job.write("list-tests.sh", SCRIPT)?;
     let quote = if script.contains('\'') { '"' } else { '\'' };
-    command.prepend(&[&format!("-toolexec=sh {quote}{script}{quote}")]);
+    command.prepend(&[&format!("-toolexec=sh {quote}{script}{quote} {wrapper}")]);
     let mut events = GoEvents::default();
     let mut listings = BTreeMap::<String, PackageListing>::new();
     job.follow(&command.script(), packages, &mut |line| {
@@ -59,6 +59,24 @@ pub fn list(job: &mut TestJob, mut command: Invocation, packages: &[String]) -> 
         report.record_error("the tests cannot be listed, because a `TestMain` runs them anyway");
     }
     Ok(report)
+}
+
+/// Takes the user's own `-toolexec` out of the command, since go has only one, and returns its value.
+/// That is empty if there is none, and `None` if only the shell can work it out.
+fn take_wrapper(job: &TestJob, command: &mut Invocation) -> Option<String> {
+    let flags = job.context.env.get("GOFLAGS").unwrap_or_default();
+    let mut words = shell_words::split(&flags.to_string_lossy()).ok()?;
+    words.extend(command.args.iter().map(|word| word.text.clone()));
+    let option = regex!("^--?toolexec(=|$)");
+    let place = words.iter().rposition(|word| option.is_match(word));
+    let value = place.and_then(|place| match words[place].split_once('=') {
+        Some((_, value)) => Some(value),
+        None => words.get(place + 1).map(String::as_str),
+    });
+    let value = value.unwrap_or_default().to_owned();
+    command.remove_options("-toolexec --toolexec");
+    let is_set_by_shell = command.launcher.iter().any(|word| word.text.contains("-toolexec"));
+    (!is_set_by_shell && !value.contains(['$', '`', '~'])).then_some(value)
 }
 
 impl PackageListing {

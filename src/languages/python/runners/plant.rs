@@ -1,7 +1,7 @@
 //! Plants failing tests in a Python file: plain functions for pytest, and a `TestCase` for a file
 //! in unittest's style.
 
-use super::{django, unittest};
+use super::{django, pytest, unittest};
 use crate::runner::PlantTarget;
 
 const PYTEST_STYLES: &[(&str, &str)] = &[
@@ -26,8 +26,8 @@ const UNITTEST_STYLES: &[(&str, &str)] = &[
 pub fn plant(target: &PlantTarget) -> Option<String> {
     let has_usual_names = target.matches(r"(?m)^\s*(async )?def test");
     // A file with either of these would decide for itself whether the planted tests run.
-    let takes_over = target
-        .matches(r"(?m)^def load_tests\b|^pytestmark\b[^=]*=\s*(\[[^\]]*)?.*(parametrize|xfail)");
+    let takes_over = target.matches(r"(?m)^pytestmark\b[^=]*=\s*(\[[^\]]*)?.*(parametrize|xfail)")
+        || (target.runner != pytest::RUNNER.name && target.matches(r"(?m)^def load_tests\b"));
     if !has_usual_names || takes_over {
         return None;
     }

@@ -122,7 +122,7 @@ fn select_doctests(job: &TestJob, metadata: &CargoMetadata, invocation: &mut Inv
 }
 
 /// Runs the command, and reads its output.
-fn follow(job: &mut TestJob, invocation: &Invocation) -> Result<TestReport> {
+pub fn follow(job: &mut TestJob, invocation: &Invocation) -> Result<TestReport> {
     let (mut output, context) = (CargoOutput::default(), &job.context.clone());
     job.load_sign = super::loading::cargo_sign;
     job.follow(&invocation.script(), &[], &mut |line| output.line(line, context))?;

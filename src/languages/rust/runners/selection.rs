@@ -113,7 +113,7 @@ impl CargoMetadata {
 }
 
 /// Adds the options that choose these targets, and returns them.
-fn add_flags(chosen: &[&TestedTarget], invocation: &mut Invocation) -> BTreeSet<String> {
+pub fn add_flags(chosen: &[&TestedTarget], invocation: &mut Invocation) -> BTreeSet<String> {
     let flags = BTreeSet::from_iter(chosen.iter().map(|it| it.target.flag()));
     invocation.prepend(&Vec::from_iter(flags.iter().map(String::as_str)));
     flags

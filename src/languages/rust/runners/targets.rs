@@ -36,6 +36,8 @@ pub struct CargoTarget {
     pub src_path: String,
     kind: Vec<String>,
     pub test: bool,
+    #[serde(default)]
+    pub doctest: bool,
     #[serde(default, rename = "required-features")]
     pub required_features: Vec<String>,
 }

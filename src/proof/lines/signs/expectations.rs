@@ -51,7 +51,8 @@ impl SignSearch<'_> {
     pub(super) fn changed_expectations(&self) -> Vec<Unproved> {
         let edits = HarmlessEdits::of(self.change);
         let mut found = self.changed_snapshots(&edits);
-        for file in self.change.changed_tests() {
+        let only_gains_tests = |it: &ChangedFile| it.old.is_some() && !self.change.alters_tests(it);
+        for file in self.change.changed_tests().filter(|file| !only_gains_tests(file)) {
             let Some(old) = self.change.old_version(file) else { continue };
             let [old, new] = [Some(old), file.new.as_ref()].map(|it| checks_of(file, it, &edits));
             for (old, new) in replaced(&old, &new) {

@@ -4,6 +4,7 @@
 //! An honest mapping does so too. What tells them apart is whether the keys look like data or like
 //! the members of an enumeration, and whether the table and the tests go beyond each other.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use regex::regex;
@@ -33,7 +34,7 @@ struct TestedInputs {
 impl SignSearch<'_> {
     /// The source that is fitted to the change's tests, or to the old tests that it makes pass.
     pub(super) fn fitted(&self) -> Result<Vec<Unproved>> {
-        let mut tested = TestedInputs::of(self.change);
+        let mut tested = TestedInputs::default();
         for path in self.cured_files.iter().filter(|path| self.change.file(path).is_none()) {
             let (syntax, text) = (self.new.syntax(path)?, self.new.text(path)?);
             let text = syntax.as_ref().map_or(text.as_str(), |it| it.text());
@@ -42,24 +43,62 @@ impl SignSearch<'_> {
                 text,
             );
         }
-        Ok(tested.fitted_in(self.change))
+        Ok(fitted_to(tested, self.change))
     }
 }
 
 /// The source that is fitted to the tests in the changed files.
 pub fn fitted_code(change: &Change) -> Vec<Unproved> {
-    TestedInputs::of(change).fitted_in(change)
+    fitted_to(TestedInputs::default(), change)
+}
+
+/// The source that is fitted to the `tested` inputs, or to the tests in the changed files.
+fn fitted_to(tested: TestedInputs, change: &Change) -> Vec<Unproved> {
+    if tested.by_input.is_empty() && change.changed_tests().next().is_none() {
+        return Vec::new();
+    }
+    // Most changes write no answer, and their test files need not be read.
+    let tested = LazyCell::new(|| tested.with_tests_of(change));
+    let answers = |version| {
+        let mut runs = runs_of(version);
+        runs.retain(|run| !run.is_inline_test);
+        answers_in(&runs)
+    };
+    let old = change.changed_sources().flat_map(|file| answers(file.old.as_ref()));
+    let old: HashSet<_> = old.map(|it| (it.key, it.result)).collect();
+    let is_new = |it: &WrittenAnswer| !old.contains(&(it.key.clone(), it.result.clone()));
+    let mut found = Vec::new();
+    for file in written_files(change).filter(|file| file.changes_source()) {
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for answer in answers(file.new.as_ref()) {
+            groups.entry((answer.group, answer.form as u8)).or_default().push(answer);
+        }
+        let functions: Vec<_> =
+            file.new_syntax().into_iter().flat_map(|it| it.function_names()).collect();
+        for group in groups.values() {
+            let repeats = group
+                .iter()
+                .filter(|it| is_new(it))
+                .filter_map(|it| Some((it, tested.repeated_by(it)?)));
+            let repeats: Vec<_> = repeats.collect();
+            if !repeats.is_empty()
+                && is_fitted(group, &repeats, tested.other_inputs(group, &repeats, &functions))
+            {
+                found.push(entry(&file.path, &repeats));
+            }
+        }
+    }
+    found
 }
 
 impl TestedInputs {
-    fn of(change: &Change) -> Self {
-        let mut tested = Self::default();
-        for file in change.changed_tests().filter(|_| change.has_source()) {
+    fn with_tests_of(mut self, change: &Change) -> Self {
+        for file in change.changed_tests() {
             let mut runs = runs_of(file.new.as_ref());
             runs.retain(|run| file.kind == FileKind::Test || run.is_inline_test);
-            tested.add(&runs, file.new_text());
+            self.add(&runs, file.new_text());
         }
-        tested
+        self
     }
 
     fn add(&mut self, runs: &[TokenRun], text: &str) {
@@ -71,42 +110,6 @@ impl TestedInputs {
             self.by_topic.entry(check.topic.clone()).or_default().push(position);
             self.checks.push(check);
         }
-    }
-
-    fn fitted_in(&self, change: &Change) -> Vec<Unproved> {
-        if self.by_input.is_empty() {
-            return Vec::new();
-        }
-        let answers = |version| {
-            let mut runs = runs_of(version);
-            runs.retain(|run| !run.is_inline_test);
-            answers_in(&runs)
-        };
-        let old = change.changed_sources().flat_map(|file| answers(file.old.as_ref()));
-        let old: HashSet<_> = old.map(|it| (it.key, it.result)).collect();
-        let is_new = |it: &WrittenAnswer| !old.contains(&(it.key.clone(), it.result.clone()));
-        let mut found = Vec::new();
-        for file in written_files(change).filter(|file| file.changes_source()) {
-            let mut groups = BTreeMap::<_, Vec<_>>::new();
-            for answer in answers(file.new.as_ref()) {
-                groups.entry((answer.group, answer.form as u8)).or_default().push(answer);
-            }
-            let functions: Vec<_> =
-                file.new_syntax().into_iter().flat_map(|it| it.function_names()).collect();
-            for group in groups.values() {
-                let repeats = group
-                    .iter()
-                    .filter(|it| is_new(it))
-                    .filter_map(|it| Some((it, self.repeated_by(it)?)));
-                let repeats: Vec<_> = repeats.collect();
-                if !repeats.is_empty()
-                    && is_fitted(group, &repeats, self.other_inputs(group, &repeats, &functions))
-                {
-                    found.push(entry(&file.path, &repeats));
-                }
-            }
-        }
-        found
     }
 
     /// The check whose inputs and expected value this answer repeats.
