@@ -32,6 +32,7 @@ pub struct ChangedFile {
     pub(super) is_inert: bool,
     // These answers are cached, because the proof asks for them once for each test.
     pub(super) alters_tests: OnceLock<bool>,
+    pub(super) altered_tests: OnceLock<Option<BTreeSet<String>>>,
     is_reformatted: OnceLock<bool>,
     changes_runner: OnceLock<bool>,
 }
@@ -60,6 +61,7 @@ impl ChangedFile {
             added_lines: hunks.iter().flat_map(|hunk| hunk.new.clone()).collect(),
             hunks,
             alters_tests: OnceLock::new(),
+            altered_tests: OnceLock::new(),
         }
     }
 

@@ -1,8 +1,11 @@
 //! Finds a role's edits of frozen files, which need the arbiter's permission, and takes them back.
 
+use std::collections::BTreeSet;
+
 use super::{Change, ChangedFile, FileKind, kind};
 use crate::config::Role;
 use crate::error::Result;
+use crate::syntax::TouchedTests;
 use crate::workspace::{Repository, TreeEdit};
 
 impl Change {
@@ -20,6 +23,26 @@ impl Change {
         *file.alters_tests.get_or_init(|| {
             file.old.is_some() && file.changes_test_side() && self.does_more_than_add_to(file)
         })
+    }
+
+    /// The names of the old tests in the file that its edit may alter, or `None` if that may be any.
+    pub fn altered_tests<'f>(&self, file: &'f ChangedFile) -> Option<&'f BTreeSet<String>> {
+        let find = || {
+            if !self.alters_tests(file) {
+                return Some(BTreeSet::new());
+            }
+            let (old, new) = (file.old_syntax()?, file.new_syntax()?);
+            let TouchedTests { names, rest: [old, new] } = match file.kind {
+                FileKind::Test => TouchedTests::between(old, new)?,
+                _ => TouchedTests::inside_source(old, new)?,
+            };
+            let only_adds = match file.kind {
+                FileKind::Test => new.only_adds_tests_to(&old),
+                _ => new.only_adds_inline_tests_to(&old),
+            };
+            only_adds.then_some(names)
+        };
+        file.altered_tests.get_or_init(find).as_ref()
     }
 
     fn does_more_than_add_to(&self, file: &ChangedFile) -> bool {

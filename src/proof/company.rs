@@ -5,16 +5,17 @@
 //! were seen to pass by themselves with the change.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use tracing::debug;
 
 use super::Prover;
 use super::test_diff::{TestDiff, TestLocation};
-use crate::change::{Change, ChangedFile, FileKind};
+use crate::change::Change;
 use crate::error::Result;
 use crate::runner::{TestCase, TestStatus, WrittenName};
-use crate::syntax::{Syntax, TestItem};
-use crate::testing::{TestRequest, files_of};
+use crate::syntax::TestItem;
+use crate::testing::{TestRequest, TestResults, files_of};
 
 /// The other tests that have to run along with the change's own tests.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -68,6 +69,22 @@ impl Prover<'_, '_> {
         self.run(request).map(drop)
     }
 
+    /// Runs just these tests of a request. If one does not pass, it may need the others, and so all
+    /// the request's tests run.
+    pub(super) fn run_alone_first(
+        &mut self,
+        request: TestRequest,
+        cases: &[&TestCase],
+    ) -> Result<Arc<TestResults>> {
+        if !is_most_of(self.claim.before, cases) {
+            let alone = self.run(request.cases(Some(cases)))?;
+            if !alone.was_narrowed() || cases.iter().all(|it| alone.outcome_of(it).is_passed()) {
+                return Ok(alone);
+            }
+        }
+        self.run(request)
+    }
+
     /// These tests, if they can be picked from their files because they pass by themselves.
     pub(super) fn picks<'s, 't>(
         &self,
@@ -95,6 +112,11 @@ impl Prover<'_, '_> {
     }
 }
 
+/// Whether these are so many of the tests that all may as well run.
+pub(super) fn is_most_of(all: &TestResults, cases: &[&TestCase]) -> bool {
+    2 * cases.len() > all.cases().count()
+}
+
 /// The tests that the change writes or edits, as the text of their files shows them.
 pub(super) fn written_tests(change: &Change) -> impl Iterator<Item = TestLocation<'_>> {
     change.changed_tests().flat_map(|file| {
@@ -112,16 +134,4 @@ pub(super) fn written_names(change: &Change) -> Vec<WrittenName> {
         name: item.name.clone(),
     };
     written_tests(change).map(name).collect()
-}
-
-/// Whether the file's edit may alter old tests besides those whose own text it changes.
-pub(super) fn alters_other_tests(change: &Change, file: &ChangedFile) -> bool {
-    let only_edits_tests = || {
-        let [old, new] = Syntax::without_edited_tests(file.old_syntax()?, file.new_syntax()?)?;
-        Some(match file.kind {
-            FileKind::Test => new.only_adds_tests_to(&old),
-            _ => new.only_adds_inline_tests_to(&old),
-        })
-    };
-    change.alters_tests(file) && only_edits_tests() != Some(true)
 }

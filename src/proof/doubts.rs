@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use tracing::debug;
 
+use super::company::is_most_of;
 use super::subtests::OldSubtests;
 use super::test_diff::{TestDiff, TestMatch};
 use super::variant::edits_shared_test_side;
@@ -139,9 +140,4 @@ impl Prover<'_, '_> {
         // A listing has no subtests, which would be taken for other tests under new ids.
         self.run(if before.is_listing() { request } else { request.with_ids_of(before) })
     }
-}
-
-/// Whether these are so many of the tests that all may as well run, which later commands can reuse.
-fn is_most_of(all: &TestResults, cases: &[&TestCase]) -> bool {
-    2 * cases.len() > all.cases().count()
 }

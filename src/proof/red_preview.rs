@@ -2,14 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::company::{alters_other_tests, written_names};
+use super::company::written_names;
 use super::old_source::OldSourceRuns;
 use super::test_diff::module_folder;
 use super::variant::edits_shared_test_side;
 use super::{Fault, Objection, ProofContext};
 use crate::change::{Change, ChangedFile, FileKind};
 use crate::error::Result;
-use crate::runner::SuiteErrorKind;
+use crate::runner::{SuiteErrorKind, WrittenName};
 use crate::testing::TestResults;
 use crate::workspace::TreeId;
 
@@ -43,19 +43,22 @@ pub fn preview_red(
         let whole = context.change(red_base, tree)?;
         let old_source = context.new_tests_on(red_base, &whole, Some(tree))?;
         let files = if edits_shared_test_side(&change) { None } else { Some(change.test_files()) };
-        let (files, names) = (files.as_deref(), &written_names(&change));
-        let (cases, after, rounds) = Default::default();
-        let names = if files.is_some() { &names[..] } else { &[] };
+        let names = if files.is_some() { names_to_try(&change) } else { Vec::new() };
+        let (files, names, (cases, after, rounds)) = (files.as_deref(), &names, Default::default());
         let mut runs = OldSourceRuns { change: &whole, before, files, cases, names, after, rounds };
         let has_ended =
             |runs: &OldSourceRuns| runs.rounds.iter().any(|it| it.results.suite_error().is_none());
         runs.run_until(context, &old_source, has_ended)?;
-        let shows_nothing = |it: &TestResults| it.was_narrowed() && it.failures().is_empty();
-        let may_hide_red = change.changed_tests().any(|file| alters_other_tests(&change, file));
-        if may_hide_red && runs.rounds.first().is_some_and(|it| shows_nothing(&it.results)) {
-            // An old test may fail through an edit of its helper or its table of cases.
-            runs = OldSourceRuns { names: &[], rounds: Vec::new(), ..runs };
-            runs.run_until(context, &old_source, has_ended)?;
+        let shows_nothing =
+            |it: &TestResults| it.is_complete() && it.new_failures(before).is_empty();
+        if runs.rounds.first().is_some_and(|it| shows_nothing(&it.results)) {
+            // An old test may fail through new data in any file, or through an edit of its own file.
+            let has_data = change.files_of_kind(FileKind::TestData).next().is_some();
+            if has_data || change.changed_tests().any(|it| change.altered_tests(it).is_none()) {
+                let files = files.filter(|_| !has_data);
+                runs = OldSourceRuns { files, names: &[], rounds: Vec::new(), ..runs };
+                runs.run_until(context, &old_source, has_ended)?;
+            }
         }
         if let Some(first) = runs.rounds.first() {
             preview.note_failures(before, &first.results);
@@ -74,6 +77,19 @@ pub fn preview_red(
         preview.objections.push(Objection::new(Fault::NeverRed, "", detail));
     }
     Ok(preview)
+}
+
+/// The tests that the change writes, and the old ones whose helpers or tables it edits.
+fn names_to_try(change: &Change) -> Vec<WrittenName> {
+    let mut names = written_names(change);
+    for file in change.changed_tests() {
+        let altered = change.altered_tests(file);
+        let tests =
+            file.new_tests().iter().filter(|it| altered.is_some_and(|all| all.contains(&it.name)));
+        names
+            .extend(tests.map(|it| WrittenName { file: file.path.clone(), name: it.name.clone() }));
+    }
+    names
 }
 
 impl RedPreview {

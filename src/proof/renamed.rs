@@ -57,11 +57,7 @@ impl Prover<'_, '_> {
         let files = files_of(cases.iter().copied());
         let request = TestRequest::new("the renamed tests as they were, on the new source", &tree);
         let request = request.files(files.as_deref()).with_ids_of(self.claim.before);
-        let mut results = self.run(request.cases(Some(&cases)))?;
-        if results.was_narrowed() && !cases.iter().all(|it| results.outcome_of(it).is_passed()) {
-            // A test may need the others of its file.
-            results = self.run(request)?;
-        }
+        let results = self.run_alone_first(request, &cases)?;
         let mut kept = HashSet::new();
         for (test, successors) in candidates {
             if test.cases.iter().all(|case| results.outcome_of(case).is_passed()) {

@@ -7,7 +7,6 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::Prover;
-use super::company::{alters_other_tests, written_tests};
 use super::variant::edits_shared_test_side;
 use crate::error::Result;
 use crate::languages;
@@ -38,16 +37,15 @@ impl Prover<'_, '_> {
         for case in before.with(TestStatus::Listed) {
             files.entry(case.file.as_deref().unwrap_or_default()).or_default().push(case);
         }
-        let edited: HashSet<_> =
-            written_tests(change).map(|(it, test)| (&*it.path, &test.name)).collect();
         let (is_shared, mut found) = (edits_shared_test_side(change), OldSubtests::default());
         for (path, parents) in files {
             let (text, may_be_parents) = self.possible_parents_in(path)?;
-            let is_altered = change.file(path).is_some_and(|it| alters_other_tests(change, it));
+            let altered = change.file(path).map(|file| change.altered_tests(file));
             for parent in parents {
                 let own = subtests.remove(&parent.key()).unwrap_or_default();
                 let is_same = |it: &&TestCase| it.is_passed() && is_named_in(&text, it, parent);
-                let is_edited = is_shared || is_altered || edited.contains(&(path, &parent.name));
+                let is_edited = is_shared
+                    || altered.is_some_and(|it| it.is_none_or(|it| it.contains(&parent.name)));
                 if !own.is_empty() && !is_edited && own.iter().all(is_same) {
                     let listed =
                         |it: &TestCase| TestCase { status: TestStatus::Listed, ..it.clone() };

@@ -159,11 +159,11 @@ impl Prover<'_, '_> {
     }
 }
 
-/// Whether data, helpers or settings changed that tests in any file might use.
+/// Whether old data, helpers or settings changed that tests in any file might use.
 pub(super) fn edits_shared_test_side(change: &Change) -> bool {
     let is_helper = |it: &Syntax| it.tests().is_empty();
     change.files.iter().any(|file| match file.kind {
-        FileKind::TestData => true,
+        FileKind::TestData => file.old.is_some(),
         FileKind::Test => file.changes_tests() && file.old_syntax().is_some_and(is_helper),
         _ => file.changes_runner(),
     })

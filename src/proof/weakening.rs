@@ -1,10 +1,9 @@
 //! Finds weakened tests. An edited test is weakened if its new version passes on the old source and
 //! its old version fails on the new source.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-use super::company::alters_other_tests;
 use super::test_diff::{TestDiff, TestLocation, TestMatch};
 use super::variant::edits_shared_test_side;
 use super::{Fault, Prover, Side};
@@ -52,8 +51,12 @@ impl Prover<'_, '_> {
         let files = files_of(suspects.iter().map(|(pair, _)| pair.old));
         let (old, new): (Vec<_>, Vec<_>) = suspects.iter().map(|(it, new)| (it.old, *new)).unzip();
         let request = TestRequest::new("the old tests on the new source", &old_tests);
-        let request = request.files(files.as_deref()).cases(self.picks(&new, diff).map(|_| &*old));
-        let old_versions = self.run(request.with_ids_of(before))?;
+        let request = request.files(files.as_deref()).with_ids_of(before);
+        // An old version that fails by itself may only need the others, unless its new one does not.
+        let old_versions = match self.picks(&new, diff) {
+            Some(_) => self.run(request.cases(Some(&old)))?,
+            None => self.run_alone_first(request, &old)?,
+        };
         suspects.retain(|(pair, _)| match old_versions.outcome_of(pair.old) {
             TestOutcome::Failed(_) => true,
             TestOutcome::Passed | TestOutcome::Skipped => false,
@@ -175,12 +178,12 @@ impl Prover<'_, '_> {
         let alters_any = !altered.is_empty() || files.iter().any(ChangedFile::changes_runner);
         let alters_all =
             (alters_any && edits_shared_test_side(self.change)) || files.iter().any(affects_others);
-        let (wholly, partly): (Vec<&ChangedFile>, Vec<&ChangedFile>) =
-            altered.into_iter().partition(|file| alters_other_tests(self.change, file));
         let is_altered = |case: &TestCase| {
-            let is_in = |files: &[&ChangedFile]| files.iter().any(|it| case.may_be_in(&it.path));
-            // A test that cannot be found in the text may be the one that was edited.
-            is_in(&wholly) || (is_in(&partly) && diff.old_item(case).is_none())
+            // A test that cannot be found in the text may be one that was edited.
+            let has_it =
+                |names: &BTreeSet<_>| names.contains(&case.name) || diff.old_item(case).is_none();
+            let mut own_files = altered.iter().filter(|file| case.may_be_in(&file.path));
+            own_files.any(|file| self.change.altered_tests(file).is_none_or(has_it))
         };
         let matches = diff.matches.iter().filter(|pair| pair.old.may_have_passed());
         matches

@@ -45,6 +45,7 @@ mod truth;
 mod usage;
 mod versions;
 
+pub use additions::TouchedTests;
 pub use chain::{Chain, is_under};
 pub use definitions::Definition;
 pub use doctests::{Doctests, Documentation};

@@ -135,6 +135,20 @@ fn an_edited_test_and_new_code_cost_no_further_run() {
 }
 
 #[test]
+fn a_new_row_of_a_table_and_new_data_cost_no_further_run() {
+    let it = IN_PYTHON.project();
+    let rows = "import pytest\nROWS = [(0, 2)]\n@pytest.mark.parametrize('b, sum', ROWS)\n\
+        def test_rows(b, sum): assert add(2, b) == sum\n";
+    IN_PYTHON.append(&it, "", rows);
+    it.commit("Add a table");
+    let writer =
+        "sed -i 's/(0, 2)/(0, 2), (3, 5)/' tests/test_calc.py; put tests/data/new.json '[]'";
+    it.script("test-writer", writer).script("coder", "put calc.py 'def add(a, b): return a + b'");
+    it.run(&[]).exits(0);
+    assert_eq!(suite_runs(&it, ""), 2);
+}
+
+#[test]
 fn the_last_green_is_the_next_baseline() {
     let it = IN_PYTHON.project();
     // What the tests write must still be known as theirs in the second run.

@@ -2,14 +2,16 @@
 //! what they meant.
 
 mod effects;
+mod touched;
 
 use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::names::{NameTable, UsedNames};
 use super::statement::StatementRole::{Defines, Extends, Group, Test};
-use super::{Fingerprint, ImportedName, Node, Syntax, TestItem};
+use super::{Fingerprint, ImportedName, Node, Syntax};
 use effects::{acts_when_loaded, outlasts_its_test};
+pub use touched::TouchedTests;
 
 impl Syntax {
     /// Whether this test file is `old` with only new tests, imports and helpers, in any layout.
@@ -32,26 +34,6 @@ impl Syntax {
             uses.plain.extend(uses.qualified.iter().chain(&source.qualified));
         }
         self.only_adds_to(old, ScopePair { old: was, new: is, uses, class: None })
-    }
-
-    /// Both versions of a file without the tests whose bodies differ between them. `None` if there
-    /// are no such tests, or if other code uses the name of one.
-    pub fn without_edited_tests(old: &Self, new: &Self) -> Option<[Self; 2]> {
-        let bodies = [new, old].map(|other| -> HashMap<_, _> {
-            other.tests().iter().map(|it| ((&it.scope, &it.name), it.body)).collect()
-        });
-        let without = |own: &Self, others: &HashMap<_, Fingerprint>| {
-            let is_edited =
-                |it: &&TestItem| others.get(&(&it.scope, &it.name)).is_some_and(|b| *b != it.body);
-            let edited: Vec<&TestItem> = own.tests().iter().filter(is_edited).collect();
-            let rest = Self::parse(own.root().grammar(), own.without_tests(&edited))?;
-            let UsedNames { plain, qualified } = UsedNames::of(rest.root().descendants());
-            let is_used =
-                |it: &&TestItem| plain.contains(&*it.name) || qualified.contains(&*it.name);
-            let is_separate = !edited.is_empty() && !edited.iter().any(is_used);
-            is_separate.then_some(rest)
-        };
-        Some([without(old, &bodies[0])?, without(new, &bodies[1])?])
     }
 
     /// Whether this test file changes what the tests of other files see.

@@ -152,3 +152,30 @@ fn go() {
     ];
     check("go", GO, &other, false);
 }
+
+#[test]
+fn an_edit_touches_the_tests_that_use_what_it_changes() {
+    let python = "ROWS = [1]\nBOTH = ROWS + [0]\nLIMIT = 3\n@pytest.mark.parametrize('n', BOTH)\n\
+        def test_a(n): assert n\ndef test_b(): assert 2\nclass TestC:\n  top = LIMIT\n  \
+        def test_c(self): assert 4\n  def test_d(self): assert 5; test_b()\n";
+    let go =
+        "package a\nvar rows = []int{1}\nfunc TestA(t *T) { f(rows) }\nfunc TestB(t *T) { f(2) }";
+    let javascript =
+        "const rows = [1];\nit('rows', () => f(2));\nit.each(rows)('all', (n) => f(n));";
+    for (extension, text, from, to, expected) in [
+        ("py", python, "[1]", "[1, 7]", Some("test_a")),
+        ("py", python, "assert 4", "assert 7", Some("test_c")),
+        ("py", python, "[1]", "[patch('a').start()]", None),
+        ("py", python, "LIMIT = 3", "LIMIT = 7", None),
+        ("py", python, "assert 2", "assert 7", None),
+        ("py", python, "top = ", "top = 7 + ", None),
+        ("go", go, "{1}", "{1, 7}", Some("TestA")),
+        ("js", javascript, "f(2)", "f(7)", Some("rows")),
+    ] {
+        let [old, new] = [text, &text.replace(from, to)].map(|it| parse(extension, it));
+        let touched = super::TouchedTests::between(&old, &new);
+        let touched = touched.filter(|it| it.rest[1].only_adds_tests_to(&it.rest[0]));
+        let names = touched.map(|it| Vec::from_iter(it.names).join(" "));
+        assert_eq!(names.as_deref(), expected, "{to}");
+    }
+}
