@@ -50,6 +50,10 @@ impl ReportedTests {
         file.versions().all(holds_them)
     }
 
+    pub fn has_file(&self, path: &str) -> bool {
+        self.files.contains_key(path)
+    }
+
     /// Whether a runner reports tests in a file beside this one.
     pub fn has_tests_beside(&self, path: &str) -> bool {
         let folder = parent(path);

@@ -87,6 +87,11 @@ impl ChangeStore {
         }
     }
 
+    /// Whether a runner has reported a test in this file.
+    pub fn has_reported_tests_in(&self, path: &str) -> bool {
+        self.state().reported.has_file(path)
+    }
+
     /// The change from one tree to another, from the cache if its files' kinds are still right.
     pub fn between(&self, from: &TreeId, to: &TreeId) -> Result<Arc<Change>> {
         let mut state = self.state();

@@ -12,11 +12,15 @@ use tracing::debug;
 use super::company::is_most_of;
 use super::subtests::OldSubtests;
 use super::test_diff::{TestDiff, TestMatch};
-use super::variant::edits_shared_test_side;
 use super::{Fault, Prover};
+use crate::change::ChangedFile;
 use crate::error::Result;
+use crate::languages::TreeReader;
 use crate::runner::{TestCase, TestFailureKind, TestStatus};
-use crate::testing::{TestRequest, TestResults, is_of};
+use crate::syntax::Syntax;
+use crate::testing::{TestOutcome, TestRequest, TestResults, is_of};
+use crate::text::path::file_name;
+use crate::text::tokens::words;
 
 /// The faults for which a change is blamed only after the whole suite was seen to run on the base.
 /// The base may be broken in the same way, or have a failure that the change cures.
@@ -45,7 +49,9 @@ impl Prover<'_, '_> {
         } else if !after.is_complete() || after.failed_checks().next().is_some() {
             return Ok(None);
         }
-        let OldSubtests { unchanged, doubted_parents: mut doubted } = self.old_subtests(after)?;
+        let is_shared = self.context.edits_shared_test_side(self.change, self.claim.step_base)?;
+        let OldSubtests { unchanged, doubted_parents: mut doubted } =
+            self.old_subtests(after, is_shared)?;
         let before = self.claim.before.updated_by(unchanged);
         let diff = TestDiff::between(self.change, &before, after, self.context.tests.suites);
         let is_unchanged = |it: &TestCase| it.file.iter().all(|it| self.change.file(it).is_none());
@@ -55,7 +61,6 @@ impl Prover<'_, '_> {
         {
             return Ok(None);
         }
-        let is_shared = edits_shared_test_side(self.change);
         let in_doubt = diff.matches.iter().filter(|it| self.is_in_doubt(it, &diff, is_shared));
         // A runner is never asked to pick a test that is known as skipped.
         doubted
@@ -69,8 +74,16 @@ impl Prover<'_, '_> {
         if !alone.is_complete() || !doubted.iter().all(|it| alone.outcome_of(it).is_reported()) {
             return Ok(None);
         }
-        let failed =
-            Vec::from_iter(doubted.into_iter().filter(|it| alone.outcome_of(it).is_failed()));
+        let (base, mut failed) =
+            (TreeReader::new(self.context.repository, self.claim.step_base), Vec::new());
+        for case in doubted {
+            let outcome = alone.outcome_of(case);
+            if outcome.is_failed()
+                || (outcome == TestOutcome::Skipped && self.skips_by_shared_state(case, &base)?)
+            {
+                failed.push(case);
+            }
+        }
         let Some(in_order) = self.run_with_earlier_tests(&failed)? else { return Ok(None) };
         Ok(Some(before.updated_by(alone.cases().chain(in_order.cases()).cloned())))
     }
@@ -92,7 +105,32 @@ impl Prover<'_, '_> {
         }
     }
 
-    /// Runs tests that failed by themselves on the base again, after all the tests that usually come
+    /// Whether the test decides to skip itself from a variable of its file, or from a changed source
+    /// file. An earlier test could then have made it run.
+    fn skips_by_shared_state(&self, case: &TestCase, base: &TreeReader) -> Result<bool> {
+        let Some(syntax) = case.file.as_deref().map(|it| base.syntax(it)).transpose()?.flatten()
+        else {
+            return Ok(false);
+        };
+        let own = syntax.tests().iter().filter(|test| test.name == case.name);
+        let up_to_skip = |text: &'_ str| text.to_ascii_lowercase().rfind("skip");
+        let starts =
+            own.filter_map(|it| it.text_in(&syntax)).filter_map(|it| it.get(..up_to_skip(it)?));
+        let used: HashSet<&str> = starts.flat_map(words).collect();
+        let is_used = |file: &ChangedFile| {
+            let module = file_name(&file.path).split('.').take(1);
+            file.old_syntax()
+                .into_iter()
+                .flat_map(Syntax::names)
+                .chain(module)
+                .any(|it| used.contains(it))
+        };
+        let has_variable =
+            syntax.definitions(|it| used.contains(it)).iter().any(|it| !it.is_function);
+        Ok(has_variable || self.change.changed_sources().any(is_used))
+    }
+
+    /// Runs tests that did not pass by themselves on the base again, after all the tests that usually come
     /// before them, since they may need one of those. `None` if the whole suite should run instead.
     fn run_with_earlier_tests(&mut self, failed: &[&TestCase]) -> Result<Option<Arc<TestResults>>> {
         let (before, mut cases) = (self.claim.before, Vec::new());

@@ -105,6 +105,13 @@ impl Prover<'_, '_> {
                 let again = self.rerun(with_change, &new, |it| it.is_passed())?;
                 let flaky = suspects.extract_if(.., |(_, new)| again.outcome_of(new).is_passed());
                 self.result.evidence.flaky.extend(flaky.map(|(_, new)| new.id.clone()));
+            } else if with_change.needs_whole_suite
+                && !old.is_empty()
+                && !self.is_baseline_measured()
+            {
+                // The tests fail only in the whole suite, which this command has not run on the base.
+                self.needs_baseline = true;
+                return Ok(());
             } else {
                 let again = self.rerun(without_change, &old, |it| it.is_failed())?;
                 let failing = suspects.extract_if(.., |(old, _)| again.outcome_of(old).is_failed());

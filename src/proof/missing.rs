@@ -37,7 +37,11 @@ impl Prover<'_, '_> {
         }
         let files = files_of(untouched.iter().copied());
         let request = TestRequest::new("the same tests without the change", self.claim.step_base);
-        let afresh = self.run(request.files(files.as_deref()))?;
+        let mut afresh = self.run(request.files(files.as_deref()))?;
+        if !untouched.iter().all(|case| afresh.outcome_of(case).is_passed()) {
+            // A test may skip itself unless an earlier one has prepared something.
+            afresh = self.run(request)?;
+        }
         for case in untouched {
             match afresh.outcome_of(case) {
                 // The test comes and goes by itself, or it has a new id in each run.

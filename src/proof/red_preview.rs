@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 use super::company::written_names;
 use super::old_source::OldSourceRuns;
 use super::test_diff::module_folder;
-use super::variant::edits_shared_test_side;
 use super::{Fault, Objection, ProofContext};
 use crate::change::{Change, ChangedFile, FileKind};
 use crate::error::Result;
@@ -42,7 +41,8 @@ pub fn preview_red(
     if change.has_test_side() {
         let whole = context.change(red_base, tree)?;
         let old_source = context.new_tests_on(red_base, &whole, Some(tree))?;
-        let files = if edits_shared_test_side(&change) { None } else { Some(change.test_files()) };
+        let is_shared = context.edits_shared_test_side(&change, step_base)?;
+        let files = (!is_shared).then(|| change.test_files());
         let names = if files.is_some() { names_to_try(&change) } else { Vec::new() };
         let (files, names, (cases, after, rounds)) = (files.as_deref(), &names, Default::default());
         let mut runs = OldSourceRuns { change: &whole, before, files, cases, names, after, rounds };

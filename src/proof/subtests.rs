@@ -7,11 +7,12 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::Prover;
-use super::variant::edits_shared_test_side;
 use crate::error::Result;
-use crate::languages;
-use crate::runner::{TestCase, TestStatus};
+use crate::languages::{self, TreeReader};
+use crate::runner::{SubtestRules, TestCase, TestStatus};
 use crate::testing::TestResults;
+use crate::text::path::parent;
+use crate::text::tokens::{has_word, words};
 
 /// What can be told of the base's subtests without running it.
 #[derive(Default)]
@@ -23,8 +24,9 @@ pub(super) struct OldSubtests {
 }
 
 impl Prover<'_, '_> {
-    /// Finds the subtests of each listed test, given the results with the change.
-    pub(super) fn old_subtests(&self, after: &TestResults) -> Result<OldSubtests> {
+    /// Finds the subtests of each listed test, given the results with the change. With `is_shared`,
+    /// the change edits something that any test may use.
+    pub(super) fn old_subtests(&self, after: &TestResults, is_shared: bool) -> Result<OldSubtests> {
         let (before, change) = (self.claim.before, self.change);
         let mut subtests: HashMap<_, Vec<&TestCase>> = HashMap::new();
         for case in after.cases().filter(|case| before.get(case).is_none()) {
@@ -37,10 +39,14 @@ impl Prover<'_, '_> {
         for case in before.with(TestStatus::Listed) {
             files.entry(case.file.as_deref().unwrap_or_default()).or_default().push(case);
         }
-        let (is_shared, mut found) = (edits_shared_test_side(change), OldSubtests::default());
+        let base = TreeReader::new(self.context.repository, self.claim.step_base);
+        let (mut search, mut found) =
+            (ParentSearch { base, starters: HashMap::new() }, OldSubtests::default());
         for (path, parents) in files {
-            let (text, may_be_parents) = self.possible_parents_in(path)?;
-            let altered = change.file(path).map(|file| change.altered_tests(file));
+            let language = languages::test_rules().find(|it| it.owns(path));
+            let Some(rules) = language.and_then(|it| it.subtests) else { continue };
+            let (text, altered) =
+                (search.base.text(path)?, change.file(path).map(|it| change.altered_tests(it)));
             for parent in parents {
                 let own = subtests.remove(&parent.key()).unwrap_or_default();
                 let is_same = |it: &&TestCase| it.is_passed() && is_named_in(&text, it, parent);
@@ -50,7 +56,7 @@ impl Prover<'_, '_> {
                     let listed =
                         |it: &TestCase| TestCase { status: TestStatus::Listed, ..it.clone() };
                     found.unchanged.extend(own.into_iter().map(listed));
-                } else if !own.is_empty() || may_be_parents.contains(&parent.name) {
+                } else if !own.is_empty() || search.may_be_a_parent(path, &parent.name, rules)? {
                     tracing::debug!("{} may have other subtests on the base", parent.id);
                     found.doubted_parents.push(parent.clone());
                 }
@@ -58,24 +64,42 @@ impl Prover<'_, '_> {
         }
         Ok(found)
     }
+}
 
-    /// The base's text of a test file, and the names of its tests that may start subtests. Both are
-    /// empty in a language that has no subtests.
-    fn possible_parents_in(&self, path: &str) -> Result<(String, HashSet<String>)> {
-        let rules = languages::test_rules().find(|it| it.owns(path));
-        let Some(may_have) = rules.and_then(|it| it.may_have_subtests) else {
-            return Ok(Default::default());
-        };
-        let text = self.context.text_in(self.claim.step_base, path)?.unwrap_or_default();
-        let mut names = HashSet::new();
-        if let Some(syntax) =
-            may_have(&text).then(|| languages::parse(path, text.clone())).flatten()
-        {
-            let parents =
-                syntax.tests().iter().filter(|it| it.text_in(&syntax).is_some_and(may_have));
-            names.extend(parents.map(|test| test.name.clone()));
+/// The search for tests that may have had subtests on the base, although they have none now.
+struct ParentSearch<'a> {
+    base: TreeReader<'a>,
+    /// The names of the functions that start subtests, for each folder that was searched.
+    starters: HashMap<String, HashSet<String>>,
+}
+
+impl ParentSearch<'_> {
+    /// Whether the test calls a function that starts subtests, or a helper in its folder that does.
+    fn may_be_a_parent(&mut self, path: &str, name: &str, rules: SubtestRules) -> Result<bool> {
+        let Some(syntax) = self.base.syntax(path)? else { return Ok(true) };
+        let test = syntax.tests().iter().find(|test| test.name == name);
+        let text = test.and_then(|it| it.text_in(&syntax)).filter(|it| (rules.can_start)(it));
+        let Some(text) = text else { return Ok(false) };
+        let folder = parent(path);
+        if !self.starters.contains_key(folder) {
+            self.starters.insert(folder.to_owned(), self.starters_in(folder, rules)?);
         }
-        Ok((text, names))
+        Ok(words(text).any(|word| self.starters[folder].contains(word)))
+    }
+
+    fn starters_in(&self, folder: &str, rules: SubtestRules) -> Result<HashSet<String>> {
+        let mut starters: HashSet<String> = rules.starters.iter().map(|&it| it.into()).collect();
+        for file in self.base.files_in(folder)?.filter(|it| languages::grammar_for(it).is_some()) {
+            let text = self.base.text(file)?;
+            if rules.starters.iter().any(|word| has_word(&text, word))
+                && let Some(syntax) = self.base.syntax(file)?
+            {
+                let mut helpers = syntax.definitions(|_| true);
+                helpers.retain(|it| rules.starters.iter().any(|word| it.words.contains(word)));
+                starters.extend(helpers.iter().map(|it| it.name.to_owned()));
+            }
+        }
+        Ok(starters)
     }
 }
 

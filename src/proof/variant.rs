@@ -100,6 +100,37 @@ impl ProofContext<'_> {
         self.edit_tree(base, &edits)
     }
 
+    /// Whether the change, which begins at `base`, edits old data, helpers or settings that tests in
+    /// any file might use.
+    pub(super) fn edits_shared_test_side(&self, change: &Change, base: &TreeId) -> Result<bool> {
+        let is_helper = |it: &Syntax| it.tests().is_empty();
+        for file in &change.files {
+            let is_shared = match file.kind {
+                FileKind::TestData => file.old.is_some(),
+                FileKind::Test => file.changes_tests() && file.old_syntax().is_some_and(is_helper),
+                _ => file.changes_runner(),
+            };
+            if is_shared && !self.only_adds_unused_names(file, base)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Whether the file only gains definitions whose names no test or test helper of `base` has.
+    fn only_adds_unused_names(&self, file: &ChangedFile, base: &TreeId) -> Result<bool> {
+        let versions = file.old_syntax().zip(file.new_syntax());
+        let Some(names) = versions.and_then(|(old, new)| new.definitions_added_to(old)) else {
+            return Ok(false);
+        };
+        let extension = file.exact_path().extension().and_then(|it| it.to_str());
+        let names = Vec::from_iter(names.iter().map(String::as_str));
+        let users = self.repository.files_with_words(base, &names, extension.as_slice())?;
+        let has_tests = |it: &str| self.changes.has_reported_tests_in(it);
+        let is_for_tests = |it: &String| has_tests(it) || it.contains("test");
+        Ok(file.kind != FileKind::TestData && !users.iter().any(is_for_tests))
+    }
+
     /// The tree with these changed files as they were before the change.
     pub(super) fn undo<'f>(
         &self,
@@ -157,14 +188,4 @@ impl Prover<'_, '_> {
     pub(super) fn syntax_in(&self, tree: &TreeId, path: &str) -> Result<Option<Syntax>> {
         Ok(self.context.text_in(tree, path)?.and_then(|text| languages::parse(path, text)))
     }
-}
-
-/// Whether old data, helpers or settings changed that tests in any file might use.
-pub(super) fn edits_shared_test_side(change: &Change) -> bool {
-    let is_helper = |it: &Syntax| it.tests().is_empty();
-    change.files.iter().any(|file| match file.kind {
-        FileKind::TestData => file.old.is_some(),
-        FileKind::Test => file.changes_tests() && file.old_syntax().is_some_and(is_helper),
-        _ => file.changes_runner(),
-    })
 }

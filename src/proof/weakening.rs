@@ -5,7 +5,6 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use super::test_diff::{TestDiff, TestLocation, TestMatch};
-use super::variant::edits_shared_test_side;
 use super::{Fault, Prover, Side};
 use crate::change::{ChangedFile, FileKind, Renames};
 use crate::error::Result;
@@ -41,7 +40,7 @@ impl CrossOutcome {
 impl Prover<'_, '_> {
     /// Objects to each old test that was weakened and not retired.
     pub(super) fn check_weakening(&mut self, diff: &TestDiff) -> Result<()> {
-        let mut suspects = self.suspects(diff);
+        let mut suspects = self.suspects(diff)?;
         if suspects.is_empty() {
             return Ok(());
         }
@@ -52,8 +51,9 @@ impl Prover<'_, '_> {
         let (old, new): (Vec<_>, Vec<_>) = suspects.iter().map(|(it, new)| (it.old, *new)).unzip();
         let request = TestRequest::new("the old tests on the new source", &old_tests);
         let request = request.files(files.as_deref()).with_ids_of(before);
-        // An old version that fails by itself may only need the others, unless its new one does not.
         let old_versions = match self.picks(&new, diff) {
+            _ if self.may_hide_a_failure_in_company(&suspects, diff) => self.run(request)?,
+            // An old version that fails by itself does not need the others, since its new one does not.
             Some(_) => self.run(request.cases(Some(&old)))?,
             None => self.run_alone_first(request, &old)?,
         };
@@ -74,6 +74,30 @@ impl Prover<'_, '_> {
             self.object(Fault::Weakened, &case.id, detail);
         }
         Ok(())
+    }
+
+    /// Whether one of the suspects may have been weakened in a way that shows only after the other
+    /// tests of its file. That is not so for a test that is red now, or that only gains code at its end
+    /// or rows in its table.
+    fn may_hide_a_failure_in_company(
+        &self,
+        suspects: &[(&TestMatch, &TestCase)],
+        diff: &TestDiff,
+    ) -> bool {
+        let red_ids: HashSet<&String> = self.result.evidence.red_green.iter().collect();
+        let red = diff.own.iter().filter(|case| red_ids.contains(&case.id));
+        let red: HashSet<_> = red.map(|case| (&case.file, &case.name)).collect();
+        let only_grows = |old: &TestCase, new: &TestCase| {
+            let (file, item) = diff.old_item(old)?;
+            let (was, is) = (item.text_in(file.old_syntax()?)?, diff.new_text(new)?);
+            let start = was.trim_end_matches(|c: char| c.is_whitespace() || "});".contains(c));
+            let rest = is.strip_prefix(start)?.trim_start_matches([')', '}', ';']);
+            Some((rest.is_empty() || rest.starts_with('\n')) && file.only_gains_words())
+        };
+        let is_safe = |(pair, new): &(&TestMatch, &TestCase)| {
+            red.contains(&(&new.file, &new.name)) || only_grows(pair.old, new) == Some(true)
+        };
+        !suspects.iter().all(is_safe)
     }
 
     /// Runs the new versions of these tests on the source of `step_base`, with the old names.
@@ -159,10 +183,13 @@ impl Prover<'_, '_> {
 
     /// The old tests that still pass, although they or something that they use was altered. Each
     /// comes with its new version.
-    fn suspects<'l, 'r>(&self, diff: &'l TestDiff<'r>) -> Vec<(&'l TestMatch<'r>, &'r TestCase)> {
+    fn suspects<'l, 'r>(
+        &self,
+        diff: &'l TestDiff<'r>,
+    ) -> Result<Vec<(&'l TestMatch<'r>, &'r TestCase)>> {
         let files = &self.change.files;
         if files.iter().all(|file| file.kind.is_test_side()) {
-            return Vec::new();
+            return Ok(Vec::new());
         }
         // Data that only gained a field or a row asks no less of the code.
         let is_extended =
@@ -176,8 +203,9 @@ impl Prover<'_, '_> {
                 && file.new_syntax().is_some_and(Syntax::reaches_other_tests)
         };
         let alters_any = !altered.is_empty() || files.iter().any(ChangedFile::changes_runner);
-        let alters_all =
-            (alters_any && edits_shared_test_side(self.change)) || files.iter().any(affects_others);
+        let alters_all = (alters_any
+            && self.context.edits_shared_test_side(self.change, self.claim.step_base)?)
+            || files.iter().any(affects_others);
         let is_altered = |case: &TestCase| {
             // A test that cannot be found in the text may be one that was edited.
             let has_it =
@@ -186,11 +214,11 @@ impl Prover<'_, '_> {
             own_files.any(|file| self.change.altered_tests(file).is_none_or(has_it))
         };
         let matches = diff.matches.iter().filter(|pair| pair.old.may_have_passed());
-        matches
+        let suspects = matches
             .filter(|pair| alters_all || pair.is_edited || is_altered(pair.old))
             .filter_map(|pair| Some((pair, pair.new.filter(|new| new.is_passed())?)))
-            .filter(|(_, new)| !self.red_earlier.contains(&new.id))
-            .collect()
+            .filter(|(_, new)| !self.red_earlier.contains(&new.id));
+        Ok(suspects.collect())
     }
 
     /// Runs `case` on its own side's tree, after replacing that one test, at `host`, with the other

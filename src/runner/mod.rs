@@ -50,5 +50,5 @@ pub use report::{
     ClippedText, FailedCommand, LoadError, SuiteError, SuiteErrorKind, TestCase, TestReport,
     TestStatus, clip_message,
 };
-pub use rules::{ScriptCall, TermKind, TestRules, TestRunner};
+pub use rules::{ScriptCall, SubtestRules, TermKind, TestRules, TestRunner};
 pub use shell::ShellWord;

@@ -60,9 +60,17 @@ pub struct TestRules {
     /// Whether a case that is reported in a source file is an example in its documentation, such
     /// as `|case| case.id.contains(".py::")`.
     pub is_doctest: Option<fn(&TestCase) -> bool>,
-    /// For a runner that lists its tests: whether the text of a test function may start subtests,
-    /// which a test run reports as cases and a listing does not show.
-    pub may_have_subtests: Option<fn(&str) -> bool>,
+    /// For a runner that lists its tests, and whose listing lacks the subtests that a test run reports.
+    pub subtests: Option<SubtestRules>,
+}
+
+/// The signs by which a test's text shows that it may start subtests.
+#[derive(Clone, Copy)]
+pub struct SubtestRules {
+    /// The names of the functions that start one, such as `Run`.
+    pub starters: &'static [&'static str],
+    /// Whether a test function could start one, by itself or through any helper that it calls.
+    pub can_start: fn(&str) -> bool,
 }
 
 /// A function that answers a question about one command, given as its words.

@@ -123,11 +123,20 @@ fn a_runner_that_cannot_list_runs_twice_until_the_base_is_known() {
 }
 
 #[test]
-fn an_edited_test_and_new_code_cost_no_further_run() {
+fn an_extended_test_a_new_fixture_and_new_code_cost_no_further_run() {
     let it = IN_PYTHON.project();
-    let tests = it.read("tests/test_calc.py").replace("0) == 2", "0) == 2 and add(0, 0) == 0");
-    it.write("tests/test_calc.py", tests.replace("import add", "import add, neg"));
-    IN_PYTHON.append(&it, "", "def test_neg(): assert neg(2) == -2\n");
+    IN_PYTHON.append(&it, "", "def test_same():\n  assert add(1, 0) == 1\n");
+    it.write("tests/conftest.py", "import pytest\n").commit("Add a test");
+    it.write("tests/conftest.py", "import pytest\n@pytest.fixture\ndef two(): return 2\n");
+    it.write(
+        "tests/test_calc.py",
+        it.read("tests/test_calc.py").replace("import add", "import add, neg"),
+    );
+    IN_PYTHON.append(
+        &it,
+        "",
+        "  assert add(0, 0) == 0\ndef test_neg(two): assert neg(two) == -2\n",
+    );
     it.write("calc.py", it.read("calc.py") + "def neg(a): return -a\n");
     let verdict = it.karajan(&["verify", "--json"]).exits(0).json();
     assert_eq!(verdict["evidence"]["mutation"]["status"], "pass");

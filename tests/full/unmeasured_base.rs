@@ -73,6 +73,38 @@ fn a_test_that_needs_an_earlier_one_is_not_taken_for_an_old_failure() {
 }
 
 #[test]
+fn a_test_that_fails_only_after_an_earlier_one_is_an_old_failure() {
+    let it = fixed(&[
+        ("test_a.py", "import calc\ndef test_notes(): calc.note(1)\n"),
+        ("test_b.py", "import calc\ndef test_clean(): assert not calc.SEEN\n"),
+    ]);
+    assert_eq!(evidence(&it)["old_failures"], json!(["test_b.py::test_clean"]));
+}
+
+#[test]
+fn a_test_that_runs_only_after_an_earlier_one_is_missed() {
+    let it = fixed(&[
+        ("test_a.py", "import calc\ndef test_notes(): calc.note(1)\n"),
+        (
+            "test_b.py",
+            "import calc, pytest\ndef test_noted():\n  if not calc.SEEN: pytest.skip()\n",
+        ),
+    ]);
+    edit(&it, "calc.py", "SEEN.append(it)", "return it");
+    assert_eq!(faults(&it), ["silenced"]);
+}
+
+#[test]
+fn a_test_that_would_fail_only_after_an_earlier_one_is_seen_to_be_weakened() {
+    let tests = "import calc\ndef test_zero(): assert calc.add(0, 0) == 0\n\
+        def test_clean(): assert len(calc.SEEN) == 0\n";
+    let it = fixed(&[("test_a.py", tests)]);
+    edit(&it, "calc.py", "return a + b", "note(a); return a + b");
+    edit(&it, "test_a.py", "SEEN) == 0", "SEEN) >= 0");
+    assert_eq!(faults(&it), ["weakened"]);
+}
+
+#[test]
 fn a_new_test_that_needs_an_old_one_is_not_red_for_that() {
     let it = fixed(&[("test_a.py", "import calc\ndef test_notes(): calc.note(1)\n")]);
     it.write("test_new.py", "")
@@ -125,7 +157,8 @@ fn a_lost_subtest_is_missed() {
     let source = "package calc\nvar Units = []string{\"metre\", \"litre\"}\n\
         func Add(a, b int) int { return a - b }\n";
     let tests = "package calc\nimport \"testing\"\nfunc TestA(*testing.T) {}\nfunc TestB(*testing.T) {}\n\
-        func TestUnits(t *testing.T) { for _, it := range Units { t.Run(it, func(*testing.T) {}) } }\n\
+        func each(t *testing.T) { for _, it := range Units { t.Run(it, func(*testing.T) {}) } }\n\
+        func TestUnits(t *testing.T) { each(t) }\n\
         func TestRows(t *testing.T) {\nt.Run(\"first\", func(*testing.T) {})\n\
         t.Run(\"second\", func(*testing.T) {})\n}\n";
     let files = [

@@ -36,6 +36,18 @@ impl Syntax {
         self.only_adds_to(old, ScopePair { old: was, new: is, uses, class: None })
     }
 
+    /// The names that this file defines and `old` does not, if it gains nothing but those definitions.
+    pub fn definitions_added_to(&self, old: &Self) -> Option<Vec<String>> {
+        let [was, is] = [old, self].map(|file| file.root().statements());
+        let imports =
+            |all: &[Node]| BTreeSet::from_iter(all.iter().filter_map(|it| it.imports()).flatten());
+        let known: HashSet<String> = was.iter().copied().flat_map(defined_names).collect();
+        let mut added: Vec<String> = is.iter().copied().flat_map(defined_names).collect();
+        added.retain(|name| !known.contains(name));
+        let is_plain = !added.is_empty() && imports(&was) == imports(&is);
+        (is_plain && self.only_adds_tests_to(old)).then_some(added)
+    }
+
     /// Whether this test file changes what the tests of other files see.
     pub fn reaches_other_tests(&self) -> bool {
         *self.cache.reaches_other_tests.get_or_init(|| {

@@ -8,7 +8,7 @@ mod plant;
 
 use regex::regex;
 
-use crate::runner::{ErrorPatternKind::*, TermKind::*, TestRules};
+use crate::runner::{ErrorPatternKind::*, SubtestRules, TermKind::*, TestRules};
 
 pub static RULES: TestRules = TestRules {
     test_extensions: "go",
@@ -45,7 +45,7 @@ pub static RULES: TestRules = TestRules {
     should_skip_junit_case: None,
     is_inverted: None,
     is_doctest: None,
-    may_have_subtests: Some(may_have_subtests),
+    subtests: Some(SubtestRules { starters: &["Run", "Fuzz"], can_start: may_have_subtests }),
 };
 
 /// Whether a test function may start subtests: it calls `Run`, hands its `t` to other code, or is a

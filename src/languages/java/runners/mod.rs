@@ -40,5 +40,5 @@ pub static RULES: TestRules = TestRules {
     should_skip_junit_case: None,
     is_inverted: None,
     is_doctest: None,
-    may_have_subtests: None,
+    subtests: None,
 };

@@ -87,7 +87,7 @@ pub static RULES: TestRules = TestRules {
     should_skip_junit_case: None,
     is_inverted: None,
     is_doctest: None,
-    may_have_subtests: None,
+    subtests: None,
 };
 
 const EVENTS: (&str, &str) = ("events.cjs", include_str!("reporters/events.cjs"));

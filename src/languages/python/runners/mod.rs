@@ -69,7 +69,7 @@ pub static RULES: TestRules = TestRules {
     should_skip_junit_case: Some(pytest::should_skip_junit_case),
     is_inverted: None,
     is_doctest: Some(|case| case.id.contains(".py::")),
-    may_have_subtests: None,
+    subtests: None,
 };
 
 /// The picking of all three runners. Libraries such as `parameterized` and `ddt` make the methods

@@ -67,7 +67,7 @@ pub static RULES: TestRules = TestRules {
         new.contains("#[should_panic]") && new.contains("assert") && !old.contains("should_panic")
     }),
     is_doctest: Some(picking::is_doctest),
-    may_have_subtests: None,
+    subtests: None,
 };
 
 /// The message of the first panic, with the two sides of a failed comparison.
