@@ -74,6 +74,8 @@ impl<'a> TestSelection<'a> {
         own.sort_by_key(|it| it.key());
         own.dedup_by_key(|it| it.key());
         let own_files = files_of(own.iter().copied()).filter(|it| !it.is_empty());
+        // The other changed test files load too, as they did when these tests passed by themselves.
+        let own_files = own_files.map(|files| [files, diff.change.test_files()].concat());
         let own_files = own_files.filter(|it| context.tests.is_selective(Some(it)));
         selections
             .extend(own_files.clone().map(|it| Self { picked: Some(own), ..Self::of_files(it) }));

@@ -13,7 +13,6 @@ use crate::runner::{
     ErrorPatternKind, RunHints, SuiteContext, SuiteErrorKind, SuiteRequest, TestJob, TestReport,
     TestRunner,
 };
-use crate::testing::files_of;
 
 /// Runs a suite. It fails only on an I/O error or an interrupt, and whatever the tests do is in the
 /// report.
@@ -109,9 +108,7 @@ fn run_parts(suite: &Suite, request: &mut SuiteRequest) -> Result<TestReport> {
         job.set_plan(&part.plan);
         // The selected files are named from the suite's folder, so they are no use after a `cd`.
         job.selection.take_if(|_| part.invocation.has_moved);
-        if part.runner.picking.accepts(&job.hints, &job.context) {
-            keep_files_of_picked_cases(&mut job);
-        } else {
+        if !part.runner.picking.accepts(&job.hints, &job.context) {
             debug!("{} cannot pick one of the tests by name", part.runner.name);
             job.hints.pick_all();
         }
@@ -131,19 +128,6 @@ fn run_parts(suite: &Suite, request: &mut SuiteRequest) -> Result<TestReport> {
         }
     }
     Ok(whole)
-}
-
-/// Leaves out the selected files that have no picked test, so that the runner does not load them.
-/// A written name gives no such right, since a class in another file may inherit the test.
-fn keep_files_of_picked_cases(job: &mut TestJob) {
-    let RunHints { cases, names, name_marker, .. } = &job.hints;
-    let (Some(selection), Some(files)) = (&mut job.selection, files_of(cases)) else { return };
-    let has_only_cases = !cases.is_empty() && names.is_empty() && name_marker.is_none();
-    let is_part = files.len() < selection.len() && files.iter().all(|it| selection.contains(it));
-    if has_only_cases && is_part {
-        debug!("only {} of the {} files have a picked test", files.len(), selection.len());
-        (*selection, job.is_narrowed) = (files, true);
-    }
 }
 
 /// Replaces each compiled file that the report names with its source.
