@@ -224,15 +224,20 @@ fn pytest_takes_any_number_of_cases_and_reports_a_skip() {
 }
 
 #[test]
-fn pytest_collects_only_the_files_and_functions_of_picked_cases() {
+fn pytest_loads_every_selected_file_and_collects_only_the_picked_functions() {
     let tests = "import pytest\ndef test_a(): pass\n\
         @pytest.mark.parametrize('x', [1], ids=lambda x: open('loaded', 'w').name)\n\
         def test_rows(x): pass";
-    let files = [("test_a.py", tests), ("test_b.py", "open('loaded', 'w')")];
+    let files = [("test_a.py", tests), ("test_b.py", "open('patched', 'w')")];
     let it = Hinted::new("pytest", &files);
-    fs_err::remove_file(it.folder.path().join("loaded")).unwrap();
+    for trace in ["loaded", "patched"] {
+        fs_err::remove_file(it.folder.path().join(trace)).unwrap();
+    }
     it.check("pytest", &files.map(|file| file.0.into()), it.hints(&["test_a"]), &["test_a"]);
-    assert!(!it.folder.path().join("loaded").exists());
+    assert_eq!(
+        ["loaded", "patched"].map(|name| it.folder.path().join(name).exists()),
+        [false, true]
+    );
 }
 
 #[test]

@@ -34,7 +34,8 @@ impl AgentCaller<'_, '_> {
             !work.is_whole_change && !matches!(question, Question::Review | Question::Audit);
         let (complaints, has_test_output) = self.complaints_for(question, state)?;
         let (lines, proof) = (&state.progress.lines, &state.progress.assessment.lines);
-        let edits_files = question.role().edits_files();
+        let is_writer = question.role().edits_files();
+        let one_file_commands = state.one_file_commands.iter().filter(|_| is_writer);
         Ok(PromptInput {
             task: folder.read(Artifact::Task.file_name())?.unwrap_or_default(),
             guidance: state.guidance.clone(),
@@ -51,12 +52,7 @@ impl AgentCaller<'_, '_> {
             is_follow_up: state.progress.follow_up.is_some(),
             is_closing_gaps: question == Question::Tests && lines.round.is_some(),
             test_commands: state.test_commands.clone(),
-            one_file_commands: state
-                .one_file_commands
-                .iter()
-                .filter(|_| edits_files)
-                .cloned()
-                .collect(),
+            one_file_commands: one_file_commands.cloned().collect(),
             old_failures: state.old_failures.clone(),
             red: work.failing_tests.clone(),
             waiver: work.waiver.clone(),
