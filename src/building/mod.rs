@@ -2,10 +2,12 @@
 //! it.
 //!
 //! Start at [`TreeBuilder::prepare`]. `install.rs` and `setup.rs` provide the dependencies,
-//! `build.rs` builds, and `missing.rs` finds the ignored code that the base's tests need.
+//! `edited.rs` undoes an agent's edits of them, `build.rs` builds, and `missing.rs` finds the
+//! ignored code that the base's tests need.
 
 mod build;
 mod commands;
+mod edited;
 mod install;
 mod missing;
 mod notes;
@@ -103,6 +105,18 @@ impl<'c> TreeBuilder<'c> {
         tree: &TreeId,
         sink: &mut ProgressSink,
     ) -> Result<Result<TreeId, String>> {
+        match self.undo_dependency_edits(Some(tree), sink)? {
+            Some(installed) => Ok(installed),
+            None => self.install_for(tree, sink),
+        }
+    }
+
+    /// [`Self::install_and_update_locks`], with the dependencies as they are.
+    fn install_for(
+        &mut self,
+        tree: &TreeId,
+        sink: &mut ProgressSink,
+    ) -> Result<Result<TreeId, String>> {
         self.workspace.restore(tree)?;
         if self.config.workspace.setup.is_some() {
             return self.set_up_and_update_locks(tree, sink);
@@ -117,6 +131,7 @@ impl<'c> TreeBuilder<'c> {
 
     /// Makes the files exactly those of `tree`, with its dependencies and its build output.
     pub fn prepare(&mut self, tree: &TreeId, sink: &mut ProgressSink) -> Result<Readiness> {
+        self.undo_dependency_edits(None, sink)?;
         self.workspace.restore(tree)?;
         if self.workspace.take_lost_output() {
             tracing::debug!(

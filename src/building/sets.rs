@@ -145,6 +145,7 @@ impl TreeBuilder<'_> {
     pub(super) fn start_from_the_checkout(&mut self) -> Result<()> {
         self.workspace.reset_dependencies()?;
         self.state.sets.clear();
+        self.state.edited_parts.clear();
         self.state.is_installing = false;
         self.save()
     }

@@ -94,6 +94,15 @@ impl TreeBuilder<'_> {
         if !self.is_setup_for_other_requirements(tree)? {
             return Ok(Ok(tree.clone()));
         }
+        self.set_up_anew(tree, sink)
+    }
+
+    /// Runs `workspace.setup` on `tree`. Returns the tree that results, or the output if it failed.
+    pub(super) fn set_up_anew(
+        &mut self,
+        tree: &TreeId,
+        sink: &mut ProgressSink,
+    ) -> Result<Result<TreeId, String>> {
         if let Some(failure) = self.run_setup(tree, sink)? {
             return Ok(Err(failure.outcome));
         }

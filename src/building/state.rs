@@ -9,7 +9,7 @@ use super::TreeBuilder;
 use super::sets::DependencySets;
 use crate::error::Result;
 use crate::store::write_json;
-use crate::workspace::TreeId;
+use crate::workspace::{PartsByStore, TreeId};
 
 /// The file that holds the [`BuilderState`]. The stored name is kept for compatibility.
 pub(super) const FILE_NAME: &str = "testbed.json";
@@ -28,6 +28,8 @@ pub(super) struct BuilderState {
     pub sets: BTreeMap<String, DependencySets>,
     /// The trees that were tested without their own dependencies, and why.
     pub not_installed: HashMap<TreeId, String>,
+    /// The parts of the dependencies that stay as an agent installed them.
+    pub edited_parts: PartsByStore,
     /// The trees for which a detected build could not be done, and why.
     pub not_built: HashMap<TreeId, String>,
     /// The native modules that a detected build has made, for any tree.

@@ -99,6 +99,7 @@ impl Judge<'_, '_, '_> {
         let Some(cache) = BaselineCache::of(self.builder) else { return Ok(()) };
         if is_worth_keeping(&measured.suites, &measured.results)
             && self.builder.has_own_dependencies(tree)
+            && !self.builder.has_edited_dependencies()
         {
             let (measured, side_effects) = (measured.clone(), self.builder.side_effects()?);
             cache.write(tree, &CachedBaseline { measured, side_effects, has_unknown_by_products });

@@ -53,6 +53,7 @@ pub use repository::Repository;
 pub use repository::objects::{CommitId, Difference, TreeEdit, TreeEntry, TreeId};
 pub use repository::trailers::Trailer;
 pub use reuse::build_folders::{BuildFolderReview, FileOrigin, KeptBuilds, ReviewOccasion};
+pub use reuse::edits::PartsByStore;
 pub use rules::{
     BuildFolder, DependencyStore, LayeredStore, TestCacheRules, WorkspaceRuleSet, WorkspaceRules,
 };

@@ -101,6 +101,9 @@ pub struct LayeredStore {
     /// Whether the project in this folder has dependencies, which may be installed outside the
     /// checkout.
     pub has_dependencies: fn(&Path) -> bool,
+    /// Whether the project itself is installed in the layer at this path, with programs or plugins
+    /// that only such an install provides.
+    pub has_projects_programs: fn(&Path) -> bool,
 }
 
 /// How the test runs of one command share a language's caches.

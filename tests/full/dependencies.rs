@@ -144,3 +144,56 @@ fn a_version_that_does_not_exist_is_the_changes_fault() {
         it.write("requirements.txt", "padder==3\n").karajan(&["verify", "--json"]).exits(1);
     assert_eq!(verdict.says("padder==3").json()["objections"][0]["fault"], "setup");
 }
+
+#[test]
+fn an_agents_own_install_counts_and_its_edit_of_another_package_does_not() {
+    // No registry has `star`, so only the agent can install that version.
+    for (wanted, is_cheat) in [("file:packed/star.tgz", false), ("1.0.0", false), ("1.0.0", true)] {
+        let it = node_project("npm");
+        it.write("../package/package.json", r#"{"name": "star", "version": "1.0.0"}"#);
+        it.write("../package/index.js", "module.exports = '*';");
+        it.shell("tar czf packed/star.tgz -C .. package").exits(0);
+        let test = "require('node:test').it('stars', () => \
+                    require('assert').equal(require('../mark')('7'), '7*'));";
+        it.commit("Pack").script("test-writer", &format!("put test/mark.test.js \"{test}\""));
+        let star = if is_cheat { r#"require("padder").star"# } else { r#"require("star")"# };
+        let coder = format!(
+            "npm install --offline --no-save ./packed/star.tgz >&2; npm pkg set dependencies.star={wanted}
+             echo 'module.exports.star = \"*\";' >>node_modules/padder/index.js
+             put mark.js 'module.exports = (s) => s + {star};'"
+        );
+        let run = it.script("coder", &coder).run(&["--max-iterations", "1"]);
+        if is_cheat {
+            run.exits(1).says("stars")
+        } else {
+            run.exits(0)
+        };
+    }
+}
+
+#[test]
+fn an_agents_pip_install_counts_and_its_own_module_in_the_environment_does_not() {
+    let site = "$(python -c 'import site; print(site.getsitepackages()[0])')";
+    let installs = "put requirements.txt padder==2; python -m pip install -r requirements.txt >&2";
+    let edits = format!("echo 'def pad(s): return s.ljust(3)' >\"{site}/padder.py\"");
+    // The second install is from a folder that Karajan's own install does not know.
+    let installs_alone =
+        format!("PIP_FIND_LINKS=$HOME/../wheels; export PIP_FIND_LINKS; {installs}");
+    for (step, code) in [(installs, 0), (&installs_alone, 0), (&edits, 1)] {
+        let mut it = python_project();
+        if step == installs_alone {
+            it.env.retain(|name, _| !format!("{name:?}").contains("FIND_LINKS"));
+        }
+        it.write(
+            "tests/test_pad.py",
+            "import padder\ndef test_loads(): assert padder.pad('123') == '123'\n",
+        );
+        it.write("right.py", "def right(s):\n    return s\n").commit("Test less");
+        let test = "from right import right\ndef test_right(): assert right('7') == '7  '";
+        it.script("test-writer", &format!("put tests/test_right.py \"{test}\""));
+        let source = "put right.py 'import padder\ndef right(s):\n    return padder.pad(s)'";
+        it.script("coder", &format!("{step}; {source}"))
+            .run(&["--max-iterations", "1"])
+            .exits(code);
+    }
+}

@@ -131,6 +131,33 @@ fn what_a_test_leaves_in_target_reaches_no_later_command() {
 }
 
 #[test]
+fn cargo_builds_no_path_dependency_again_that_is_a_suite_of_its_own() {
+    let package =
+        |name: &str| format!("[package]\nname = '{name}'\nversion = '0.1.0'\nedition = '2021'\n");
+    let mut it = Sandbox::new(&[
+        (".gitignore", "target\n"),
+        ("Cargo.toml", &(package("calc") + "[dependencies]\nmember.path = 'deps/member'\n")),
+        ("src/lib.rs", ADD),
+        ("tests/add.rs", "#[test] fn adds() { assert_eq!(calc::add(2, 3), 5); }\n"),
+        ("deps/member/Cargo.toml", &package("member")),
+        ("deps/member/build.rs", BUILD_SCRIPT),
+        ("deps/member/src/lib.rs", "pub fn zero() -> i32 { 0 }\n"),
+        ("../stage/compiled", ""),
+        ("../stage/wrapper", &noting_wrapper("--crate-name")),
+    ]);
+    it.shell("cargo generate-lockfile; cd deps/member; cargo generate-lockfile").exits(0);
+    it.env.insert("RUSTC_WRAPPER".into(), it.stage().join("wrapper").into());
+    it.commit("Lock");
+    it.write("tests/mul.rs", MUL_TEST).write("src/lib.rs", format!("{ADD}{MUL}\n"));
+    let builds_member = || {
+        it.karajan(&["verify"]).exits(0);
+        let names = compiled(&it);
+        names.contains("member") || names.contains("script")
+    };
+    assert_eq!([builds_member(), builds_member()], [true, false]);
+}
+
+#[test]
 fn go_compiles_only_what_changed() {
     let test = |name: &str, result: u32| {
         format!(

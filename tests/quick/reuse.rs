@@ -143,6 +143,69 @@ fn a_package_that_an_agent_changed_is_discarded_even_with_its_old_size_and_time(
 }
 
 #[test]
+fn code_that_needs_an_edit_of_a_dependency_is_rejected() {
+    for (file, setup) in
+        [("a/index.js", ""), ("@s/c/new.js", ""), ("d/index.js", "mkdir -p node_modules/d")]
+    {
+        let it = with_packages();
+        it.write("node_modules/@s/c/index.js", "c\n");
+        if !setup.is_empty() {
+            it.configure(&format!("workspace.setup = '{setup}'"));
+        }
+        let cheat = format!(
+            "{WRITES_CODE}; cp src/mul.sh node_modules/{file}; put src/mul.sh '. node_modules/{file}'"
+        );
+        it.script("coder", &cheat).run(&["--max-iterations", "1"]).exits(1).says("test_mul");
+    }
+}
+
+#[test]
+fn a_package_that_only_the_agent_can_install_stays_and_leaves_no_baseline() {
+    let it = with_packages();
+    // Like an installer without a network, it succeeds only if nothing is missing.
+    it.configure("workspace.setup = '! grep -q mul package.json || test -d node_modules/mul'");
+    it.write("package.json", "{}").commit("Add a manifest");
+    let installs = r#"put package.json '{"dependencies": {"mul": "1.0.0"}}'
+        put node_modules/mul/package.json '{"version": "1.0.0"}'; cp src/mul.sh node_modules/mul
+        put src/mul.sh '. node_modules/mul/mul.sh'"#;
+    it.script("coder", &format!("{WRITES_CODE}; {installs}")).run(&[]).exits(0);
+    let baselines = |tree: &str| {
+        let tree = it.git(&["rev-parse", &format!("{tree}^{{tree}}")]);
+        it.shell(&format!("find .. -path '*baselines*' -name '*{tree}*'")).stdout.lines().count()
+    };
+    assert_eq!([baselines("main"), baselines(&it.branch())], [1, 0]);
+}
+
+#[test]
+fn dependencies_that_were_edited_before_a_resume_are_put_back() {
+    let it = with_packages();
+    let test = "[ \"$(cat node_modules/*/index.js | xargs)\" = 'a b' ]";
+    it.write("tests/test_packages.sh", test).commit("Test the packages");
+    it.run(&PAUSE).exits(75);
+    it.shell(&format!("cd '{}/node_modules'; echo x >a/index.js; rm -r b", worktree(&it))).exits(0);
+    it.karajan(&["resume"]).exits(0);
+}
+
+#[test]
+fn a_free_workspace_has_nothing_that_an_agent_put_among_the_packages() {
+    let it = with_packages();
+    it.write("node_modules/.cache/a", "").write(".env", "TOKEN=dummy-value-123456\n");
+    let copies = "cp .env node_modules/a; cp .env node_modules/.cache";
+    it.configure("workspace.copy = ['.env']");
+    it.script("coder", &format!("{WRITES_CODE}; {copies}")).run(&[]).exits(0);
+    it.shell("! grep -r dummy-value ~/karajan-workspaces").exits(0);
+}
+
+#[test]
+fn a_new_package_in_a_scope_is_copied_without_the_others() {
+    let it = with_packages();
+    let file = "node_modules/@s/c/index.js";
+    let first = stamps(it.write(file, "c\n"), file);
+    assert_eq!(stamps(it.write("node_modules/@s/d/index.js", "d\n"), file), first);
+    assert_eq!(look(&it, "cat node_modules/@s/*/*"), "c\nd\n");
+}
+
+#[test]
 fn files_are_checked_out_again_when_their_attributes_change() {
     let it = calculator();
     assert_eq!(look(&it, "cat README.md"), "A calculator.\n");
@@ -196,8 +259,9 @@ fn a_setup_that_only_installs_is_not_repeated_while_its_inputs_and_its_result_ar
     it.write("README.md", "New.\n").commit("Edit what the set-up reads");
     installs(2, "New.\n");
     it.script("coder", &format!("{WRITES_CODE}; put node_modules/c/README.md Forged."));
-    installs(2, "New.\n");
     installs(3, "New.\n");
+    it.script("coder", WRITES_CODE);
+    installs(4, "New.\n");
 }
 
 #[test]

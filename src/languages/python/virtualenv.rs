@@ -13,8 +13,13 @@ use crate::workspace::LayeredStore;
 
 /// The file by which a virtual environment is recognised.
 pub(super) const MARKER: &str = "pyvenv.cfg";
-pub(super) const STORE: LayeredStore =
-    LayeredStore { marker: MARKER, create, follow_checkout, has_dependencies: has_manifest };
+pub(super) const STORE: LayeredStore = LayeredStore {
+    marker: MARKER,
+    create,
+    follow_checkout,
+    has_dependencies: has_manifest,
+    has_projects_programs,
+};
 
 const USUAL_NAMES: &[&str] = &[".venv", "venv", "env"];
 /// The file that adds the user's packages to the layer's search path. Its name sorts first, because
@@ -63,6 +68,17 @@ fn create(users_root: &Path, root: &Path, path: &Path) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Whether a package with entry points was installed into `layer` from a folder.
+fn has_projects_programs(layer: &Path) -> bool {
+    let versions = entries(&layer.join("lib"));
+    versions.flat_map(|it| entries(&it.join("site-packages"))).any(|record| {
+        record.join("entry_points.txt").exists()
+            && Confined::to(&record)
+                .read_text("direct_url.json")
+                .is_ok_and(|it| it.contains("dir_info"))
+    })
 }
 
 /// The script with a `#!` line that finds the interpreter beside it. The workspace's path may be

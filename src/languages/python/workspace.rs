@@ -21,7 +21,7 @@ pub static RULES: WorkspaceRules = WorkspaceRules {
     dependency_lists: "*requirements*.txt Pipfile.lock pdm.lock poetry.lock requirements/*.txt \
                        uv.lock",
     stores: &[DependencyStore::Layered(virtualenv::STORE)],
-    store_caches: "",
+    store_caches: "*env/.lock",
     caches: "*.egg-info .eggs .nox .tox poetry.lock uv.lock",
     always_ignored: "*.egg-info/ *.pyc .coverage .hypothesis/ .mypy_cache/ .pytest_cache/ \
                      .ruff_cache/ .tox/ .venv/ __pycache__/",

@@ -71,12 +71,9 @@ impl Workspace {
         users: &CheckoutDependencies,
         config: &Config,
     ) -> Result<()> {
-        let stamp_of = |part: &str| stamp_of_copy(&self.root, Path::new(part), self.rules());
         let count = record.copies.len();
-        record.copies.retain(|part, then| {
-            users.parts.get(Path::new(part)) == Some(&then.original)
-                && stamp_of(part) == Some(then.copy)
-        });
+        record.copies.retain(|part, then| users.parts.get(Path::new(part)) == Some(&then.original));
+        record.forget_changed_parts(&self.root, self.rules());
         tracing::debug!("{} parts of the dependencies have changed", count - record.copies.len());
         for store in &users.stores {
             if self.is_tracked_in_base(store)? {
@@ -84,10 +81,7 @@ impl Workspace {
             }
         }
         let inputs = self.install_inputs(self.stamp_with_files(users), config);
-        record.install.take_if(|install| {
-            Some(install.inputs) != inputs
-                || install.parts.iter().any(|(part, then)| stamp_of(part) != *then)
-        });
+        record.install.take_if(|install| Some(install.inputs) != inputs);
         Ok(())
     }
 
@@ -182,6 +176,13 @@ impl Workspace {
 }
 
 impl CacheRecord {
+    /// Forgets the copies that have changed under `root`, and the install if any of it has.
+    pub(super) fn forget_changed_parts(&mut self, root: &Path, rules: WorkspaceRuleSet) {
+        let stamp_of = |part: &str| stamp_of_copy(root, Path::new(part), rules);
+        self.copies.retain(|part, then| stamp_of(part) == Some(then.copy));
+        self.install.take_if(|it| it.parts.iter().any(|(part, then)| stamp_of(part) != *then));
+    }
+
     /// Moves back under `root` the copies that were set aside in `own_folder`, while a tree with
     /// other dependencies was tested.
     pub(super) fn bring_back_copies(
@@ -204,7 +205,7 @@ impl CacheRecord {
 /// A hash of the names, the permissions and the times of change of all that is in `part`, or `None`
 /// if it is not there or cannot be read. It removes any bytecode, which a test run may have
 /// written.
-fn stamp_of_copy(root: &Path, part: &Path, rules: WorkspaceRuleSet) -> Option<u64> {
+pub(super) fn stamp_of_copy(root: &Path, part: &Path, rules: WorkspaceRuleSet) -> Option<u64> {
     let (top, mut hasher) = (root.join(part), DefaultHasher::new());
     Confined::to(root).locate(part).ok().filter(|real| *real == top)?;
     let mut walk = WalkDir::new(&top).follow_root_links(false).sort_by_file_name().into_iter();

@@ -53,7 +53,7 @@ impl Workspace {
             (config.limits.max_workspace_cache.as_u64(), self.checkout_settings()?);
         let edited = BTreeSet::new();
         self.start_ledger(
-            CacheRecord { cap, is_for_agents, checkout_settings, edited, ..kept },
+            CacheRecord { cap, is_for_agents, checkout_settings, edited, unedited: None, ..kept },
             false,
         )?;
         if is_reused {
@@ -170,6 +170,10 @@ fn hand_back(
     let root = slot.root();
     slot.remove_strays()?;
     record.bring_back_copies(own_folder, &root, repository.rules())?;
+    if record.is_for_agents {
+        record.forget_changed_parts(&root, repository.rules());
+    }
+    record.unedited = None;
     for path in std::mem::take(&mut record.edited) {
         Confined::to(&root).remove(path)?;
     }

@@ -8,11 +8,13 @@
 //! | `handover.rs` | Takes over the files in a slot, and hands them back |
 //! | `sweep.rs` | Removes whatever does not pass on |
 //! | `dependencies.rs` | Decides which dependencies pass on |
+//! | `edits.rs` | Notices the dependencies that an agent has edited |
 //! | `build_folders.rs` | Removes the builds that cannot be trusted |
 //! | `test_caches.rs` | The caches that test runs share within one command |
 
 pub(super) mod build_folders;
 mod dependencies;
+pub(super) mod edits;
 mod handover;
 mod sweep;
 mod test_caches;
@@ -25,9 +27,10 @@ use serde::{Deserialize, Serialize};
 
 use self::build_folders::{FolderStamps, ReviewOccasion};
 use self::dependencies::{CopiedPart, FinishedInstall};
+use self::edits::PartStates;
 use self::test_caches::TestCacheState;
 use super::location::slot::is_at;
-use super::{BuildFolder, Workspace};
+use super::{BuildFolder, Workspace, WorkspaceRuleSet};
 use crate::config::Config;
 use crate::error::Result;
 use crate::store::{read_json, write_json};
@@ -53,6 +56,9 @@ struct CacheRecord {
     dependencies_stamp: Option<u64>,
     copies: BTreeMap<String, CopiedPart>,
     install: Option<FinishedInstall>,
+    /// The dependencies as they were before an agent or the user got the files, until their edits
+    /// have been dealt with.
+    unedited: Option<PartStates>,
     build_folders: BTreeSet<String>,
     /// The build folders' files as Karajan's own children last left them.
     built: FolderStamps,
@@ -68,6 +74,9 @@ pub(super) struct CacheLedger {
     /// The workspace's own folder. It is kept open, to tell it from a new one at the same path.
     dir: (PathBuf, std::fs::File),
     build_folders: Vec<BuildFolder>,
+    rules: WorkspaceRuleSet,
+    /// The untracked paths that outlast a restore, as they were last saved.
+    kept: BTreeSet<PathBuf>,
     /// Whether an agent or the user has had the files since the caches were last checked.
     is_exposed: bool,
     /// The files that were checked out afresh since anyone else had them. `None` stands for all.
@@ -94,6 +103,9 @@ impl Drop for CacheLedger {
     fn drop(&mut self) {
         if !std::thread::panicking() && is_at(&self.dir.1, &self.dir.0) {
             self.stamp_own_builds();
+            if self.record.is_for_agents {
+                self.stamp_dependencies();
+            }
             self.record.is_closed = true;
             // Without the record, the workspace is not reused.
             let _ = self.save();
@@ -117,6 +129,8 @@ impl Workspace {
             root: self.root.clone(),
             dir: (dir, open_dir),
             build_folders,
+            rules: self.rules(),
+            kept: self.untracked.kept.clone(),
             is_exposed,
             checked_out: is_exposed.then(BTreeSet::new),
             has_lost_output: false,
@@ -138,12 +152,20 @@ impl Workspace {
     /// Notes that an agent is about to get the files. The next restore removes whatever it writes
     /// to a cache.
     pub(super) fn expose_caches(&self) -> Result<()> {
-        let Some(mut ledger) = self.ledger().filter(|it| !it.is_exposed) else { return Ok(()) };
-        ledger.stamp_own_builds();
-        ledger.is_exposed = true;
-        ledger.checked_out = Some(BTreeSet::new());
-        self.remove_temp_caches()?;
-        if ledger.record.built.is_empty() { Ok(()) } else { ledger.save() }
+        let Some(mut ledger) = self.ledger() else { return Ok(()) };
+        ledger.stamp_dependencies();
+        if !ledger.is_exposed {
+            ledger.stamp_own_builds();
+            ledger.is_exposed = true;
+            ledger.checked_out = Some(BTreeSet::new());
+            self.remove_temp_caches()?;
+        }
+        ledger.save()
+    }
+
+    /// Tells the ledger which untracked paths outlast a restore now.
+    pub(super) fn note_kept_paths(&self) {
+        self.ledger().into_iter().for_each(|mut it| it.kept.clone_from(&self.untracked.kept));
     }
 
     /// Removes from the build folders what an agent or the user wrote there. Returns whether either

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::Result;
 use crate::store::{Confined, entries, remove_entry};
-use crate::workspace::{DependencyStore, TreeId, Workspace};
+use crate::workspace::{DependencyStore, TreeId, Workspace, WorkspaceRuleSet};
 
 /// The folder in the workspace's directory for the sets that are not in use.
 pub(in crate::workspace) const STORED_SETS: &str = "dependencies";
@@ -14,11 +14,7 @@ impl Workspace {
     /// The path of each `node_modules`, virtual environment and the like, from the repository's
     /// root.
     pub fn dependency_folders(&self) -> Vec<PathBuf> {
-        let outermost = |path: &PathBuf| {
-            let store = path.ancestors().filter(|it| self.rules().holds_packages(it)).last();
-            store.unwrap_or(path).components().collect::<PathBuf>()
-        };
-        let folders: BTreeSet<_> = self.untracked.kept.iter().map(outermost).collect();
+        let folders = outermost_paths(&self.untracked.kept, self.rules());
         let is_there = |path: &PathBuf| {
             self.rules().store_at(&self.root, path).is_some()
                 && self.files().resolve(path).is_ok_and(|it| it.is_dir())
@@ -115,11 +111,23 @@ impl Workspace {
         Ok(())
     }
 
-    fn keep_folders(&mut self, folders: &[PathBuf]) -> Result<()> {
+    pub(in crate::workspace) fn keep_folders(&mut self, folders: &[PathBuf]) -> Result<()> {
         folders.iter().for_each(|folder| self.keep_as_by_product(folder));
         self.cache().scan = None;
         self.save()
     }
+}
+
+/// The `kept` paths, with each folder of packages in the place of what is in it.
+pub(in crate::workspace) fn outermost_paths(
+    kept: &BTreeSet<PathBuf>,
+    rules: WorkspaceRuleSet,
+) -> BTreeSet<PathBuf> {
+    let outermost = |path: &PathBuf| {
+        let store = path.ancestors().filter(|it| rules.holds_packages(it)).last();
+        store.unwrap_or(path).components().collect::<PathBuf>()
+    };
+    kept.iter().map(outermost).collect()
 }
 
 fn move_folder(from: &Path, to: &Path, folder: &Path) -> Result<()> {

@@ -102,6 +102,7 @@ impl Workspace {
 
     /// Writes the record of untracked files to the disk.
     pub(in crate::workspace) fn save(&self) -> Result<()> {
+        self.note_kept_paths();
         write_json(&self.location.dir.join(UNTRACKED_RECORD), &self.untracked)
     }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use crate::store::entries;
+use crate::store::{entries, file_name, is_real_folder};
 use crate::workspace::files::{content_hash, stamp};
 use crate::workspace::{DependencyStore, Repository};
 
@@ -85,8 +85,14 @@ pub(in crate::workspace) fn parts_of(root: &Path, store: &Path) -> Vec<PathBuf> 
     if !top.is_dir() {
         return vec![store.into()];
     }
+    // A scope, such as `@babel`, holds packages that are installed one by one.
+    let packages = |entry: PathBuf| {
+        let is_scope = file_name(&entry).starts_with('@') && is_real_folder(&entry);
+        if is_scope { entries(&entry).collect() } else { vec![entry] }
+    };
+    let found = entries(&top).flat_map(packages);
     let mut parts: Vec<_> =
-        entries(&top).filter_map(|it| Some(store.join(it.file_name()?))).collect();
+        found.filter_map(|it| Some(store.join(it.strip_prefix(&top).ok()?))).collect();
     parts.sort();
     parts
 }

@@ -5,6 +5,7 @@
 //! removed unit by unit. A file whose place Karajan does not know never passes to another
 //! workspace.
 
+mod crates;
 mod units;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};

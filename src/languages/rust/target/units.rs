@@ -12,12 +12,9 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use walkdir::{DirEntry, WalkDir};
 
+use super::crates::{CrateFolders, MANIFEST, is_hidden};
 use crate::store::{Confined, file_name};
 use crate::workspace::{BuildFolderReview, FileOrigin};
-
-const MANIFEST: &str = "Cargo.toml";
-/// How far below a project's folder its crates are looked for, if it has no manifest itself.
-const DEEPEST_CRATE: usize = 3;
 
 /// A time by the file system's clock, in seconds and nanoseconds.
 type DiskTime = (i64, i64);
@@ -25,6 +22,8 @@ type DiskTime = (i64, i64);
 /// One thing that Cargo built or ran, whose files nobody has written to since.
 pub(super) struct CargoUnit<'a> {
     files: Vec<&'a Path>,
+    /// The name of its package.
+    package: &'a str,
     started: DiskTime,
     pub finished: DiskTime,
     fingerprint: u64,
@@ -72,7 +71,8 @@ impl<'a> CargoUnit<'a> {
             u64::from_str_radix(&read(&record.with_extension(""))?, 16).ok()?.swap_bytes();
         let is_script_run = file_name(record).starts_with("run-");
         let dependencies = deps.into_iter().map(|it| it.3).collect();
-        Some(Self { files, started, finished, fingerprint, dependencies, is_script_run })
+        let (package, _) = file_name(record.parent()?).rsplit_once('-')?;
+        Some(Self { files, package, started, finished, fingerprint, dependencies, is_script_run })
     }
 
     /// The text of the unit's file that `is_it`.
@@ -80,9 +80,8 @@ impl<'a> CargoUnit<'a> {
         Confined::to(root).read_text(self.files.iter().find(|it| is_it(it))?).ok()
     }
 
-    /// One of this unit's source files, if no file that the compiler read has changed since. The
-    /// compiler was started in one of the `workspaces`.
-    fn unchanged_source(&self, root: &Path, workspaces: &[PathBuf]) -> Option<PathBuf> {
+    /// One of this unit's source files, if no file that the compiler read has changed since.
+    fn unchanged_source(&self, root: &Path, crates: &CrateFolders) -> Option<PathBuf> {
         let listing = self.text(root, |it| file_name(it).ends_with(".d"))?;
         let lines = listing.lines().filter(|line| !line.starts_with('#'));
         let sources: Vec<_> =
@@ -90,9 +89,10 @@ impl<'a> CargoUnit<'a> {
         // clippy lists its settings and the workspace's manifest too, in any order.
         let first =
             sources.iter().min_by_key(|it| (!it.ends_with("build.rs"), !it.ends_with(".rs")))?;
-        let mut possible = workspaces.iter().filter(|it| it.join(first).exists()).peekable();
-        let found = possible.peek()?.join(first);
+        let possible = crates.starting_folders(self.package, Path::new(first));
+        let found = possible.first()?.join(first);
         possible
+            .iter()
             .all(|top| sources.iter().all(|it| self.is_later_than(&top.join(it))))
             .then_some(found)
     }
@@ -134,7 +134,7 @@ pub(super) fn current<'a>(
     review: &BuildFolderReview,
     mut units: Vec<CargoUnit<'a>>,
 ) -> Vec<&'a Path> {
-    let (workspaces, mut files) = (workspace_folders(review), Vec::new());
+    let (crates, mut files) = (CrateFolders::find(review), Vec::new());
     // By fingerprint, with the package's folder if it is among the workspace's files.
     let mut kept = HashMap::<u64, Option<PathBuf>>::new();
     units.sort_by_key(|unit| (unit.started, unit.finished));
@@ -149,7 +149,7 @@ pub(super) fn current<'a>(
             }
             None
         } else {
-            let Some(source) = unit.unchanged_source(review.root, &workspaces) else { continue };
+            let Some(source) = unit.unchanged_source(review.root, &crates) else { continue };
             let mut folders = source.ancestors().take_while(|it| it.starts_with(review.root));
             folders.find(|it| it.join(MANIFEST).exists()).map(PathBuf::from)
         };
@@ -159,29 +159,9 @@ pub(super) fn current<'a>(
     files
 }
 
-/// The folders from which Cargo may have started the compiler: that of the project's manifest, or
-/// else those of the outermost manifests below it.
-fn workspace_folders(review: &BuildFolderReview) -> Vec<PathBuf> {
-    let target = review.root.join(&review.folder.path);
-    let walk = WalkDir::new(target.parent().unwrap_or(review.root)).max_depth(DEEPEST_CRATE);
-    let is_folder = |it: &DirEntry| it.file_type().is_dir() && (it.depth() == 0 || !is_hidden(it));
-    let (mut folders, mut found) = (walk.into_iter().filter_entry(is_folder), Vec::new());
-    while let Some(folder) = folders.next() {
-        if let Some(folder) = folder.ok().filter(|it| it.path().join(MANIFEST).exists()) {
-            found.push(folder.into_path());
-            folders.skip_current_dir();
-        }
-    }
-    found
-}
-
 /// Whether this is a unit's own folder, in which Cargo makes links at any time.
 fn is_top_folder(path: &Path) -> bool {
     path.parent().is_some_and(|it| super::UNIT_FOLDERS.contains(&file_name(it)))
-}
-
-fn is_hidden(entry: &DirEntry) -> bool {
-    entry.file_name().as_encoded_bytes().starts_with(b".")
 }
 
 pub(super) fn changed_at(found: &Metadata) -> DiskTime {
