@@ -79,6 +79,17 @@ impl Workspace {
         Ok(state.has_bytecode)
     }
 
+    /// Has the next restore remove all bytecode, which an agent would see as untracked files.
+    pub fn give_up_bytecode(&self) {
+        let has_bytecode = self.ledger().is_some_and(|mut ledger| {
+            ledger.test_caches.spoil_bytecode();
+            ledger.test_caches.has_bytecode
+        });
+        if has_bytecode {
+            self.cache().scan = None;
+        }
+    }
+
     /// Removes from these folders of bytecode each file that is not newer than its source. Call it
     /// once the files are restored. An interpreter would compare only sizes and whole seconds.
     pub(in crate::workspace) fn remove_stale_bytecode(&self, folders: &[PathBuf]) -> Result<()> {

@@ -53,6 +53,7 @@ impl AgentCaller<'_, '_> {
     /// be asked at once.
     pub fn ask(&self, questions: &[Question], state: &State) -> Result<()> {
         let workspace = self.workspace;
+        workspace.give_up_bytecode();
         workspace.restore(&state.progress.tree)?;
         workspace.detach_at(state.tip().0)?;
         let asked = process::side_by_side(questions, |&question| self.ask_one(question));
