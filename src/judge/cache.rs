@@ -5,8 +5,6 @@
 //! one that cannot be read or written is only a miss.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
-use std::ffi::OsString;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -15,20 +13,18 @@ use tracing::debug;
 use super::TreeResults;
 use crate::building::{TestSideEffects, TreeBuilder};
 use crate::store::{entries, write_json};
-use crate::text::globs::is_listed;
 use crate::text::stable_hash;
-use crate::workspace::TreeId;
+use crate::workspace::{TreeId, machine_stamp};
 
 /// How many baselines are kept. The oldest go first.
 const MOST_KEPT: usize = 30;
-/// The words in the names of variables that differ between two terminals, or two commands in one.
-const PASSING_WORDS: &str = "KARAJAN PWD OLDPWD SHLVL COLUMNS LINES TERM TERMINAL TTY SESSION \
-    SESSIONID WINDOW WINDOWID PID SSH TMUX STY ZELLIJ VSCODE KITTY WEZTERM ALACRITTY DBUS DIRENV";
 
 /// A tree's results, with what else running its tests showed.
 #[derive(Serialize, Deserialize)]
 pub(super) struct CachedBaseline {
     pub measured: TreeResults,
+    /// The [`machine_stamp`] of the suites' commands, which are known only once a tree is checked out.
+    pub commands_stamp: u64,
     pub side_effects: TestSideEffects,
     /// Whether the tests may write other files than `side_effects` has. A run could then take their
     /// files for an agent's work, or the reverse.
@@ -49,17 +45,9 @@ impl BaselineCache {
         if workspace.location.in_place {
             return None;
         }
-        let is_passing = |name: &OsString| {
-            name == "_" || name.to_string_lossy().split('_').any(|it| is_listed(PASSING_WORDS, it))
-        };
-        let variables: BTreeMap<_, _> =
-            std::env::vars_os().filter(|it| !is_passing(&it.0)).collect();
-        // A folder's time changes when a program in it is installed or upgraded.
-        let path = std::env::var_os("PATH").unwrap_or_default();
-        let programs = Vec::from_iter(std::env::split_paths(&path).map(|it| modified(&it)));
         let settings =
             (&config.tests, &config.workspace, &config.sandbox, &workspace.project.prefix);
-        let machine = (variables, programs, builder.dependencies_stamp());
+        let machine = (machine_stamp([]), builder.dependencies_stamp());
         let is_confined = workspace.environment().is_confined();
         let all = format!("{:?}", (env!("CARGO_PKG_VERSION"), settings, machine, is_confined));
         let folder = workspace.repository().baselines_folder();

@@ -12,7 +12,7 @@ use crate::languages::Suite;
 use crate::proof::SuiteProblem;
 use crate::runner::TestCase;
 use crate::testing::{TestRequest, TestResults, Variant, is_of};
-use crate::workspace::TreeId;
+use crate::workspace::{TreeId, machine_stamp};
 
 impl Judge<'_, '_, '_> {
     /// The results that an earlier command measured on `base`, with all that a run needs to know
@@ -55,11 +55,14 @@ impl Judge<'_, '_, '_> {
         is_enough: impl Fn(&CachedBaseline) -> bool,
     ) -> Result<Option<TreeResults>> {
         let cached = BaselineCache::of(self.builder).and_then(|cache| cache.read(base));
-        let Some(CachedBaseline { measured, side_effects, .. }) = cached.filter(is_enough) else {
+        let Some(CachedBaseline { measured, commands_stamp, side_effects, .. }) =
+            cached.filter(is_enough)
+        else {
             return Ok(None);
         };
         self.builder.prepare(base, self.sink)?;
         if self.find_suites()?.suites != measured.suites
+            || stamp_of(&measured.suites) != commands_stamp
             || !self.builder.has_files_of(&side_effects)
         {
             return Ok(None);
@@ -102,12 +105,20 @@ impl Judge<'_, '_, '_> {
             && !self.builder.has_edited_dependencies()
         {
             let (measured, side_effects) = (measured.clone(), self.builder.side_effects()?);
-            cache.write(tree, &CachedBaseline { measured, side_effects, has_unknown_by_products });
+            let commands_stamp = stamp_of(&measured.suites);
+            cache.write(
+                tree,
+                &CachedBaseline { measured, commands_stamp, side_effects, has_unknown_by_products },
+            );
         } else {
             cache.remove(tree);
         }
         Ok(())
     }
+}
+
+fn stamp_of(suites: &[Suite]) -> u64 {
+    machine_stamp(suites.iter().map(|suite| suite.command.as_str()))
 }
 
 fn is_worth_keeping(suites: &[Suite], results: &TestResults) -> bool {

@@ -16,12 +16,10 @@ use crate::config::Config;
 use crate::error::Result;
 use crate::store::{self, Confined, entries, remove_entry};
 use crate::workspace::files::stamp;
+use crate::workspace::machine_stamp;
 use crate::workspace::untracked::installed::STORED_SETS;
 use crate::workspace::untracked::stamps::{CheckoutDependencies, PartStamps, parts_of};
 use crate::workspace::{Workspace, WorkspaceRuleSet};
-
-/// The variables that differ from one command to the next in the same shell.
-const PASSING_VARIABLES: &[&str] = &["KARAJAN_LOG", "OLDPWD", "PWD", "SHLVL", "_"];
 
 /// The stamps of one part of the user's dependencies and of its copy, from when it was copied.
 #[derive(Debug, Serialize, Deserialize)]
@@ -162,15 +160,7 @@ impl Workspace {
     /// and the stamp of what the workspace takes `from_checkout`.
     fn install_inputs(&self, from_checkout: u64, config: &Config) -> Option<u64> {
         let (command, mut hasher) = (config.workspace.setup.as_ref()?, DefaultHasher::new());
-        (command, &self.base()?.0, from_checkout).hash(&mut hasher);
-        let mut variables: BTreeMap<_, _> = std::env::vars_os().collect();
-        variables.retain(|name, _| !PASSING_VARIABLES.iter().any(|it| name == it));
-        variables.hash(&mut hasher);
-        let env = crate::process::Environment::default();
-        for word in command.split(|it: char| it.is_whitespace() || ";&|()".contains(it)) {
-            let program = env.find_program(word, Path::new("/")).and_then(|it| it.metadata().ok());
-            program.map(|it| stamp(&it)).hash(&mut hasher);
-        }
+        (machine_stamp([command.as_str()]), &self.base()?.0, from_checkout).hash(&mut hasher);
         Some(hasher.finish())
     }
 }
