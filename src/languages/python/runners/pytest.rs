@@ -87,10 +87,12 @@ fn one_file(invocation: &mut Invocation, context: &SuiteContext) -> Option<&'sta
 
 fn run(job: &mut TestJob, mut invocation: Invocation) -> Result<TestReport> {
     invocation.remove_switches("--looponfail -f --pdb --snapshot-update --sw --stepwise");
+    // For each short traceback pytest parses the test's whole file, and nobody reads a planted test's.
+    let traceback = if job.hints.name_marker.is_some() { "--tb=native" } else { "--tb=short" };
     invocation.append(&["-p", "karajan_pytest", "--continue-on-collection-errors", "--maxfail=0"]);
     // The cache is moved, not switched off, because `--ff` and the `cache` fixture need it.
     let cache = format!("--override-ini=cache_dir={}", job.scratch("cache"));
-    invocation.append(&["--color=no", "--tb=short", &cache]);
+    invocation.append(&["--color=no", traceback, &cache]);
     if job.hints.only_lists {
         invocation.append(&["--collect-only", "--verbosity=-2"]);
     } else {
