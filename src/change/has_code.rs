@@ -9,11 +9,17 @@ use crate::workspace::{Repository, TreeId};
 
 /// The most bytes of a file that are read. A larger file that may be code is taken for code.
 const LARGEST_FILE: usize = 256 << 10;
+/// The most files that are looked at. A larger tree is taken to have code.
+const MOST_FILES: usize = 1000;
 
 /// Whether any file of the tree is source or test code, and is not blank.
 pub fn has_code(repository: &Repository, tree: &TreeId) -> Result<bool> {
     use ContentKind::{Script, Template};
-    for path in repository.list_tree(tree)? {
+    let paths = repository.list_tree(tree)?;
+    if paths.len() > MOST_FILES {
+        return Ok(true);
+    }
+    for path in paths {
         let is_code =
             |content| matches!(by_path(&path, content), FileKind::Source | FileKind::Test);
         if !is_code(Script) && !is_code(Template) {

@@ -10,12 +10,25 @@ use super::path::{file_name, folders_of, parent};
 /// and `.cargo/config` matches a path by its last two parts.
 pub fn is_listed(list: &str, path: &str) -> bool {
     let name = file_name(path);
-    // Most patterns are ruled out by their last character, which is much quicker to compare.
-    let may_match = |it: &&str| it.ends_with('*') || it.as_bytes().last() == name.as_bytes().last();
-    list.split_whitespace().filter(may_match).any(|pattern| match pattern.rsplit_once('/') {
+    let is_match = |pattern: &str| match pattern.rsplit_once('/') {
         Some((above, last)) => matches(last, name) && is_listed(above, parent(path)),
         None => matches(pattern, name),
-    })
+    };
+    // This runs for every path of a tree, and an unoptimised build takes many times as long with an
+    // iterator. Most patterns are ruled out by their last character.
+    let (bytes, last) = (list.as_bytes(), name.bytes().last().unwrap_or(b'*'));
+    let (mut start, mut end, length) = (0, 0, bytes.len());
+    while end <= length {
+        if end == length || bytes[end] <= b' ' {
+            let may_match = end > start && (bytes[end - 1] == last || bytes[end - 1] == b'*');
+            if may_match && list.get(start..end).is_some_and(is_match) {
+                return true;
+            }
+            start = end + 1;
+        }
+        end += 1;
+    }
+    false
 }
 
 /// Whether one of the folders that hold the path is listed.
