@@ -88,6 +88,7 @@ impl State {
         }
         if ending.outcome == RunOutcome::Accepted {
             self.was_accepted = true;
+            self.progress.accepted_commits = self.progress.commits.len();
             // The branch has moved on, so git may discard the tree that a follow-up started from.
             self.progress.follow_up = None;
         }

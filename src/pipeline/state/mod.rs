@@ -4,6 +4,7 @@
 //! Start with `transitions.rs`, which has the order of the pipeline. `events.rs` hands each event
 //! to the file that records its facts.
 
+mod commits;
 mod events;
 mod exceptions;
 mod gap_fallback;

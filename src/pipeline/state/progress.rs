@@ -22,6 +22,8 @@ pub struct RunProgress {
     pub tree: TreeId,
     /// The commit of each finished step that changed something, oldest first.
     pub commits: Vec<StepCommit>,
+    /// How many of the first commits were part of a result that was accepted.
+    pub accepted_commits: usize,
     pub steps_done: usize,
     pub work: CurrentWork,
     /// The evidence for all the finished steps together.

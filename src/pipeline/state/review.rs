@@ -19,6 +19,7 @@ impl State {
         let progress = &mut self.progress;
         if is_new {
             progress.commits.truncate(kept);
+            progress.accepted_commits = progress.accepted_commits.min(kept);
             progress.commits.push(StepCommit { id, tree: progress.tree.clone(), step });
         }
         progress.keep_evidence();
@@ -43,15 +44,16 @@ impl State {
         *has_outdated_proof || (has_steps && !work.is_whole_change)
     }
 
-    /// How many commits stay below the next one. A revision takes the place of the last.
+    /// How many commits stay below the next one. A revision takes the place of the last, unless
+    /// that is fixed.
     pub fn commits_kept(&self) -> usize {
         let RunProgress { work, must_squash, commits, .. } = &self.progress;
         if !work.is_whole_change {
             commits.len()
         } else if *must_squash {
-            0
+            self.fixed_commits()
         } else {
-            commits.len().saturating_sub(1)
+            commits.len().saturating_sub(1).max(self.fixed_commits())
         }
     }
 
