@@ -143,6 +143,11 @@ pub struct RunStart {
     pub title: String,
     pub base: CommitId,
     pub base_tree: TreeId,
+    /// The full name of the branch or tag that gave the base. It is `None` for a commit that was
+    /// given by its id, for a merge of several predecessors, and in runs of earlier releases.
+    pub base_reference: Option<String>,
+    /// The ids of the run's predecessors, whose results it started from.
+    pub after: Vec<String>,
     /// The branch that the user was on.
     pub original_branch: Option<String>,
     /// The location of the run's workspace.

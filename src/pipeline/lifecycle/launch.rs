@@ -40,6 +40,8 @@ pub struct RunOptions {
     pub base: Option<String>,
     /// The starting point, if `base` has been looked up already for a pull request or a batch.
     pub start: Option<StartingPoint>,
+    /// The ids of the runs whose results `start` holds.
+    pub after: Vec<String>,
     pub in_place: bool,
     pub include_uncommitted: bool,
     pub pull_request: Option<PullRequest>,
@@ -80,6 +82,8 @@ pub struct PreparedRun {
     pub notices: Vec<String>,
     pub base: CommitId,
     pub options: RunOptions,
+    /// The full name of the branch or tag that gave `base`.
+    base_reference: Option<String>,
     /// The branch that the user is on.
     original_branch: Option<String>,
     layers: Layers,
@@ -96,8 +100,10 @@ impl PreparedRun {
         let (config, dir, repository) = (layers.config()?, project.dir(), &project.repository);
         let (start, uncommitted) =
             process::both(|| options.starting_point(repository), || repository.uncommitted_work());
-        let (StartingPoint { commit: base, original_branch, .. }, uncommitted) =
-            (start?, uncommitted?);
+        let (
+            StartingPoint { commit: base, reference: base_reference, original_branch },
+            uncommitted,
+        ) = (start?, uncommitted?);
         let has_uncommitted_work = !uncommitted.is_empty();
         if options.in_place && has_uncommitted_work {
             return Err(unclean_checkout_error());
@@ -135,6 +141,7 @@ impl PreparedRun {
             notices,
             base,
             options,
+            base_reference,
             original_branch,
             layers,
             context,
@@ -211,6 +218,8 @@ impl PreparedRun {
             skips_researcher: may_research && !has_code(repository, &base_tree)?,
             base_tree,
             base,
+            base_reference: self.base_reference.clone(),
+            after: options.after.clone(),
             original_branch: self.original_branch.clone(),
             location: WorkspaceLocation::new(&folder.id, options.in_place)?,
             assignments: self.assignments.clone(),

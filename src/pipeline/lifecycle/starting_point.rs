@@ -41,7 +41,11 @@ impl StartingPoint {
         let is_own = repository.message_of(&start.base)? == uncommitted_work_message(&start.run);
         let parent = if is_own { repository.resolve(&format!("{}^", start.base))? } else { None };
         let base = start.pull_request.as_ref().and_then(|it| it.base.as_deref());
-        let reference = reference_of(repository, base, start.original_branch.as_deref())?;
+        let reference = if start.base_reference.is_some() || !start.after.is_empty() {
+            start.base_reference.clone()
+        } else {
+            reference_of(repository, base, start.original_branch.as_deref())?
+        };
         let commit = parent.unwrap_or_else(|| start.base.clone());
         Ok(Self { commit, reference, original_branch: start.original_branch.clone() })
     }

@@ -91,6 +91,10 @@ mirror! {
         title: String,
         base: CommitId,
         base_tree: TreeId,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        base_reference: Option<String>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        after: Vec<String>,
         #[serde(rename = "origin")]
         original_branch: Option<String>,
         #[serde(rename = "place")]
