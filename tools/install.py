@@ -5,6 +5,7 @@
     .tools/mcp/                the virtual environment with the Model Context Protocol's SDK
     .tools/node/node_modules/  jest, vitest, mocha, eslint, pnpm, typescript
     .tools/python/             the virtual environment with pytest
+    .tools/style/node_modules/ prettier, biome, pyright
 
 A part is installed again only when its pins change. No installed agent is started.
 """
@@ -32,7 +33,9 @@ PROGRAMS = {
     ),
     TOOLS / "git-lfs/bin": "git-lfs",
     TOOLS / "workflows/bin": "actionlint jq",
-    MODULES / ".bin": "eslint pnpm",
+    MODULES / ".bin": "eslint pnpm tsc",
+    TOOLS / "style/node_modules/.bin": "biome prettier pyright",
+    TOOLS / "black/bin": "black",
     TOOLS / "python/bin": "mypy pip pytest python python3 ruff uv",
     TOOLS / "scanners/bin": "bandit semgrep",
     TOOLS / "pip-audit/bin": "pip-audit",
@@ -79,7 +82,7 @@ def install_venv(requirements: Path, folder: Path) -> None:
 
 
 def install_node(folder: Path) -> None:
-    shutil.copytree(PINS / "node", folder, dirs_exist_ok=True)
+    shutil.copytree(PINS / folder.name, folder, dirs_exist_ok=True)
     # Not `npm ci`, which refuses a lock file that lacks another platform's optional packages.
     # No install scripts: they only put binaries in place, and OpenCode's would start it.
     run("npm", "install", "--ignore-scripts", "--no-audit", "--loglevel=error", cwd=folder)
@@ -155,10 +158,11 @@ def install_all() -> None:
     part("installer", [PINS / "python/installer.txt"], install_installer)
     for name in ["conda", "git-lfs", "workflows"]:
         part(name, [PINS / f"{name}.txt"], partial(install_conda, PINS / f"{name}.txt"))
-    for name in ["python", "aider", "scanners", "pip-audit", "mcp"]:
+    for name in ["python", "aider", "scanners", "pip-audit", "mcp", "black"]:
         requirements = PINS / f"python/{name}.txt"
         part(name, [requirements, PINS / "conda.txt"], partial(install_venv, requirements))
-    part("node", sorted(pin for pin in (PINS / "node").iterdir() if pin.is_file()), install_node)
+    for name in ["node", "style"]:
+        part(name, sorted(pin for pin in (PINS / name).iterdir() if pin.is_file()), install_node)
     part("maven", [PINS / "maven/debian.txt"], install_maven_libraries)
     part("git-crypt", [PINS / "git-crypt.txt"], install_git_crypt)
 
