@@ -156,7 +156,7 @@ def link_agent(name: str, pattern: str) -> None:
 
 def install_all() -> None:
     part("installer", [PINS / "python/installer.txt"], install_installer)
-    for name in ["conda", "git-lfs", "workflows"]:
+    for name in ["conda", "gh", "git-lfs", "workflows"]:
         part(name, [PINS / f"{name}.txt"], partial(install_conda, PINS / f"{name}.txt"))
     for name in ["python", "aider", "scanners", "pip-audit", "mcp", "black"]:
         requirements = PINS / f"python/{name}.txt"
