@@ -23,6 +23,7 @@ mod quality;
 #[cfg(test)]
 mod recordings;
 mod request;
+mod running;
 mod sarif;
 mod secret_scan;
 mod security;
@@ -41,6 +42,7 @@ use folder::Folder;
 use output::Output;
 pub use plan::{PlannedCheck, check_settings, planned};
 pub use request::AnalysisRequest;
+pub use running::RunningChecks;
 pub use secret_scan::SecretScan;
 
 pub use crate::config::Severity;

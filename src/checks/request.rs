@@ -33,6 +33,7 @@ pub struct AnalysisRequest<'a> {
     pub logs: [Mutex<Log>; 2],
     /// Called with the process id of each program that starts.
     pub on_start: &'a (dyn Fn(u32) + Sync),
+    pub running: super::RunningChecks<'a>,
 }
 
 impl AnalysisRequest<'_> {
@@ -142,7 +143,8 @@ impl AnalysisRequest<'_> {
             if has_nothing_to_read(&context) {
                 continue;
             }
-            match context.diagnostics() {
+            let place = if matches!(tree, CheckedTree::Base) { " on the base" } else { "" };
+            match self.running.during(format!("{}{place}", check.name), || context.diagnostics()) {
                 Ok(diagnostics) => all.extend(diagnostics),
                 Err(error) if error.is_interrupt() => return Err(error),
                 Err(error) => return Ok(Err(context.sanitize(&error.message))),

@@ -31,7 +31,7 @@ pub fn diff(args: &DiffArgs, output: Verbosity) -> Result<()> {
     let mut patch = run.diff(&project.repository)?;
     if !output.json && (args.marks || std::io::stdout().is_terminal()) {
         let proof = (!args.no_marks).then(|| run.line_proof().unwrap_or_default());
-        ui::diff_page(&String::from_utf8_lossy(&patch), proof.as_deref()).print();
+        ui::diff_page(&String::from_utf8_lossy(&patch), proof.as_deref()).print_unwrapped();
         return Ok(());
     }
     // Only an accepted change is known to add no secret.

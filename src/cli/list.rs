@@ -16,6 +16,9 @@ pub fn list(output: Verbosity) -> Result<()> {
             Ok(run) => {
                 values.push(status::describe(&run, &project));
                 write_row(&run, &mut page);
+                if let Some((role, question)) = run.state.open_question() {
+                    page.quoted(4, &format!("the {role} asks: {question}"));
+                }
                 let wrong_files = run.wrong_files(&project.repository);
                 page.marked_each(Mark::Bad, ui::wrong_checkout_warning(&run, &wrong_files));
             }
@@ -40,6 +43,6 @@ fn write_row(run: &Run, page: &mut Page) {
         other => (Mark::Note, other.to_string()),
     };
     let (age, cost) = (ui::age(state.started_at), ui::cost(&state.spending.total));
-    let title = text::headline(&state.start.title, 24);
+    let title = text::first_words(&state.start.title, 24);
     page.marked(mark, format!("{}  {word:11} {age:8} {cost:>7}  {title}", run.folder.id));
 }

@@ -7,6 +7,7 @@ mod apply;
 mod batch;
 mod clean;
 mod context;
+mod conversation;
 mod demo;
 mod diff;
 mod doctor;
@@ -42,7 +43,7 @@ Exit codes:
   1    rejected
   2    usage, configuration or pre-flight error
   3    failed; resumable
-  75   paused by a usage limit, a budget or --pause-after; resumable
+  75   paused by a question, a usage limit, a budget or --pause-after; resumable
   130  interrupted (143 by SIGTERM, 129 by SIGHUP); resumable";
 
 /// Drives AI coding CLIs from a task to a branch whose tests it saw go from red to green

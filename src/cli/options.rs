@@ -37,6 +37,10 @@ pub struct RunFlags {
     #[arg(long, help_heading = "Steering")]
     route: Option<Route>,
 
+    /// Ask nothing: the roles decide, and the report lists what they assumed
+    #[arg(long, help_heading = "Steering")]
+    assume: bool,
+
     /// Attempts at a gate, and rounds of review [default: 3]
     #[arg(long, value_name = "N", help_heading = "Steering")]
     max_iterations: Option<NonZeroU32>,
@@ -76,6 +80,7 @@ impl RunFlags {
         let pull_request = PullRequest { base: self.base_branch.clone(), issue, destination: None };
         Ok(RunOptions {
             route: self.route,
+            assumes: self.assume,
             base: self.base_branch.clone(),
             tracker: UsageTracker::new(self.no_wait),
             pull_request: self.pr.then_some(pull_request),

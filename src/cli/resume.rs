@@ -20,10 +20,14 @@ pub struct ResumeArgs {
     #[arg(long, value_name = "ROLE")]
     from: Option<Role>,
 
-    /// Guidance for the agents; it also grants a fresh set of iterations
+    /// The answer to a question, or guidance for the agents; it also grants a fresh set of iterations
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
     note: Option<String>,
+
+    /// Ask nothing more: the roles decide, the open question too
+    #[arg(long)]
+    assume: bool,
 
     #[command(flatten)]
     exceptions: ExceptionArgs,
@@ -53,13 +57,14 @@ pub fn resume(args: ResumeArgs, output: Verbosity) -> Result<u8> {
     let (project, folder) = args.run.find()?;
     let layers = context::layers(&project)?;
     let keep_runs = layers.config()?.limits.keep_runs;
-    let ResumeArgs { from, note, pause_after, exceptions, .. } = args;
+    let ResumeArgs { from, note, pause_after, exceptions, assume: assumes, .. } = args;
     let flags = exceptions.into();
     let options = ResumeOptions {
-        given: Resumption { from, note, pause_after, flags, ..Default::default() },
+        given: Resumption { from, note, assumes, pause_after, flags, ..Default::default() },
         reassign: options::reassign(args.coder, args.reviewer),
         takes_new_settings: args.new_settings,
         tracker: UsageTracker::new(args.no_wait),
+        replies_to: None,
     };
     process::listen_for_interrupts()?;
     Store::of(&project.dir()).show_newest()?;

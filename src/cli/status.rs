@@ -22,6 +22,7 @@ pub fn status(run: &RunArg, output: Verbosity) -> Result<()> {
         .line("")
         .marked_each(Mark::Bad, warning)
         .print();
+    ui::plan_page(&run).print();
     ui::run_summary(&run).print();
     Ok(())
 }
@@ -37,6 +38,9 @@ pub fn describe(run: &Run, project: &Project) -> Value {
         "run": run.folder.id,
         "state": run.status(),
         "reason": state.ending.as_ref().map(|ending| &ending.reason),
+        "question": state.open_question().map(|(_, question)| question),
+        "decisions": state.decisions(),
+        "assumptions": state.assumptions(),
         "title": state.start.title,
         "started": state.started_at,
         "route": state.route,

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use crate::building::TreeBuilder;
 use crate::change::{Change, ChangeStore};
-use crate::checks::{Analysis, AnalysisRequest, Finding, SecretScan};
+use crate::checks::{Analysis, AnalysisRequest, Finding, RunningChecks, SecretScan};
 use crate::config::Config;
 use crate::error::Result;
 use crate::proof::{Fault, Objection};
@@ -19,12 +19,15 @@ pub fn run_checks(
     [base, tree]: [&TreeId; 2],
     logs: [Log; 2],
     on_start: &(dyn Fn(u32) + Sync),
+    on_activity: &(dyn Fn(&str) + Sync),
 ) -> Result<Analysis> {
     let workspace = &builder.workspace;
     workspace.restore(tree)?;
     let (env, config, logs) = (workspace.environment(), builder.config, logs.map(Mutex::new));
     let change = &changes.between(base, tree)?;
-    AnalysisRequest { workspace, env, config, base, tree, change, logs, on_start }.analyse()
+    let running = RunningChecks::new(on_activity);
+    AnalysisRequest { workspace, env, config, base, tree, change, logs, on_start, running }
+        .analyse()
 }
 
 /// An objection for each secret that a change adds.

@@ -12,7 +12,7 @@ use crate::proof::{
     CheckedRequirement, HeldOutFailure, LineProof, MutationReport, Objection, ProofResult,
     RedPreview,
 };
-use crate::roles::{Answer, Plan, Route};
+use crate::roles::{Answer, Plan, Remarks, Route};
 use crate::workspace::{CommitId, TreeId, WorkspaceLocation};
 
 /// The version of the format of a run's folder.
@@ -156,6 +156,8 @@ pub struct RunStart {
     /// The route that the user named, or `None` to let triage choose.
     pub route: Option<Route>,
     pub pause_after: Option<Role>,
+    /// Whether nobody can be asked, so that the roles decide what the task leaves open.
+    pub assumes: bool,
     pub max_iterations: u32,
     /// Whether red may be waived, from `tests.waivers`.
     pub allows_waivers: bool,
@@ -200,6 +202,8 @@ pub struct Resumption {
     /// The role to go back to.
     pub from: Option<Role>,
     pub note: Option<String>,
+    /// Whether the roles decide from now on, the open question too.
+    pub assumes: bool,
     pub pause_after: Option<Role>,
     /// The new agents of all roles, if any has changed.
     pub assignments: Option<RoleAssignments>,
@@ -256,6 +260,7 @@ pub struct ReplyRecord {
     pub header: CallHeader,
     pub usage: Usage,
     pub answer: Option<Answer>,
+    pub remarks: Remarks,
     pub failure: Option<Failure>,
     /// The text of the reply, for the roles whose artifact it becomes.
     pub text: Option<String>,
@@ -264,8 +269,8 @@ pub struct ReplyRecord {
 impl ReplyRecord {
     /// The record of the same call once its files are stored.
     pub fn to_call(&self, tree_before: TreeId, tree_after: TreeId) -> CallRecord {
-        let Self { header, usage, answer, failure, .. } = self.clone();
-        CallRecord { header, usage, tree_before, tree_after, answer, failure }
+        let Self { header, usage, answer, remarks, failure, .. } = self.clone();
+        CallRecord { header, usage, tree_before, tree_after, answer, remarks, failure }
     }
 }
 
@@ -278,6 +283,7 @@ pub struct CallRecord {
     pub tree_before: TreeId,
     pub tree_after: TreeId,
     pub answer: Option<Answer>,
+    pub remarks: Remarks,
     pub failure: Option<Failure>,
 }
 

@@ -116,7 +116,7 @@ impl Run {
     }
 
     /// Fails if the user has saved a file for the agents in an encoding that would garble it.
-    pub(super) fn check_encodings(&self) -> Result<()> {
+    pub fn check_encodings(&self) -> Result<()> {
         use Artifact::{Architecture, Plan, Research, Task, Triage};
         for name in [Task, Triage, Research, Architecture, Plan].map(Artifact::file_name) {
             let bytes = self.folder.read_bytes(name)?.unwrap_or_default();

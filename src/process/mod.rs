@@ -16,6 +16,7 @@ mod exit;
 mod inherited_lock;
 mod interrupt;
 mod keeper;
+mod keyboard;
 mod lines;
 mod observer;
 mod orphans;
@@ -38,6 +39,7 @@ pub use interrupt::{
     listen_for_interrupts, sleep,
 };
 pub use keeper::run_if_keeper;
+pub use keyboard::{Keyboard, open_in_editor};
 pub use lines::{Lines, Tail};
 pub use observer::{Flow, Observer, Stream};
 pub use reaper::{run_if_reaper, with_reaper};

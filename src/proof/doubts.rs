@@ -173,7 +173,8 @@ impl Prover<'_, '_> {
             return Ok(Arc::default());
         }
         let before = self.claim.before;
-        let request = TestRequest::new("the same tests without the change", self.claim.step_base);
+        let request = TestRequest::new("the same tests without the change", self.claim.step_base)
+            .for_probe("baseline");
         let request = request.cases(Some(cases)).afresh().alone();
         // A listing has no subtests, which would be taken for other tests under new ids.
         self.run(if before.is_listing() { request } else { request.with_ids_of(before) })

@@ -70,7 +70,8 @@ impl HeldOutTests {
         if files.is_empty() {
             return Ok((files, None));
         }
-        let request = TestRequest::new("the held-out tests", tree).files(Some(&files));
+        let request =
+            TestRequest::new("the held-out tests", tree).for_probe("exam").files(Some(&files));
         let mut results = context.tests.run(request.named(&written_names(&change), None))?;
         if results.was_narrowed() && !results.new_failures(before).is_empty() {
             // A test may need the others of its file.

@@ -89,7 +89,9 @@ impl Prover<'_, '_> {
     ) -> Result<bool> {
         let changed = self.change.files.iter().filter(|file| file.changes_test_side());
         let tree = self.context.undo(old_source, changed)?;
-        let request = TestRequest::new("the old source without the new tests", &tree).files(files);
+        let request = TestRequest::new("the old source without the new tests", &tree)
+            .for_probe("red")
+            .files(files);
         Ok(tree != *old_source && self.run(request.afresh())?.suite_error().is_none())
     }
 

@@ -36,7 +36,8 @@ impl Prover<'_, '_> {
             return Ok(());
         }
         let files = files_of(untouched.iter().copied());
-        let request = TestRequest::new("the same tests without the change", self.claim.step_base);
+        let request = TestRequest::new("the same tests without the change", self.claim.step_base)
+            .for_probe("baseline");
         let mut afresh = self.run(request.files(files.as_deref()))?;
         if !untouched.iter().all(|case| afresh.outcome_of(case).is_passed()) {
             // A test may skip itself unless an earlier one has prepared something.

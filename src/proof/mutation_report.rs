@@ -49,7 +49,9 @@ pub fn test_mutants(
         let mut try_on = |files| {
             // The tests first run on the right source, to show which pass and how long they take.
             // The executor remembers that run for the later mutants.
-            let request = TestRequest::new("the tests before any mutant", tree).files(files);
+            let request = TestRequest::new("the tests before any mutant", tree)
+                .for_probe("mutation")
+                .files(files);
             let results = &context.tests.run(request.as_control())?;
             let cases =
                 &Vec::from_iter(results.passed().filter(|it| !evidence.flaky.contains(&it.id)));

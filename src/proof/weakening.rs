@@ -49,7 +49,8 @@ impl Prover<'_, '_> {
         let old_tests = self.old_tests(renames)?;
         let files = files_of(suspects.iter().map(|(pair, _)| pair.old));
         let (old, new): (Vec<_>, Vec<_>) = suspects.iter().map(|(it, new)| (it.old, *new)).unzip();
-        let request = TestRequest::new("the old tests on the new source", &old_tests);
+        let request =
+            TestRequest::new("the old tests on the new source", &old_tests).for_probe("weakening");
         let request = request.files(files.as_deref()).with_ids_of(before);
         let old_versions = match self.picks(&new, diff) {
             _ if self.may_hide_a_failure_in_company(&suspects, diff) => self.run(request)?,
@@ -111,7 +112,8 @@ impl Prover<'_, '_> {
         let (files, picked) = (files_of(cases.iter().copied()), self.picks(cases, diff));
         let run = |this: &mut Self, tree: &TreeId| {
             let tree = this.with_renames(tree, old_names)?;
-            let request = TestRequest::new("the edited tests on the old source", &tree);
+            let request = TestRequest::new("the edited tests on the old source", &tree)
+                .for_probe("weakening");
             let request = request.files(files.as_deref()).cases(picked);
             this.run(request.with_ids_of(diff.after).on(Variant::OldSource))
         };

@@ -2,8 +2,8 @@
 //!
 //! Start with `question.rs`, which lists every [`Question`] and its [`Answer`]. `templates.rs`
 //! renders a prompt from a [`PromptInput`], `next_turn.rs` reduces it to what a continued session
-//! lacks, and `reply.rs` finds the JSON in a reply. The files that are named after a role have the
-//! type of its answer.
+//! lacks, `reply.rs` finds the JSON in a reply, and `remarks.rs` what a reply asks the user. The
+//! files that are named after a role have the type of its answer.
 
 mod arbiter;
 mod editor;
@@ -14,6 +14,7 @@ mod next_turn;
 mod planner;
 mod prompt_input;
 mod question;
+mod remarks;
 mod reply;
 mod review;
 mod samples;
@@ -26,6 +27,7 @@ pub use next_turn::Instructions;
 pub use planner::{Plan, Step, StepKind};
 pub use prompt_input::{Attachment, Complaint, MOST_ITEMS, PromptInput};
 pub use question::{Answer, Question};
+pub use remarks::Remarks;
 pub use review::{Review, ReviewFinding, ReviewVerdict};
 pub use templates::Templates;
 pub use triage::{Complexity, Route, Triage};

@@ -71,7 +71,7 @@ impl Plan {
             "description": {"type": "string"},
             "kind": {"type": "string", "enum": ["behavior", "refactor", "chore"]},
         }));
-        reply::object_schema(json!({"steps": {"type": "array", "items": step}}))
+        reply::schema_with_remarks(json!({"steps": {"type": ["array", "null"], "items": step}}))
     }
 }
 

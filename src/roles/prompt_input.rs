@@ -20,8 +20,12 @@ const LONGEST_ITEM: usize = 10_000;
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct PromptInput {
     pub task: String,
-    /// What the user added with `resume --note`.
+    /// What the user added with `resume --note`. An answer comes with its question.
     pub guidance: Vec<String>,
+    /// Whether a question of this role would be put to the user.
+    pub may_ask: bool,
+    /// What the roles so far have decided where the task left it open.
+    pub assumptions: Vec<String>,
     /// The project's own rules, from `prompts.rules`.
     pub house_rules: Option<String>,
     pub route: Option<Route>,
@@ -89,6 +93,7 @@ impl PromptInput {
     /// leaves no error twice in a list.
     pub(super) fn bounded(mut self) -> Self {
         let mut lists = vec![
+            &mut self.assumptions,
             &mut self.test_commands,
             &mut self.one_file_commands,
             &mut self.old_failures,

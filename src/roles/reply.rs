@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Deserializer, Map, Value, json};
 
 /// A JSON object that was found in a reply.
-type ReplyObject = Map<String, Value>;
+pub(super) type ReplyObject = Map<String, Value>;
 
 /// The last complete object that has `key`, as a `T`. Nothing is ever repaired.
 ///
@@ -72,7 +72,7 @@ pub(super) fn texts(value: &Value) -> Vec<String> {
 }
 
 /// Each outermost JSON object in the text, with its range of bytes.
-fn objects(text: &str) -> impl Iterator<Item = (ReplyObject, Range<usize>)> {
+pub(super) fn objects(text: &str) -> impl Iterator<Item = (ReplyObject, Range<usize>)> {
     let mut offset = 0;
     std::iter::from_fn(move || {
         loop {
@@ -98,6 +98,14 @@ pub(super) fn object_schema(properties: Value) -> Value {
         "properties": properties,
         "additionalProperties": false,
     })
+}
+
+/// The schema of a reply with these properties, which may also ask the user or say what it assumed.
+/// A reply may only ask, so every property should allow `null`.
+pub(super) fn schema_with_remarks(mut properties: Value) -> Value {
+    properties["question"] = json!({"type": ["string", "null"]});
+    properties["assumptions"] = json!({"type": ["array", "null"], "items": {"type": "string"}});
+    object_schema(properties)
 }
 
 #[cfg(test)]

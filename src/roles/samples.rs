@@ -50,6 +50,8 @@ fn full() -> PromptInput {
     PromptInput {
         task: text(),
         guidance: vec![text()],
+        may_ask: true,
+        assumptions: vec![text()],
         house_rules: Some(text()),
         route: Some(Route::Feature),
         requirements: vec![text()],

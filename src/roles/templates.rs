@@ -26,6 +26,7 @@ const BUILT_IN: &[(&str, &str)] = templates![
     "examiner.md",
     "parts.md",
     "planner.md",
+    "questions.md",
     "researcher.md",
     "reviewer-notes.md",
     "reviewer.md",

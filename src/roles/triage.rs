@@ -71,11 +71,16 @@ pub enum Complexity {
 pub struct Triage {
     pub route: Route,
     pub complexity: Option<Complexity>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "read_reason")]
     pub reason: String,
     /// The things that the task asks for, each of which is to get a test.
     #[serde(default, deserialize_with = "read_requirements")]
     pub requirements: Vec<String>,
+}
+
+/// Reads the reason, which the schema allows to be null.
+fn read_reason<'de, D: Deserializer<'de>>(field: D) -> Result<String, D::Error> {
+    Option::deserialize(field).map(Option::unwrap_or_default)
 }
 
 /// Reads the texts in a list of requirements, each as one line. An entry without words is left
@@ -114,10 +119,11 @@ impl Triage {
     }
 
     pub(super) fn schema() -> Value {
-        reply::object_schema(json!({
-            "route": {"type": "string", "enum": ["simple_fix", "feature", "refactor", "chore"]},
-            "complexity": {"type": "string", "enum": ["low", "medium", "high"]},
-            "reason": {"type": "string"},
+        let routes = json!(["simple_fix", "feature", "refactor", "chore", null]);
+        reply::schema_with_remarks(json!({
+            "route": {"type": ["string", "null"], "enum": routes},
+            "complexity": {"type": ["string", "null"], "enum": ["low", "medium", "high", null]},
+            "reason": {"type": ["string", "null"]},
             "requirements": {"type": ["array", "null"], "items": {"type": "string"}},
         }))
     }

@@ -14,7 +14,7 @@ use crate::workspace::TreeId;
 
 /// The place where a [`super::TestExecutor`] runs suites: a workspace, or a table in unit tests.
 pub trait TestHost {
-    /// Makes `tree` the one that the next suites run on. `what` describes the run to the user.
+    /// Makes `tree` the one that the next suites run on. `what` describes the run in the log.
     fn prepare(&mut self, what: &str, tree: &TreeId) -> Result<Readiness>;
 
     /// Runs one suite. Returns its report and how long it took, without any wait for another run.
@@ -35,7 +35,6 @@ pub struct WorkspaceHost<'a, 'c, 'm> {
 
 impl TestHost for WorkspaceHost<'_, '_, '_> {
     fn prepare(&mut self, what: &str, tree: &TreeId) -> Result<Readiness> {
-        (self.sink.on_activity)(&format!("running {what}"));
         self.sink.log.line(&format!("\n=== {what}, on tree {tree:.12} ==="))?;
         self.builder.prepare(tree, self.sink)
     }
@@ -43,14 +42,10 @@ impl TestHost for WorkspaceHost<'_, '_, '_> {
     fn run(&mut self, suite: &Suite, request: &TestRequest) -> Result<(TestReport, Duration)> {
         let (workspace, on_activity) = (&self.builder.workspace, self.sink.on_activity);
         let is_shared = self.builder.config.tests.parallel && !request.is_alone;
-        let mut has_waited = false;
         let _turn = workspace.repository().lock_tests(is_shared, || {
-            has_waited = true;
             on_activity("waiting for the tests of another run");
         })?;
-        if has_waited {
-            on_activity(&format!("running {}", request.what));
-        }
+        on_activity(&request.activity());
         let start = Moment::now();
         let env = workspace.testing_environment();
         let mut suite_request = SuiteRequest {

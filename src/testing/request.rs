@@ -36,6 +36,19 @@ impl Variant {
         matches!(self, Self::OldSource | Self::Spliced | Self::Mutant | Self::Reordered)
     }
 
+    /// The probe that tests on such a tree usually belong to, as the screen names it.
+    fn probe(self) -> &'static str {
+        match self {
+            Self::Ordinary => "green",
+            Self::Baseline => "baseline",
+            Self::OldSource => "red",
+            Self::Planted => "must-fail",
+            Self::Spliced => "weakening",
+            Self::Mutant => "mutation",
+            Self::Reordered => "order",
+        }
+    }
+
     /// Whether the results enter the [`super::TestHistory`].
     pub(super) fn enters_history(self) -> bool {
         matches!(self, Self::Ordinary | Self::OldSource)
@@ -53,6 +66,8 @@ impl Variant {
 #[derive(Clone, Copy)]
 pub struct TestRequest<'a> {
     pub(super) what: &'a str,
+    /// The probe that the screen names, unless it is the variant's usual one.
+    pub(super) probe: Option<&'a str>,
     pub(super) tree: &'a TreeId,
     pub(super) variant: Variant,
     pub(super) files: Option<&'a [String]>,
@@ -73,11 +88,11 @@ pub struct TestRequest<'a> {
 }
 
 impl<'a> TestRequest<'a> {
-    /// A request for all the tests of `tree`. `what` completes the phrase "running …" on the
-    /// screen.
+    /// A request for all the tests of `tree`. `what` names them on the screen and in the log.
     pub fn new(what: &'a str, tree: &'a TreeId) -> Self {
         Self {
             what,
+            probe: None,
             tree,
             variant: Variant::Ordinary,
             files: None,
@@ -95,6 +110,17 @@ impl<'a> TestRequest<'a> {
             with_script_checks: false,
             is_alone: false,
         }
+    }
+
+    /// Says which probe asks, where the kind of tree does not tell.
+    pub fn for_probe(self, probe: &'a str) -> Self {
+        Self { probe: Some(probe), ..self }
+    }
+
+    /// The words for the screen while these tests run.
+    pub(super) fn activity(&self) -> String {
+        let (probe, what) = (self.probe.unwrap_or(self.variant.probe()), self.what);
+        if what.ends_with(probe) { format!("running {what}") } else { format!("{probe}: {what}") }
     }
 
     /// Says what kind of tree this is.

@@ -42,6 +42,16 @@ pub fn headline(text: &str, limit: usize) -> String {
     format!("{}…", &line[..line.floor_char_boundary(limit)])
 }
 
+/// Like [`headline`], but it cuts between two words, unless that would lose half of the room.
+pub fn first_words(text: &str, limit: usize) -> String {
+    let line = headline(text, usize::MAX);
+    if line.len() <= limit {
+        return line;
+    }
+    let end = line[..line.floor_char_boundary(limit + 1)].rfind(' ').filter(|&it| it >= limit / 2);
+    format!("{}…", line[..end.unwrap_or(line.floor_char_boundary(limit))].trim_end())
+}
+
 /// Keeps about `limit` bytes, from both ends, and says how much is missing between them.
 pub fn excerpt(text: &str, limit: usize) -> String {
     let text = text.trim();
@@ -125,6 +135,16 @@ mod tests {
     fn printable_text_cannot_steer_a_terminal() {
         let hostile = "a\x1b[2Jb\x1b]0;title\x07c\rd\u{9b}e\u{202e}\n";
         assert_eq!(printable(hostile), "abcde\n");
+    }
+
+    #[test]
+    fn first_words_end_with_a_whole_word() {
+        let cut = |limit| first_words("Round prices half up", limit);
+        assert_eq!(
+            [cut(20), cut(17), cut(16)],
+            ["Round prices half up", "Round prices half…", "Round prices…"]
+        );
+        assert_eq!(first_words("a 日本語日本語", 9), "a 日本…");
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use indicatif::{MultiProgress, ProgressBar};
 
-use super::progress::{TICK, spinner};
+use super::live_lines::{TICK, spinner};
 use super::{Page, Verbosity, figures, live_lines};
 use crate::config::Role;
 use crate::error::exit;
@@ -31,7 +31,7 @@ impl BatchDisplay {
     /// Adds a live line for the item with this number. Dropping the result removes the line.
     pub fn line(&self, number: usize, task: &str) -> BatchLine<'_> {
         let (line, label) =
-            (self.lines.add(spinner()), format!("{number:>2}. {}", text::headline(task, 30)));
+            (self.lines.add(spinner()), format!("{number:>2}. {}", text::first_words(task, 30)));
         line.set_prefix(format!("{label:35}"));
         line.enable_steady_tick(TICK);
         BatchLine { display: self, line, label }
@@ -65,8 +65,12 @@ impl Watcher for BatchLine<'_> {
                 self.say(Mark::Weak, message);
             }
             Event::Ended(ending) => self.say(
-                if ending.exit_code == 0 { Mark::Good } else { Mark::Bad },
-                &text::headline(&ending.reason, 200),
+                match ending.exit_code {
+                    exit::ACCEPTED => Mark::Good,
+                    exit::PAUSED => Mark::Weak,
+                    _ => Mark::Bad,
+                },
+                &text::first_words(&ending.reason, 200),
             ),
             _ => {}
         }
@@ -102,10 +106,14 @@ pub fn batch_table(rows: &[ItemResult]) -> Page {
             None => "not started".into(),
         };
         let (run, cost) = (row.run.as_deref().unwrap_or_default(), figures::cost(&row.usage));
-        let (number, title) = (row.number, text::headline(&row.title, 29));
+        let (number, title) = (row.number, text::first_words(&row.title, 29));
         page.marked(mark, format!("{number:>2}. {run:21}  {state:11} {cost:>7}  {title}"));
         if let Some(summary) = row.lines.summary() {
             page.line(format!("      {}", summary.text)).items(8, &summary.items);
+        }
+        if let Some(question) = &row.question {
+            page.quoted(6, question);
+            page.suggestion(format!("    karajan resume {run} --note \"…\""), "answer it");
         }
         for line in row.error.iter().chain(&row.hint) {
             page.line(format!("      {line}"));

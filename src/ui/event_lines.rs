@@ -9,10 +9,7 @@ use crate::proof::{
     Fault, HeldOutFailure, Mark, Objection, ProofResult, RedPreview, RedStatus, Statement,
 };
 use crate::roles::{Answer, Review};
-use crate::text::{self, count, headline};
-
-/// The width of a line's text. It leaves room for the label and the cost within 80 columns.
-const WIDTH: usize = 60;
+use crate::text::{self, count};
 
 /// An event as one line of the checklist on the screen.
 pub(super) struct EventLine {
@@ -82,6 +79,7 @@ fn describe_screening(screening: &Screening) -> Option<(&'static str, Statement)
 
 fn describe_call(call: &CallRecord) -> EventLine {
     let statement = match (&call.answer, &call.failure) {
+        _ if call.remarks.question.is_some() => Statement::new(Mark::Weak, "has a question"),
         (Some(answer), _) => describe_answer(answer, call.tree_before != call.tree_after),
         (None, failure) => {
             Statement::new(Mark::Bad, "no answer").about(failure.iter().map(|it| &it.message))
@@ -123,7 +121,7 @@ fn describe_answer(answer: &Answer, has_edited: bool) -> Statement {
         Answer::Ruling(ruling) => {
             let (mark, text) =
                 if ruling.granted { (Mark::Weak, "granted") } else { (Mark::Bad, "refused") };
-            Statement::new(mark, text).about([headline(&ruling.reason, WIDTH)])
+            Statement::new(mark, text).about([&ruling.reason])
         }
         Answer::FailureNotes(_) => Statement::new(Mark::Note, "wrote notes"),
         Answer::Review(review) | Answer::Audit(review) => describe_review(review),

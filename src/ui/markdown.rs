@@ -24,8 +24,12 @@ impl RunReport {
         let sections =
             sections.into_iter().map(|(heading, body)| (heading, text::without_directives(&body)));
         let to_read = self.to_read.as_ref().map(reading_list).unwrap_or_default();
-        let first =
-            [("What to read", text::without_directives(&to_read)), ("Task", fenced(&self.task))];
+        let question = self.question.as_deref().map(fenced).unwrap_or_default();
+        let first = [
+            ("Question", text::without_directives(&question)),
+            ("What to read", text::without_directives(&to_read)),
+            ("Task", fenced(&self.task)),
+        ];
         let sections = first.into_iter().chain(sections);
         let verdict = text::without_directives(&escape(&self.verdict.text));
         let mut page = format!("# {}\n\n**{verdict}**\n", escape(&self.title));

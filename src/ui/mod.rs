@@ -2,7 +2,8 @@
 //!
 //! Start with `terminal.rs`, whose [`Page`] all output goes through. `progress.rs` and `batch.rs`
 //! show runs as they go, `summary.rs` and `verify_summary.rs` show results, and `report.rs` gathers
-//! what `markdown.rs` and `html.rs` render. `marks.rs` puts the line proof on a diff's lines.
+//! what `markdown.rs` and `html.rs` render. `marks.rs` puts the line proof on a diff's lines,
+//! and `pause.rs` shows a question or a plan.
 
 mod batch;
 mod diff;
@@ -13,9 +14,11 @@ mod live_lines;
 mod markdown;
 mod marks;
 mod patch;
+mod pause;
 mod progress;
 mod reading_list;
 mod report;
+mod run_lines;
 mod sarif;
 mod summary;
 mod terminal;
@@ -23,10 +26,12 @@ mod terminal;
 mod tests;
 mod trace;
 mod verify_summary;
+mod wrapping;
 
 pub use batch::{BatchDisplay, batch_table};
 pub use diff::diff_page;
 pub use figures::{age, cost};
+pub use pause::{plan_page, question_page};
 pub use progress::{ProgressDisplay, Verbosity};
 pub use report::RunReport;
 pub use sarif::sarif_report;

@@ -1,21 +1,17 @@
 //! Shows a run as it goes: a checklist on stderr and, on a terminal, live lines below it.
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
 use std::io::IsTerminal;
-use std::time::Duration;
-
-use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::event_lines::{EventLine, describe_event};
+use super::run_lines::LiveLines;
 use super::terminal::{BOLD, Page, print_bytes};
 use crate::config::Role;
 use crate::pipeline::{Event, JournalEntry, State, Watcher};
 use crate::proof::Mark;
 use crate::text;
 
-const LABEL_WIDTH: usize = 12;
-/// How often a spinner is redrawn.
-pub(super) const TICK: Duration = Duration::from_millis(120);
+pub(super) const LABEL_WIDTH: usize = 12;
 
 /// The output that `--quiet` and `--json` ask for.
 #[derive(Debug, Clone, Copy, Default)]
@@ -50,34 +46,35 @@ pub struct ProgressDisplay {
     step_shown: u32,
     /// Whether the researcher's line has been shown, for a call or in place of one.
     is_researcher_shown: bool,
-}
-
-/// The lines that are redrawn: one for each working role, and one for the roles to come.
-struct LiveLines {
-    lines: MultiProgress,
-    /// The line of each working role, by racer and role.
-    roles: BTreeMap<(Option<usize>, Role), ProgressBar>,
-    /// The last line, which lists the roles to come.
-    upcoming: ProgressBar,
+    /// What [`Self::doing`] said last, which it does not repeat.
+    last_activity: RefCell<String>,
 }
 
 impl ProgressDisplay {
     pub fn new(verbosity: Verbosity) -> Self {
         let live = verbosity.is_live().then(LiveLines::new);
-        Self { verbosity, live, notices_shown: None, step_shown: 0, is_researcher_shown: false }
+        Self {
+            verbosity,
+            live,
+            notices_shown: None,
+            step_shown: 0,
+            is_researcher_shown: false,
+            last_activity: RefCell::default(),
+        }
     }
 
     /// Shows what is being done, for a command that has no journal, such as `verify`.
     pub fn doing(&self, what: &str) {
         match &self.live {
-            Some(live) => live.upcoming.set_message(format!("{what}…")),
+            Some(live) => live.show_own_work(what),
+            None if self.last_activity.replace(what.to_owned()) == what => {}
             None => self.show(Page::default().aside(format!("{what}…"))),
         }
     }
 
     fn show(&self, page: &Page) {
         match &self.live {
-            Some(live) => live.lines.suspend(|| page.print_to_stderr()),
+            Some(live) => live.print_above(page),
             None if !self.verbosity.quiet => page.print_to_stderr(),
             None => {}
         }
@@ -89,13 +86,13 @@ impl ProgressDisplay {
             Event::Started(_) | Event::Resumed(_) => {
                 let verb = if matches!(event, Event::Started(_)) { "Run" } else { "Resuming" };
                 page.styled(BOLD, format!("{verb} {}", state.start.run));
-                page.line(format!("  {}", text::headline(&state.start.title, 42)));
+                page.line(format!("  {}", text::first_words(&state.start.title, 42)));
             }
             Event::Began { role, step, .. } if role.edits_files() && state.step_count() > 1 => {
                 let is_new = self.step_shown != *step && !state.progress.work.is_whole_change;
                 if is_new && let Some(current) = state.plan.get(*step as usize - 1) {
                     self.step_shown = *step;
-                    let title = text::headline(&current.title, 60);
+                    let title = text::first_words(&current.title, 60);
                     page.heading(format!("Step {step} of {}: {title}", state.step_count()));
                 }
             }
@@ -128,7 +125,7 @@ impl Watcher for ProgressDisplay {
         if let Some(EventLine { label, statement, aside }) = describe_event(&entry.event) {
             let racer = entry.racer.and_then(|racer| state.start.racers.get(racer.wrapping_sub(1)));
             let aside = aside.or(racer.map(ToString::to_string));
-            page.mark(statement.mark).styled(BOLD, format!("{label:LABEL_WIDTH$} "));
+            page.mark(statement.mark).styled(BOLD, format!("{label:LABEL_WIDTH$} ")).hang_here();
             let width = if aside.is_some() { 18 } else { 0 };
             page.styled(anstyle::Style::new(), format!("{:width$}", statement.text));
             page.aside(aside.map(|aside| format!("  {aside}")).unwrap_or_default());
@@ -146,60 +143,6 @@ impl Watcher for ProgressDisplay {
     }
 
     fn activity(&mut self, racer: Option<usize>, role: Role, text: &str) {
-        if let Some(line) = self.live.as_ref().and_then(|live| live.roles.get(&(racer, role))) {
-            line.set_message(text::headline(text, 200));
-        }
+        self.live.iter().for_each(|live| live.show_activity(racer, role, text));
     }
-}
-
-impl LiveLines {
-    fn new() -> Self {
-        let lines = super::live_lines::on_stderr(true);
-        let upcoming = lines.add(ProgressBar::no_length().with_style(style("  {wide_msg:.dim}")));
-        Self { lines, roles: BTreeMap::new(), upcoming }
-    }
-
-    /// Updates the lines after an event: removes those of finished roles, and adds one for a role
-    /// that starts.
-    fn follow(&mut self, entry: &JournalEntry, state: &State) {
-        let (starting, agent) = match &entry.event {
-            Event::Began { role, agent, .. } => (Some(*role), agent.as_ref()),
-            Event::Waiting { role, .. } => (Some(*role), None),
-            _ => (None, None),
-        };
-        let is_over = |&(racer, role): &(Option<usize>, Role), _: &mut _| {
-            (racer, Some(role)) == (entry.racer, starting)
-                || !state.at_work().any(|it| (it.0, it.1) == (racer, role))
-        };
-        for (_, line) in self.roles.extract_if(.., is_over) {
-            line.finish_and_clear();
-            self.lines.remove(&line);
-        }
-        if let Some(role) = starting {
-            let agent = agent.map(|agent| format!(" {agent}")).unwrap_or_default();
-            let line = self.lines.insert_before(&self.upcoming, spinner());
-            line.set_prefix(text::printable(&format!("{role:LABEL_WIDTH$}{agent}")));
-            line.enable_steady_tick(TICK);
-            self.roles.insert((entry.racer, role), line);
-        }
-        let to_come: Vec<_> =
-            state.roles_to_come().iter().map(|role| format!("○ {role}")).collect();
-        self.upcoming.set_message(to_come.join("  "));
-    }
-}
-
-impl Drop for LiveLines {
-    fn drop(&mut self) {
-        self.roles.values().chain([&self.upcoming]).for_each(ProgressBar::finish_and_clear);
-    }
-}
-
-/// A live line with a spinner. It is hidden until it is added to a set of lines.
-pub(super) fn spinner() -> ProgressBar {
-    let line = ProgressBar::with_draw_target(None, ProgressDrawTarget::hidden());
-    line.with_style(style("{spinner:.cyan} {prefix} {elapsed:.dim} {wide_msg:.dim}"))
-}
-
-fn style(template: &str) -> ProgressStyle {
-    ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_spinner())
 }

@@ -23,6 +23,8 @@ const ITEMS_LIMIT: usize = 50;
 pub struct RunReport {
     pub(super) title: String,
     pub(super) verdict: ReportStatement,
+    /// The question that the run waits for an answer to.
+    pub(super) question: Option<String>,
     /// What the line proof left unproved, if anything.
     pub(super) to_read: Option<ReadingList>,
     pub(super) task: String,
@@ -89,6 +91,7 @@ impl RunReport {
         Ok(Self {
             title: state.start.title.clone(),
             verdict: Statement::new(mark, format!("{word}: {rest}")).into(),
+            question: state.open_question().map(|(_, question)| bounded(&question)),
             to_read,
             task: bounded(&run.task()?),
             plan: state.plan.iter().map(|step| text::headline(&step.title, 200)).collect(),

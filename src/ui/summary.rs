@@ -14,12 +14,22 @@ pub fn run_summary(run: &Run) -> Page {
     let (state, mut page) = (&run.state, Page::default());
     let (mark, word, rest) = verdict(run);
     page.styled(colour_of(mark), format!("{word}:")).line(format!(" {rest}"));
+    if let Some((role, question)) = state.open_question() {
+        if run.status() != RunStatus::Paused {
+            page.marked(Mark::Weak, format!("the {role} has a question"));
+        }
+        page.quoted(2, &question);
+    }
     if let Some(proof) = run.line_proof() {
         page.line_proof(&proof);
     }
     let requirements = CheckedRequirement::summary(state.checked_requirements());
     for statement in requirements.into_iter().chain(statements(state)) {
         page.statement(&statement);
+    }
+    let assumptions = state.assumptions();
+    if !assumptions.is_empty() && !state.is_paused_at_plan() {
+        page.statement(&Statement::new(Mark::Note, "decided without you").about(assumptions));
     }
     let kept_in = |place| format!("work that may be yours is kept in {place}");
     page.marked_each(Mark::Weak, state.backup_locations.iter().map(kept_in));
@@ -63,7 +73,11 @@ pub(super) fn verdict(run: &Run) -> (Mark, &'static str, String) {
         RunStatus::Accepted => (Mark::Good, "Accepted", state.branch()),
         RunStatus::Rejected => (Mark::Bad, "Rejected", reason),
         RunStatus::Failed => (Mark::Bad, "Failed", reason),
-        RunStatus::Paused => (Mark::Weak, "Paused", reason),
+        RunStatus::Paused => {
+            let asking =
+                state.open_question().map(|(role, _)| format!("the {role} has a question"));
+            (Mark::Weak, "Paused", asking.unwrap_or(reason))
+        }
         RunStatus::Interrupted => {
             (Mark::Weak, "Interrupted", format!("stopped{role}; no finished work is lost"))
         }
@@ -157,6 +171,10 @@ fn next_commands(run: &Run) -> Vec<(String, &'static str)> {
             diff.into_iter().chain([note]).collect()
         }
         RunStatus::Failed => vec![(command("logs"), "see what happened"), resume],
+        RunStatus::Paused | RunStatus::Interrupted if run.state.open_question().is_some() => vec![
+            (command("resume") + " --note \"…\"", "answer it"),
+            (command("resume") + " --assume", "let the roles decide"),
+        ],
         RunStatus::Paused | RunStatus::Interrupted => vec![resume],
         RunStatus::Running => vec![(command("logs -f"), "follow it")],
     }

@@ -1,13 +1,15 @@
 //! The only place that writes to the terminal. Text that passes through a [`Page`] has its secrets
-//! masked and its control characters removed.
+//! masked and its control characters removed, and on a terminal it is wrapped at words.
 
 use std::fmt::Display;
 use std::io::{ErrorKind, Write};
 use std::sync::OnceLock;
 
 use anstyle::{AnsiColor, Style};
+use console::Term;
 use serde::Serialize;
 
+use super::wrapping::{HANG, wrap};
 use crate::error::{Error, Result};
 use crate::proof::{LineProof, Mark, Statement};
 use crate::{secrets, text};
@@ -46,6 +48,19 @@ impl Page {
         self.mark(mark).line(text.to_string().replace('\n', "\n  "))
     }
 
+    /// Adds a text of any number of lines, each of them indented. An agent's words so cannot pass
+    /// for a line of Karajan's.
+    pub fn quoted(&mut self, indent: usize, text: &str) -> &mut Self {
+        // A secret may span lines, so it is masked before they are taken apart.
+        let text = secrets::redact(text);
+        text.lines().fold(self, |page, line| page.line(format!("{:indent$}{line}", "").trim_end()))
+    }
+
+    /// Adds a request for input, and the sign after which the user types.
+    pub fn prompt(&mut self, request: &str) -> &mut Self {
+        self.heading(request).styled(AnsiColor::Cyan.on_default().bold(), "> ")
+    }
+
     /// Adds one marked line for each text.
     pub fn marked_each(&mut self, mark: Mark, list: impl IntoIterator<Item: Display>) -> &mut Self {
         list.into_iter().fold(self, |page, text| page.marked(mark, text))
@@ -77,7 +92,7 @@ impl Page {
 
     fn first_items(&mut self, indent: usize, items: &[String], most: usize) -> &mut Self {
         for item in items.iter().take(most) {
-            self.line(format!("{:indent$}{}", "", text::headline(item, 300)));
+            self.line(format!("{:indent$}{}", "", text::first_words(item, 300)));
         }
         match items.len().saturating_sub(most) {
             0 => self,
@@ -97,6 +112,12 @@ impl Page {
         self
     }
 
+    /// Has the further rows of this line begin here, if it is wrapped.
+    pub(super) fn hang_here(&mut self) -> &mut Self {
+        self.0.push(HANG);
+        self
+    }
+
     pub(super) fn end_line(&mut self) -> &mut Self {
         self.0.push('\n');
         self
@@ -109,7 +130,20 @@ impl Page {
     }
 
     pub fn print(&self) {
-        write_out(anstream::stdout(), self.0.as_bytes());
+        write_out(anstream::stdout(), self.fitted_to(&Term::stdout()).as_bytes());
+    }
+
+    /// Prints a page of code, whose lines have to stay as they are.
+    pub fn print_unwrapped(&self) {
+        write_out(anstream::stdout(), self.0.replace(HANG, "").as_bytes());
+    }
+
+    /// The text, wrapped if the stream is a terminal whose width is known.
+    fn fitted_to(&self, stream: &Term) -> String {
+        match stream.size_checked().filter(|_| stream.is_term()) {
+            Some((_, columns)) => wrap(&self.0, columns.into()),
+            None => self.0.replace(HANG, ""),
+        }
     }
 
     /// Prints a command's result: `value` with `--json`, and otherwise this page.
@@ -122,7 +156,7 @@ impl Page {
     }
 
     pub fn print_to_stderr(&self) {
-        let _ = anstream::stderr().write_all(self.0.as_bytes());
+        let _ = anstream::stderr().write_all(self.fitted_to(&Term::stderr()).as_bytes());
     }
 }
 

@@ -44,6 +44,7 @@ fn report(proof: &LineProof) -> RunReport {
     RunReport {
         title: "Title".into(),
         verdict: Statement::new(Mark::Good, "Accepted").into(),
+        question: None,
         to_read: ReadingList::of(proof),
         task: "Task".into(),
         plan: Vec::new(),

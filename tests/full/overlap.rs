@@ -220,3 +220,13 @@ fn a_usage_limit_pauses_the_run_once_it_has_its_baseline() {
     assert_eq!(order(&it), "tests_loaded triage baseline");
     assert_eq!(it.survivors(), [""; 0]);
 }
+
+#[test]
+fn a_question_during_the_baseline_waits_for_its_end_and_no_other_role_is_called() {
+    let it = python(WAIT);
+    it.script("triage.1.1", &format!(r#"{END_TESTS}; echo '{{"question": "Which sum?"}}'"#));
+    it.run(&[]).exits(75).says("Which sum?");
+    assert_eq!(order(&it), "tests_loaded triage baseline");
+    it.karajan(&["resume", "--note", "Of two.", "--pause-after", "triage"]).exits(75);
+    assert_eq!(order(&it), "tests_loaded triage baseline triage");
+}

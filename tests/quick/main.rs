@@ -34,6 +34,7 @@ mod pieces;
 mod pipeline;
 mod processes;
 mod publishing;
+mod questions;
 mod race;
 mod reading;
 mod refusals;
@@ -49,6 +50,8 @@ mod strays;
 #[path = "../support/mod.rs"]
 mod support;
 mod suspension;
+#[cfg(target_os = "linux")]
+mod terminal;
 mod thorough;
 mod trace;
 mod verdicts;

@@ -13,6 +13,7 @@ mod outcome;
 mod programs;
 mod sandbox;
 mod shelf;
+mod terminal;
 
 pub use background::{Background, HOLD};
 pub use generated::assert_current;

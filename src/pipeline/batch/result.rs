@@ -31,6 +31,8 @@ pub struct ItemResult {
     pub usage: Spending,
     /// The exit code of the item's run, or `None` if it was not worked on.
     pub exit_code: Option<u8>,
+    /// The question that the item's run waits for an answer to.
+    pub question: Option<String>,
     pub error: Option<String>,
     pub hint: Option<String>,
 }
@@ -65,6 +67,7 @@ impl ItemResult {
     pub(super) fn note_run(&mut self, run: &Run) {
         self.run = Some(run.folder.id.clone());
         self.status = Some(run.status());
+        self.question = run.state.open_question().map(|(_, question)| question);
         self.red_status = run.state.red_status();
         self.lines = brief_line_proof(run);
         self.usage = run.state.spending.total.clone();

@@ -81,8 +81,9 @@ impl BatchScheduler<'_> {
                 // A spent budget, a usage limit or a project that cannot be tested would stop the
                 // next run too.
                 let is_unfit = result.exit_code == Some(exit::USAGE) && item.run.is_none();
-                is_halted
-                    .fetch_or(is_unfit || result.exit_code == Some(exit::PAUSED), Ordering::SeqCst);
+                let is_limited =
+                    result.exit_code == Some(exit::PAUSED) && result.question.is_none();
+                is_halted.fetch_or(is_unfit || is_limited, Ordering::SeqCst);
             }
         }
         result.branch = result.run.as_ref().map(|id| format!("karajan/{id}"));
@@ -107,8 +108,9 @@ impl BatchScheduler<'_> {
         let mut stopped = if let Some(folder) = folder {
             let reassign =
                 if item.verdict().is_none() { self.reassign.clone() } else { Vec::new() };
+            let given = pipeline::Resumption { assumes: options.assumes, ..Default::default() };
             let options =
-                ResumeOptions { reassign, tracker: options.tracker, ..Default::default() };
+                ResumeOptions { given, reassign, tracker: options.tracker, ..Default::default() };
             pipeline::resume(self.project.clone(), folder, &self.layers, options, watcher)?
         } else {
             let (task, item) = (item.task.clone(), Some(item.identity.clone()));

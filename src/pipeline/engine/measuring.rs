@@ -229,6 +229,7 @@ impl<'c> Engine<'c, '_> {
         let trees = [&state.start.base_tree, &state.progress.tree];
         let logs = [self.files.log(Role::Quality, "log")?, self.files.log(Role::Security, "log")?];
         let on_start = |pid| self.recorder.spawned(Role::Quality, pid);
-        run_checks(&self.builder, &self.changes, trees, logs, &on_start)
+        let on_activity = |text: &str| self.recorder.activity(Role::Quality, text);
+        run_checks(&self.builder, &self.changes, trees, logs, &on_start, &on_activity)
     }
 }

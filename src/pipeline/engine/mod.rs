@@ -103,6 +103,13 @@ pub(super) fn complete_calls(context: &RunContext, run: &Recorder, may_drop: boo
     Ok(())
 }
 
+/// Fails with a pause while a role's question waits for the user.
+fn check_no_question(state: &State) -> Result<()> {
+    let Some((role, question)) = state.open_question() else { return Ok(()) };
+    tracing::debug!("no stage is done until the {role}'s question is answered");
+    Err(Error::paused(format!("the {role} asks: {question}")))
+}
+
 impl<'w> Engine<'_, 'w> {
     /// Does one stage after another, and returns at a verdict. Any other stop is an error.
     fn run(&mut self) -> Result<RunEnding> {
@@ -116,6 +123,7 @@ impl<'w> Engine<'_, 'w> {
                 self.take_baseline(state)?;
                 continue;
             }
+            check_no_question(state)?;
             if let Some(role) = state.pause_due() {
                 return Err(self.pause_after(role));
             }

@@ -1,7 +1,7 @@
 //! Runs each racer on a thread and in a workspace of its own, and ranks the results.
 
-use super::Engine;
 use super::calls::drop_replies;
+use super::{Engine, check_no_question};
 use crate::config::Role;
 use crate::error::{Error, ErrorKind, Result};
 use crate::pipeline::{Event, RacerStanding, Stage, State};
@@ -17,12 +17,15 @@ impl Engine<'_, '_> {
         // Nobody waits for a usage limit while another racer may still win.
         let no_wait = true;
         let mut stops = self.run_racers(&Vec::from_iter(1..=state.start.racers.len()), no_wait);
+        process::check_interrupt()?;
+        check_no_question(&self.recorder.state())?;
         if !has_winner() && !self.no_wait {
             let limited = stops.extract_if(.., |(_, error)| error.kind == ErrorKind::Paused);
             let limited: Vec<usize> = limited.map(|(racer, _)| racer).collect();
             stops.extend(self.run_racers(&limited, self.no_wait));
         }
         process::check_interrupt()?;
+        check_no_question(&self.recorder.state())?;
         if let Some((_, error)) = stops.first()
             && !has_winner()
         {
@@ -64,6 +67,7 @@ impl Engine<'_, '_> {
         let finished = loop {
             process::check_interrupt()?;
             let racer_state = engine.recorder.state();
+            check_no_question(&racer_state)?;
             match racer_state.stage() {
                 Stage::Commit => break engine.measure_racer(&racer_state, racer)?,
                 Stage::Reject { reason, .. } => break standing(&racer_state, racer, Some(reason)),

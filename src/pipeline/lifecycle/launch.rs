@@ -36,6 +36,8 @@ pub struct RunOptions {
     pub task: String,
     pub route: Option<Route>,
     pub pause_after: Option<Role>,
+    /// Whether nobody can be asked, so that the roles decide what the task leaves open.
+    pub assumes: bool,
     /// The branch or commit to start from, or `None` for `HEAD`.
     pub base: Option<String>,
     /// The starting point, if `base` has been looked up already for a pull request or a batch.
@@ -179,7 +181,9 @@ impl PreparedRun {
                 folder.remove(&lock)?;
                 Err(Error::usage(ending.reason, ending.hint.unwrap_or_default()))
             }
-            Ok((ending, _)) => StoppedRun::new(folder, ending, lock),
+            Ok((ending, _)) => {
+                Ok(StoppedRun::new(folder, ending, lock)?.with_tracker(self.context.tracker))
+            }
             Err(error) => {
                 if Run::load(folder.clone()).is_err() {
                     let _ = folder.remove(&lock);
@@ -225,6 +229,7 @@ impl PreparedRun {
             assignments: self.assignments.clone(),
             route: options.route,
             pause_after: options.pause_after,
+            assumes: options.assumes,
             max_iterations: config.limits.max_iterations.get(),
             allows_waivers: config.tests.waivers,
             blocks_old_failures: config.tests.known_failures == KnownFailures::Block,

@@ -28,6 +28,21 @@ pub struct ResumeOptions {
     /// Whether `--new-settings` was given.
     pub takes_new_settings: bool,
     pub tracker: UsageTracker,
+    /// How many events the journal had when the user was asked, if this is their reply. It would
+    /// mean something else to a run that another command has taken further.
+    pub replies_to: Option<usize>,
+}
+
+impl ResumeOptions {
+    fn check_is_current(&self, run: &Run) -> Result<()> {
+        let since = self.replies_to.and_then(|seen| run.entries.get(seen..)).unwrap_or_default();
+        if !since.iter().any(|it| matches!(it.event, Event::Resumed(_))) {
+            return Ok(());
+        }
+        let id = &run.folder.id;
+        let problem = format!("another command has resumed run {id}, so your reply was not used");
+        Err(Error::usage(problem, format!("`karajan status {id}` shows where it stands")))
+    }
 }
 
 /// Continues a stopped run until it ends or stops again. `current` is the configuration as it is
@@ -41,6 +56,7 @@ pub fn resume(
 ) -> Result<StoppedRun> {
     let lock = folder.lock()?;
     let run = Run::load(folder.clone())?;
+    options.check_is_current(&run)?;
     // A killed process's children are ended even if the run turns out not to go on.
     InheritedLock::end_orphans(&folder.path(InheritedLock::FILE_NAME));
     run.register_copied_secrets(&project)?;
@@ -81,7 +97,7 @@ pub fn resume(
         recorder.notify([format!("{HAS_OTHER_COPY}; any edits by hand stay in {worktree}")])?;
     }
     let ending = drive(&context, &recorder, &tree_at_last_stop)?;
-    StoppedRun::new(folder.clone(), ending, lock)
+    Ok(StoppedRun::new(folder.clone(), ending, lock)?.with_tracker(options.tracker))
 }
 
 /// The run's verdict, if it has one and the user asks for nothing that could change it.

@@ -1,7 +1,9 @@
 //! What follows every ending of a run: its report and its pull request.
 
 use crate::error::Result;
-use crate::pipeline::{Event, Presenter, Recorder, Run, RunEnding, RunRepository, Watcher, forge};
+use crate::pipeline::{
+    Event, Presenter, Recorder, Run, RunEnding, RunRepository, UsageTracker, Watcher, forge,
+};
 use crate::store::{Artifact, RunFolder, RunLock};
 use crate::workspace::Project;
 
@@ -9,6 +11,8 @@ use crate::workspace::Project;
 pub struct StoppedRun {
     pub run: Run,
     pub ending: RunEnding,
+    /// The usage limits and the spending that the run knew of, for when it goes on at once.
+    pub tracker: UsageTracker,
     lock: RunLock,
 }
 
@@ -17,7 +21,11 @@ impl StoppedRun {
         let mut run = Run::load(folder)?;
         // A full disk may have kept the ending out of the journal.
         run.state.ending = Some(ending.clone());
-        Ok(Self { run, ending, lock })
+        Ok(Self { run, ending, tracker: UsageTracker::default(), lock })
+    }
+
+    pub fn with_tracker(self, tracker: UsageTracker) -> Self {
+        Self { tracker, ..self }
     }
 
     /// Writes `report.md`, and opens the pull request if one is due.

@@ -13,6 +13,7 @@ impl State {
         if let Some(racer) = entry.racer
             && !matches!(entry.event, Event::Notice { .. })
         {
+            self.running.clear();
             return self.apply_to_racer(racer, entry);
         }
         self.note_who_is_running(&entry.event);
@@ -84,7 +85,10 @@ impl State {
 
     fn after_ending(&mut self, ending: RunEnding) {
         if ending.outcome == RunOutcome::Paused && self.pause_due().is_some() {
-            self.pause_after = None;
+            self.dialogue.paused_after = self.pause_after.take();
+        }
+        if ending.outcome.is_final() {
+            self.renew_questions();
         }
         if ending.outcome == RunOutcome::Accepted {
             self.was_accepted = true;
@@ -97,7 +101,13 @@ impl State {
 
     fn note_who_is_running(&mut self, event: &Event) {
         match event {
-            Event::Began { role, .. } => drop(self.running.insert(*role, None)),
+            Event::Began { role, .. } => {
+                // The set-up has no event for its end, and only the baseline runs beside a call.
+                if !self.is_baseline_due {
+                    self.running.remove(&Role::TestRun);
+                }
+                self.running.insert(*role, None);
+            }
             Event::Spawned { role, pid } => drop(self.running.insert(*role, Some(*pid))),
             Event::Replied(reply) => drop(self.running.insert(reply.header.role, None)),
             Event::Called(call) => drop(self.running.remove(&call.header.role)),
@@ -139,11 +149,14 @@ impl State {
     }
 
     fn after_call(&mut self, call: CallRecord) -> Trigger {
+        let asked = self.after_remarks(&call);
         let CallRecord { header, answer, tree_after, failure, .. } = call;
         self.note_failure_in_gap_round(failure.as_ref());
         self.replies.retain(|reply| reply.header.role != header.role);
         *self.progress.calls.entry((header.step, header.role)).or_default() += 1;
-        let Some(answer) = answer else { return Trigger::Nothing };
+        let Some(answer) = answer.filter(|_| asked.is_none()) else {
+            return asked.unwrap_or(Trigger::Nothing);
+        };
         self.progress.last_agents.insert(header.role, header.agent);
         match answer {
             Answer::Triage(triage) => {

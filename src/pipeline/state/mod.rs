@@ -5,6 +5,8 @@
 //! to the file that records its facts.
 
 mod commits;
+mod decision;
+mod dialogue;
 mod events;
 mod exceptions;
 mod gap_fallback;
@@ -37,6 +39,7 @@ use crate::config::{AgentName, Role};
 use crate::proof::{RedStatus, Retirement};
 use crate::roles::{Question, Route, Step, StepKind};
 use crate::workspace::{CommitId, TreeId};
+use dialogue::Dialogue;
 pub use gap_round::GapRound;
 use lines::LineProgress;
 pub use progress::{Assessment, CurrentWork, FollowUp, HeldOutState, RunProgress, StepCommit};
@@ -72,8 +75,9 @@ pub struct State {
     pub is_baseline_due: bool,
     /// The role to pause after, until that pause has happened.
     pub pause_after: Option<Role>,
-    /// The notes that the user has added with `resume --note`.
+    /// The notes that the user has added with `resume --note`. An answer comes with its question.
     pub guidance: Vec<String>,
+    dialogue: Dialogue,
     pub test_commands: Vec<String>,
     /// How a writing role runs one test file, in words for its prompt.
     pub one_file_commands: Vec<String>,
@@ -256,7 +260,10 @@ impl State {
             let is_optional =
                 *role == Role::Arbiter || (*role == Role::Examiner && !self.start.is_thorough);
             let is_skipped = *role == Role::Researcher && self.skips_researcher();
+            let has_begun = self.at_work().any(|(_, at_work, _)| at_work == *role)
+                || (*role == Role::Security && *self.stage() == Stage::Review);
             is_later
+                && !has_begun
                 && !is_optional
                 && !is_skipped
                 && self.route.is_some_and(|route| route.has(*role))
@@ -265,9 +272,10 @@ impl State {
     }
 
     /// The role to pause after, once the run is past it. A role that the route skips counts too.
+    /// An open question comes first.
     pub fn pause_due(&self) -> Option<Role> {
         let is_past =
             |role: &Role| *self.stage() == Stage::Accept || self.stage().role() > Some(*role);
-        self.pause_after.filter(is_past)
+        self.pause_after.filter(|role| is_past(role) && self.open_question().is_none())
     }
 }

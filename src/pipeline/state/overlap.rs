@@ -27,7 +27,8 @@ impl State {
         let Stage::Ask(question @ (Triage | Research | Design | Plan)) = self.stage() else {
             return None;
         };
-        (self.is_baseline_due && self.pause_due().is_none()).then_some(*question)
+        let is_pausing = self.pause_due().is_some() || self.open_question().is_some();
+        (self.is_baseline_due && !is_pausing).then_some(*question)
     }
 
     /// Lets the run go on to its first role. The baseline stays due until its own event.

@@ -95,6 +95,8 @@ pub struct CurrentWork {
     /// The tree to go on from if the arbiter refuses an edit of frozen files, or drops a held-out
     /// test. It lacks that edit or that test.
     pub tree_if_refused: TreeId,
+    /// The tree that the current turn began on, if its role has edited files and then asked.
+    pub tree_before_question: Option<TreeId>,
     /// Whether the test writer has a part in this work.
     pub has_writer: bool,
     /// How many attempts each role has made at this work.

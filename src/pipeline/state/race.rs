@@ -49,6 +49,8 @@ impl State {
         let trigger =
             racer_state.stage().retry().cloned().map_or(Trigger::RaceWon, Trigger::RaceLost);
         self.progress = racer_state.progress;
+        self.guidance = racer_state.guidance;
+        self.dialogue = racer_state.dialogue;
         self.progress.races.push(standings);
         trigger
     }

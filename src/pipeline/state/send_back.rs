@@ -36,12 +36,15 @@ impl State {
             let reason = format!("a gate still objects after the {role}'s {attempts}");
             return Trigger::GaveUp { role, reason };
         }
-        if is_repeated { self.give_up_on_agent(role) } else { Trigger::SentTo(role) }
+        if !is_repeated {
+            return Trigger::SentTo(role);
+        }
+        let reason = format!("the {role} handed in the same tree with the same failures twice");
+        self.give_up_on_agent(role, reason)
     }
 
     /// Hands the role to its next agent, or gives up if there is none.
-    fn give_up_on_agent(&mut self, role: Role) -> Trigger {
-        let reason = format!("the {role} handed in the same tree with the same failures twice");
+    pub(super) fn give_up_on_agent(&mut self, role: Role, reason: String) -> Trigger {
         let agent = self.progress.last_agents.get(&role).cloned();
         self.progress.stuck.extend(agent.map(|agent| (role, agent)));
         self.progress.last_failure = None;

@@ -14,6 +14,8 @@ pub struct LastSession {
     pub tree_before: TreeId,
     /// The tree that the call left, which is the last that the role knows.
     pub tree_after: TreeId,
+    /// Whether the call ended with a question, whose answer then belongs in this session.
+    pub has_asked: bool,
 }
 
 impl State {
@@ -22,7 +24,7 @@ impl State {
     pub(super) fn note_sessions(&mut self, event: &Event) {
         match event {
             Event::Began { role, .. } => drop(self.sessions.remove(role)),
-            Event::Called(CallRecord { header, tree_before, tree_after, answer, .. }) => {
+            Event::Called(call @ CallRecord { header, tree_before, tree_after, answer, .. }) => {
                 // After an unusable reply, only a reading role's tree stays as it was.
                 let is_complete = answer.is_some() || !header.role.edits_files();
                 let session =
@@ -31,6 +33,7 @@ impl State {
                         agent: header.agent.clone(),
                         tree_before: tree_before.clone(),
                         tree_after: tree_after.clone(),
+                        has_asked: call.remarks.question.is_some(),
                     });
                 self.sessions.extend(session.map(|it| (header.role, it)));
             }

@@ -51,8 +51,9 @@ impl State {
     }
 
     /// Applies all that the user asked for on resuming, and advances the stage after each part.
-    pub fn after_resume(&mut self, resume: Resumption) {
+    pub fn after_resume(&mut self, mut resume: Resumption) {
         self.ending = None;
+        self.resume_dialogue(&mut resume);
         self.start.proves_lines |= resume.proves_lines;
         self.reopen_unchecked_lines();
         if let Some(requirements) = resume.requirements {

@@ -181,7 +181,8 @@ fn prove_and_analyse(
     if report.objections.iter().all(|it| matches!(it.fault, Fault::Secret | Fault::Unproved)) {
         (sink.on_activity)("running the analysers");
         let logs = [sink.log.reopen()?, sink.log.reopen()?];
-        report.analysis = run_checks(&builder, &changes, [base, &report.tree], logs, &|_| {})?;
+        report.analysis =
+            run_checks(&builder, &changes, [base, &report.tree], logs, &|_| {}, &|_| {})?;
         report.evidence.note_allowed(allow_suppressions(&mut report.analysis, &declared.allowed));
         let is_blocked = report.analysis.findings().any(|finding| finding.blocking);
         report.accepted = report.objections.is_empty() && !is_blocked;

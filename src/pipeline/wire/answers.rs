@@ -24,6 +24,14 @@ mirror! {
         Audit(review: StoredReview),
     }
 
+    /// What a reply asks the user, and what it has assumed.
+    struct StoredRemarks = roles::Remarks {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        question: Option<String>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        assumptions: Vec<String>,
+    }
+
     /// Triage's answer.
     struct StoredTriage = roles::Triage {
         route: StoredRoute,

@@ -103,6 +103,8 @@ mirror! {
         assignments: RoleAssignments,
         route: Option<StoredRoute>,
         pause_after: Option<Role>,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        assumes: bool,
         max_iterations: u32,
         allows_waivers: bool,
         blocks_old_failures: bool,
@@ -147,6 +149,8 @@ mirror! {
     struct StoredResumption = event::Resumption {
         from: Option<Role>,
         note: Option<String>,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        assumes: bool,
         pause_after: Option<Role>,
         #[serde(rename = "casting")]
         assignments: Option<RoleAssignments>,
@@ -206,6 +210,8 @@ mirror! {
         // Not flattened: a script that adds up every line's `cost_usd` must count a call once.
         usage: StoredUsage,
         answer: Option<StoredAnswer>,
+        #[serde(flatten)]
+        remarks: StoredRemarks,
         failure: Option<StoredFailure>,
         text: Option<String>,
     }
@@ -219,6 +225,8 @@ mirror! {
         tree_before: TreeId,
         tree_after: TreeId,
         answer: Option<StoredAnswer>,
+        #[serde(flatten)]
+        remarks: StoredRemarks,
         failure: Option<StoredFailure>,
     }
 

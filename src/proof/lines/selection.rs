@@ -100,7 +100,7 @@ impl<'a> TestSelection<'a> {
         context: &mut ProofContext,
         claim: &LineClaim,
         budget: &TimeBudget,
-        (what, edits): (&str, &[TreeEdit]),
+        (probe, what, edits): (&str, &str, &[TreeEdit]),
     ) -> Result<TrialResult> {
         let Some(control) = self.control(context, claim, budget)? else {
             return Ok(TrialResult::OutOfTime);
@@ -120,7 +120,7 @@ impl<'a> TestSelection<'a> {
         let limit = MARGIN + 2 * self.duration + claim.suite_duration.unwrap_or_default();
         let (start, left) = (Moment::now(), budget.left());
         let tree = context.edit_tree(claim.tree, edits)?;
-        let request = passing.request(what, &tree);
+        let request = passing.request(what, &tree).for_probe(probe);
         // A test that fails anyway, or that does not count, would stop the others.
         let can_stop = control.failures().is_empty() && !control.passed().any(checks_style);
         let request = if can_stop { request.until_a_failure() } else { request };
@@ -171,8 +171,9 @@ impl<'a> TestSelection<'a> {
     ) -> Result<Option<Arc<TestResults>>> {
         if self.control.is_none() && !budget.left().is_zero() {
             let start = Moment::now();
-            let request =
-                TestRequest::new("the tests before any variant", claim.tree).on(Variant::Mutant);
+            let request = TestRequest::new("the tests before any variant", claim.tree)
+                .for_probe("line proof")
+                .on(Variant::Mutant);
             let request = request.files(self.files.as_deref()).cases(self.picked.as_deref());
             let request = request.with_ids_of(claim.after).as_control();
             self.control = Some(context.tests.run(request.within(budget.left()))?);

@@ -238,12 +238,19 @@ impl<'r> PieceTrials<'_, '_, 'r> {
         let (mut selection, mut rest) = (TestSelection::of_files(files), Vec::new());
         for &position in group {
             let (what, edits) = variant_of(self.context, &[&self.pieces[position]])?;
-            match selection.try_on(self.context, self.claim, self.budget, (&what, &edits))? {
+            let variant = (&*self.probe(), &*what, &*edits);
+            match selection.try_on(self.context, self.claim, self.budget, variant)? {
                 TrialResult::Caught(case) => self.conclude(position, PieceOutcome::Proved(case.id)),
                 _ => rest.push(position),
             }
         }
         Ok(rest)
+    }
+
+    /// How far the line proof has come, for the screen. The total grows as parts are added.
+    fn probe(&self) -> String {
+        let (total, left) = (self.pieces.len(), self.waiting.len() + self.later.len());
+        format!("line proof {} of {total}", total.saturating_sub(left))
     }
 
     /// Runs the selection at `level` on the current variants of these pieces, all at once.
@@ -253,11 +260,12 @@ impl<'r> PieceTrials<'_, '_, 'r> {
         }
         let (what, edits) =
             variant_of(self.context, &Vec::from_iter(group.iter().map(|&it| &self.pieces[it])))?;
+        let probe = self.probe();
         let result = self.selections[level].try_on(
             self.context,
             self.claim,
             self.budget,
-            (&what, &edits),
+            (&probe, &what, &edits),
         )?;
         debug!(level, "{what}: {result}");
         Ok(result)

@@ -242,3 +242,21 @@ fn opencode_keeps_to_a_database_that_the_user_names() {
     let output = it.program("python").args(["-c", count]).arg(database).output().unwrap();
     assert_eq!(output.stdout, b"\n", "{output:?}");
 }
+
+for_each_cli!(an_answer_continues_the_session_that_asked: claude codex);
+fn an_answer_continues_the_session_that_asked(cli: &str) {
+    let (it, mut script) = (project(&every_role(cli)), calculator::script());
+    let triage = script["triage"].clone();
+    // Both CLIs enforce triage's schema, which has to allow a question alone.
+    script["triage"] = json!([says(json!({"question": "Integers only?"}))]);
+    let run = ["run", TASK, "--pause-after", "triage"];
+    karajan(&it, &run, &script).0.exits(75).says("Integers only?");
+
+    script["triage"] = triage;
+    let (resumed, requests) = karajan(&it, &["resume", "--note", "Floats too."], &script);
+    resumed.exits(75).says("after the triage");
+    assert!(requests.mention("Integers only?") && requests.mention("Floats too."));
+    let calls = calls_of(&it, "triage");
+    // Codex stores no session of a role that answers in JSON.
+    assert_eq!((calls.len(), calls[1]["continues_session"] == true), (2, cli == "claude"));
+}

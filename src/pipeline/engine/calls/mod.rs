@@ -1,12 +1,13 @@
 //! Calls agents: asks a question until an answer is in the journal, or no agent is left to try.
 //!
 //! Start with [`AgentCaller::ask`]. `prompt_input.rs` gathers what goes into a prompt,
-//! `failover.rs` chooses the agent, `sending.rs` calls it, `sessions.rs` says in which session, and
-//! `replies.rs` stores what a call left.
+//! `failover.rs` chooses the agent, `sending.rs` calls it, `sessions.rs` says in which session,
+//! `reading.rs` reads the reply, and `replies.rs` stores what a call left.
 
 mod failover;
 mod gaps;
 mod prompt_input;
+mod reading;
 mod replies;
 mod sending;
 mod sessions;
@@ -17,16 +18,15 @@ use jiff::Timestamp;
 
 pub use self::failover::UsageTracker;
 use self::failover::{FailoverState, NextCall};
+use self::reading::read_reply;
 pub(super) use self::replies::{drop_replies, held_out_file};
 pub(super) use self::sessions::remove_unused_sessions;
 use super::RunFiles;
 use super::overlap::Overlap;
-use crate::agents::{CallResult, Failure, FailureKind};
 use crate::config::{AgentName, HumanDuration, Role};
 use crate::error::{Error, Result};
-use crate::pipeline::event::{CallHeader, ReplyRecord};
 use crate::pipeline::{Event, Recorder, RunContext, RunRepository, State};
-use crate::roles::{Answer, PromptInput, Question};
+use crate::roles::{PromptInput, Question};
 use crate::workspace::Workspace;
 use crate::{process, text};
 
@@ -135,8 +135,10 @@ impl AgentCaller<'_, '_> {
                     // The wait is timed by the wall clock, which goes on while a laptop sleeps.
                     while let Ok(left) = Duration::try_from(until.duration_since(Timestamp::now()))
                     {
-                        self.recorder
-                            .activity(role, &format!("trying again in {}", HumanDuration(left)));
+                        self.recorder.activity(
+                            role,
+                            &format!("waiting; trying again in {}", HumanDuration(left)),
+                        );
                         process::sleep(left.min(Duration::from_secs(1)))?;
                     }
                     self.save_edits_of_wait(state)?;
@@ -168,33 +170,4 @@ impl AgentCaller<'_, '_> {
     fn git<'s>(&'s self, state: &'s State) -> RunRepository<'s> {
         RunRepository { repository: self.workspace.repository(), state }
     }
-}
-
-/// Makes the record of a call. If the reply is unusable, the reason is returned too, in words for
-/// the agent that is asked again.
-fn read_reply(
-    question: Question,
-    agent: &AgentName,
-    call: &CallResult,
-    state: &State,
-) -> (ReplyRecord, Option<String>) {
-    let read = call.outcome.as_ref().ok().map(|reply| question.read(reply)).transpose();
-    let (answer, why) = (read.clone().ok().flatten(), read.err());
-    let unusable =
-        |why| Failure::new(FailureKind::UnusableReply, format!("its reply is unusable: {why}"));
-    let failure = call.outcome.as_ref().err().cloned().or(why.as_ref().map(unusable));
-    // Only these two artifacts are the reply itself.
-    let is_prose = matches!(answer, Some(Answer::Research | Answer::Design));
-    let text = call.outcome.as_ref().ok().filter(|_| is_prose).cloned();
-    let header = CallHeader {
-        role: question.role(),
-        agent: agent.clone(),
-        step: state.step_number(),
-        attempt: state.attempt_of(question.role()),
-        exit_code: call.exit_code,
-        duration_ms: u64::try_from(call.duration.as_millis()).unwrap_or(u64::MAX),
-        session_id: call.session_id.clone(),
-        continues_session: call.continues_session,
-    };
-    (ReplyRecord { header, usage: call.usage.clone(), answer, failure, text }, why)
 }

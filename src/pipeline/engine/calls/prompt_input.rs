@@ -39,6 +39,8 @@ impl AgentCaller<'_, '_> {
         Ok(PromptInput {
             task: folder.read(Artifact::Task.file_name())?.unwrap_or_default(),
             guidance: state.guidance.clone(),
+            may_ask: state.may_ask(question.role()),
+            assumptions: state.assumptions_for_prompt(),
             house_rules: self.context.config.prompts.rules.clone(),
             route: state.route,
             requirements: state.requirements_to_test().to_vec(),

@@ -10,7 +10,7 @@ use crate::config::Role;
 use crate::error::{Error, ErrorKind, Result};
 use crate::pipeline::event::{CallHeader, ReplyRecord};
 use crate::pipeline::{CallRecord, Event, Recorder, State};
-use crate::proof::HeldOutTests;
+use crate::proof::{HeldOutTests, Objection};
 use crate::roles::Answer;
 use crate::secrets;
 use crate::workspace::TreeId;
@@ -25,7 +25,8 @@ fn drop_reply(recorder: &Recorder, reply: &ReplyRecord, why: &str) -> Result<()>
     let tree = recorder.state().progress.tree;
     let failure = Failure::new(FailureKind::Crash, format!("its files were not stored: {why}"));
     let call = reply.to_call(tree.clone(), tree);
-    recorder.record(Event::Called(CallRecord { answer: None, failure: Some(failure), ..call }))
+    let (answer, remarks, failure) = (None, Default::default(), Some(failure));
+    recorder.record(Event::Called(CallRecord { answer, remarks, failure, ..call }))
 }
 
 impl AgentCaller<'_, '_> {
@@ -67,6 +68,12 @@ impl AgentCaller<'_, '_> {
         if matches!(role, Role::TestWriter | Role::Coder) {
             secrets::remove_copied_values(self.workspace)?;
             tree = self.workspace.snapshot_attempt()?;
+            if reply.remarks.question.is_some() {
+                // No screening follows a question, and the next one no longer finds these files.
+                let excluded = self.workspace.excluded_from(&tree);
+                let notice = |it| format!("left out of the {role}'s edit: {}", Objection::from(it));
+                self.recorder.notify(excluded.iter().map(notice))?;
+            }
         }
         if tree != state.progress.tree {
             let title = format!("The {role}'s attempt {attempt} at step {step}");

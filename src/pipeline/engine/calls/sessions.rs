@@ -8,6 +8,7 @@ use tracing::debug;
 use walkdir::WalkDir;
 
 use super::AgentCaller;
+use super::reading::read_answer;
 use crate::agents::{self, AgentContext, CallResult};
 use crate::config::{AgentName, Role};
 use crate::error::Result;
@@ -56,7 +57,8 @@ impl AgentCaller<'_, '_> {
     ) -> Option<(&'s str, String)> {
         let role = question.role();
         let last = state.sessions.get(&role)?;
-        let is_same_work = question.continues_session() || input.correction.is_some();
+        let is_same_work =
+            question.continues_session() || input.correction.is_some() || last.has_asked;
         let briefing = store::read_json::<Briefing>(&self.session_folder(role).join(BRIEFING));
         let is_for_it =
             |it: &Briefing| last.agent == *agent && it.scope == self.scope(question, state);
@@ -110,14 +112,17 @@ impl AgentCaller<'_, '_> {
         state: &State,
     ) {
         let folder = self.session_folder(question.role());
-        let is_unusable = call.outcome.as_ref().is_ok_and(|reply| question.read(reply).is_err());
+        let is_unfinished = call
+            .outcome
+            .as_ref()
+            .is_ok_and(|reply| !matches!(read_answer(question, reply, state), Ok((Some(_), _))));
         let keep = || {
             let told = self.context.templates.instructions(question, input)?;
             let briefing = Briefing { scope: self.scope(question, state), told };
             store::write_json(&folder.join(BRIEFING), &briefing)
         };
         let is_kept = call.session_id.is_some()
-            && (question.continues_session() || is_unusable)
+            && (question.continues_session() || is_unfinished)
             && self.may_store(&folder)
             && keep().is_ok();
         if !is_kept {

@@ -6,6 +6,7 @@ mod gap_round;
 mod held_out;
 mod lines;
 mod overlap;
+mod questions;
 mod race;
 mod retries;
 mod review;
