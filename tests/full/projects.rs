@@ -72,10 +72,14 @@ test("{name}", () => assert.equal(require("../{name}")(2, 3), {result}));"#
 fn the_progress_names_each_probe() {
     let mut it = crate::samples::PYTEST.project();
     crate::toolchains::equip(&mut it, &["pytest", "python", "python3"]);
-    let test = "import calc\n\n\ndef test_neg():\n    assert calc.neg(2) == -2\n";
-    it.write("calc.py", it.read("calc.py") + "\n\ndef neg(a):\n    return -a\n");
-    let verified = it.write("tests/test_neg.py", test).karajan(&["verify"]).exits(0);
-    for probe in ["green: ", "red: ", "must-fail: ", "mutation: ", "line proof 1 of "] {
+    let test =
+        "import calc\n\n\ndef test_size():\n    assert (calc.size(-2), calc.size(3)) == (2, 3)\n";
+    it.write(
+        "calc.py",
+        it.read("calc.py") + "\n\ndef size(a):\n    if a < 0:\n        return -a\n    return a\n",
+    );
+    let verified = it.write("tests/test_size.py", test).karajan(&["verify"]).exits(0);
+    for probe in ["green: ", "red: ", "must-fail: ", "mutation: ", "line proof "] {
         assert!(verified.stderr.lines().any(|it| it.starts_with(probe)), "{}", verified.stderr);
     }
 }
