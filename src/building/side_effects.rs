@@ -42,6 +42,15 @@ impl TestSideEffects {
     }
 }
 
+/// The record by which [`TreeBuilder::adopt_needs`] is undone.
+pub struct AdoptedNeeds {
+    /// The generated files that were not known before.
+    generated: Vec<PathBuf>,
+    earlier_packages: BTreeSet<PathBuf>,
+    earlier_output: BTreeSet<PathBuf>,
+    had_asked_for_files: bool,
+}
+
 impl TreeBuilder<'_> {
     /// What the tests that have run here write and need, along with all that was adopted.
     pub fn side_effects(&self) -> Result<TestSideEffects> {
@@ -76,21 +85,51 @@ impl TreeBuilder<'_> {
     /// Takes over what the tests were seen to write and need in another workspace. The files and
     /// builds that they need are there from the next [`Self::prepare`] on.
     pub fn adopt(&mut self, effects: &TestSideEffects) -> Result<()> {
-        // The paths are not trusted: they were read from a file, which may have come with a clone.
-        let is_inside = |path: &&PathBuf| {
-            path.file_name().is_some()
-                && path.components().all(|it| matches!(it, Component::Normal(_)))
-        };
+        self.adopt_needs(effects)?;
+        self.adopt_by_products(effects)
+    }
+
+    /// The half of [`Self::adopt`] without which the tests cannot run. It can be withdrawn.
+    pub fn adopt_needs(&mut self, effects: &TestSideEffects) -> Result<AdoptedNeeds> {
         let is_package = |path: &&PathBuf| path.as_os_str().is_empty() || is_inside(path);
-        let (base, state) = (self.base()?, &mut self.state);
-        let known_packages = state.needed_packages.len();
+        let mut generated: Vec<_> = effects.generated.iter().filter(is_inside).cloned().collect();
+        generated.retain(|path| {
+            self.workspace.generated_files().all(|known| known != path)
+                && self.workspace.repository().is_ignored(path)
+        });
+        let state = &mut self.state;
+        let adopted = AdoptedNeeds {
+            generated,
+            earlier_packages: state.needed_packages.clone(),
+            earlier_output: state.unmade_output.clone(),
+            had_asked_for_files: state.has_asked_for_files,
+        };
         state.needed_packages.extend(effects.packages.iter().filter(is_package).cloned());
-        if state.needed_packages.len() > known_packages {
+        if state.needed_packages != adopted.earlier_packages {
             self.builds.forget();
         }
         state.unmade_output.extend(effects.unmade_output.iter().filter(is_inside).cloned());
-        state.not_installed.extend(effects.not_installed.clone().map(|reason| (base, reason)));
         state.has_asked_for_files |= !effects.needs_no_files;
+        self.workspace.bring_generated(&adopted.generated)?;
+        self.save().map(|()| adopted)
+    }
+
+    /// Undoes [`Self::adopt_needs`], once the results that came with them have proved stale.
+    pub fn withdraw_needs(&mut self, adopted: AdoptedNeeds) -> Result<()> {
+        if self.state.needed_packages != adopted.earlier_packages {
+            self.builds.forget();
+        }
+        self.state.needed_packages = adopted.earlier_packages;
+        self.state.unmade_output = adopted.earlier_output;
+        self.state.has_asked_for_files = adopted.had_asked_for_files;
+        self.workspace.withdraw_generated(&adopted.generated)?;
+        self.save()
+    }
+
+    /// The other half of [`Self::adopt`]: what the tests write, and why they lacked dependencies.
+    pub fn adopt_by_products(&mut self, effects: &TestSideEffects) -> Result<()> {
+        let (base, state) = (self.base()?, &mut self.state);
+        state.not_installed.extend(effects.not_installed.clone().map(|reason| (base, reason)));
         state.has_seen_by_products |= effects.writes_files;
         for (path, sample) in effects.rewritten.iter().filter(|(path, _)| is_inside(path)) {
             let sample = BASE64_STANDARD.decode(sample).unwrap_or_default();
@@ -99,9 +138,13 @@ impl TreeBuilder<'_> {
         for path in effects.by_products.iter().filter(is_inside) {
             self.workspace.note_by_product(path);
         }
-        let mut generated: Vec<_> = effects.generated.iter().filter(is_inside).cloned().collect();
-        generated.retain(|path| self.workspace.repository().is_ignored(path));
-        self.workspace.bring_generated(&generated)?;
+        self.workspace.save_if_set_up()?;
         self.save()
     }
+}
+
+/// Whether a path stays inside the workspace. The paths of side effects are not trusted: they were
+/// read from a file, which may have come with a clone.
+fn is_inside(path: &&PathBuf) -> bool {
+    path.file_name().is_some() && path.components().all(|it| matches!(it, Component::Normal(_)))
 }

@@ -24,7 +24,7 @@ pub(super) struct Classifier<'a> {
     reported: &'a ReportedTests,
     /// Files that the test commands name, such as a script or a Makefile.
     runner_files: BTreeSet<String>,
-    /// Files that the configured checks name.
+    /// Files that the configured checks and the configured formatter name.
     linter_files: BTreeSet<String>,
     pub old: ClassifiedTree<'a>,
     pub new: ClassifiedTree<'a>,
@@ -49,7 +49,8 @@ impl<'a> Classifier<'a> {
         // The arguments of a known runner are tests and source, so only other commands count.
         let scripted = reported.suites.iter().filter(|suite| !suite.can_select());
         let runner_files = scripted.flat_map(|it| scripts_of(&it.dir, &it.command)).collect();
-        let linter_files = checks.flat_map(|it| scripts_of(project, &it.command)).collect();
+        let commands = checks.map(|it| &it.command).chain(&config.workspace.format);
+        let linter_files = commands.flat_map(|command| scripts_of(project, command)).collect();
         let [old, new] = trees.map(|tree| ClassifiedTree {
             tree: TreeReader::new(repository, tree),
             loaded_by_product: OnceCell::new(),

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::automation::ToolSigns;
 use super::{CheckContext, Diagnostic, Folder, quality, security};
 use crate::error::Result;
 use crate::languages::files::Suppression;
@@ -45,6 +46,9 @@ pub(super) fn all() -> impl Iterator<Item = &'static Analyser> {
 pub(super) enum Subject {
     /// The whole folder that it runs in.
     Folder,
+    /// The types in the folder that it runs in, as far as the project's own commands, which have
+    /// these signs, check them.
+    Types(&'static ToolSigns),
     /// Only the changed files, which are in [`CheckContext::files`].
     ChangedFiles,
     /// The changed files, searched for secrets. A line with a secret is old only if it is exactly

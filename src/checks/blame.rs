@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use super::novelty::{self, ANY_MATCH, EXACT_MATCH, NewAndOld};
+use super::novelty::{self, ANY_MATCH, EXACT_MATCH, NewAndOld, TYPE_MATCH};
 use super::{Check, CheckMethod, CheckResult, Diagnostic, Gap, Subject, exit_code};
 use crate::change::{Change, ChangedFile};
 use crate::config::{CheckFormat, Config};
@@ -65,7 +65,8 @@ fn split(check: &Check, found: Vec<Diagnostic>, base: CheckOutcome, change: &Cha
         let old_path = |file: &ChangedFile| file.old_path().map(String::from);
         is_all_unseen || unseen.contains(&it.changed_file(change).map_or(it.file.clone(), old_path))
     };
-    let NewAndOld { new, mut old } = novelty::compare(ANY_MATCH, found, base, change);
+    let kinds = if matches!(check.subject(), Subject::Types(_)) { TYPE_MATCH } else { ANY_MATCH };
+    let NewAndOld { new, mut old } = novelty::compare(kinds, found, base, change);
     let (unsure, mut new): (Vec<_>, Vec<_>) = new.into_iter().partition(was_unseen);
     let unsure = novelty::by_added_lines(unsure, change);
     new.extend(unsure.new);

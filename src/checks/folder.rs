@@ -11,7 +11,7 @@ use crate::text;
 
 /// The files in which a project may run its linters, besides its workflows and task files.
 const AUTOMATION: [&str; 4] = [".pre-commit-config.yaml", ".gitlab-ci.yml", "Makefile", "justfile"];
-const WORKFLOWS: &str = ".github/workflows";
+pub(super) const WORKFLOWS: &str = ".github/workflows";
 
 /// A view of one folder of the repository, either as it is on disk or as it was before a change.
 #[derive(Clone, Copy)]
@@ -75,7 +75,8 @@ impl<'a> Folder<'a> {
         names.filter_map(|name| name.into_string().ok()).collect()
     }
 
-    fn read(&self, name: &str) -> Option<String> {
+    /// The text of a file in the folder, or `None` if it has no such file.
+    pub fn read(&self, name: &str) -> Option<String> {
         let path = self.path.join(name);
         match self.before.zip(self.changed_file(&path)) {
             Some((change, file)) => change.old_text(file).ok(),

@@ -5,8 +5,11 @@
 //! runs them on the change and on the base. What they say there are *diagnostics*; `blame` makes
 //! *findings* of those that the change is to blame for. `quality/` and `security/` have a file for
 //! each analyser that Karajan knows. `docs/quality-and-security.md` is the manual.
+//!
+//! `formatting/` runs the project's formatter, and `automation/` finds how a project runs a tool.
 
 mod analyser;
+mod automation;
 mod blame;
 mod check;
 mod context;
@@ -16,6 +19,7 @@ mod exit_code;
 mod export;
 mod finding;
 mod folder;
+mod formatting;
 mod novelty;
 mod output;
 mod plan;
@@ -29,6 +33,7 @@ mod secret_scan;
 mod security;
 mod sonar;
 mod suppressions;
+mod type_checking;
 mod validation;
 
 use analyser::{Analyser, Subject};
@@ -39,6 +44,7 @@ use diagnostic::{Diagnostic, Gap};
 pub use export::{sarif_uri, to_sarif};
 pub use finding::{Analysis, CheckResult, CheckStatus, Finding};
 use folder::Folder;
+pub use formatting::{FormatRequest, FormatResult, planned_formatters};
 use output::Output;
 pub use plan::{PlannedCheck, check_settings, planned};
 pub use request::AnalysisRequest;

@@ -31,6 +31,8 @@ pub(super) enum LineMatch {
     Moved,
     /// A similar text in the same file.
     Edited,
+    /// The same text in the same file, whatever the message says.
+    Reworded,
 }
 
 /// Every kind of match, from the surest to the loosest, so that a loose match cannot use up a
@@ -39,6 +41,11 @@ pub(super) const ANY_MATCH: &[LineMatch] = &[LineMatch::Same, LineMatch::Moved, 
 /// The matches by which a line may move, but an edited one is new.
 pub(super) const EXACT_MATCH: &[LineMatch] = &[LineMatch::Same, LineMatch::Moved];
 
+/// The matches for a type checker, whose message about an old error spells out types that the
+/// change may have edited.
+pub(super) const TYPE_MATCH: &[LineMatch] =
+    &[LineMatch::Same, LineMatch::Moved, LineMatch::Edited, LineMatch::Reworded];
+
 impl LineMatch {
     /// What two diagnostics must share to match in this way: the rule, the wording, the file and
     /// the line's text. A part that may differ is left empty.
@@ -46,6 +53,7 @@ impl LineMatch {
         let Diagnostic { rule, package, message, file, source, .. } = diagnostic;
         // An advisory stays the same when its package is updated.
         let wording = package.clone().unwrap_or_else(|| without_numbers(message));
+        let wording = if self == Self::Reworded { String::new() } else { wording };
         let source = if self == Self::Edited { "" } else { source };
         (rule.clone(), wording, file.clone().filter(|_| self != Self::Moved), source.to_owned())
     }
@@ -54,7 +62,7 @@ impl LineMatch {
     fn holds(self, old: &Diagnostic, new: &Diagnostic) -> bool {
         match self {
             Self::Same => true,
-            Self::Moved => !new.source.is_empty(),
+            Self::Moved | Self::Reworded => !new.source.is_empty(),
             Self::Edited => is_edit(&old.source, &new.source),
         }
     }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use walkdir::WalkDir;
 
+use super::type_checking::program_of_hook;
 use super::validation::validate;
 use super::{Analyser, Check, CheckMethod, Folder, Subject, quality, security, sonar};
 use crate::change::Change;
@@ -66,7 +67,7 @@ pub(super) struct CheckPlanner<'a> {
 }
 
 impl<'a> CheckPlanner<'a> {
-    fn of_checkout(project_dir: &'a Path, env: &'a Environment, config: &'a Config) -> Self {
+    pub fn of_checkout(project_dir: &'a Path, env: &'a Environment, config: &'a Config) -> Self {
         let root = project_dir.ancestors().find(|dir| dir.join(".git").exists());
         let root = root.unwrap_or(project_dir);
         let project = project_dir.strip_prefix(root).unwrap_or(Path::new(""));
@@ -130,7 +131,10 @@ impl<'a> CheckPlanner<'a> {
         let program = program(&argv);
         let is_installed_in = |dir: &Path| {
             let folder = Folder::on_disk(self.root, dir);
+            let has_hook =
+                |signs| program_of_hook(&folder.uses_around(signs), &program, self.env).is_some();
             folder.environment(self.env).find_program(&program, &folder.absolute()).is_some()
+                || matches!(tool.subject, Subject::Types(signs) if has_hook(signs))
         };
         let read = files.iter().filter(|file| tool.reads(file));
         let folders: BTreeSet<&Path> = read.filter_map(|file| file.parent()).collect();
@@ -178,7 +182,7 @@ impl<'a> CheckPlanner<'a> {
     }
 
     /// The files that changed or, with no change to go by, those near the top of the project.
-    fn files(&self) -> Vec<PathBuf> {
+    pub fn files(&self) -> Vec<PathBuf> {
         if let Some(change) = self.change {
             return change.files.iter().map(|file| file.exact_path().into()).collect();
         }

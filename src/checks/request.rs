@@ -186,7 +186,7 @@ impl AnalysisRequest<'_> {
 fn has_nothing_to_read(context: &CheckContext) -> bool {
     let CheckMethod::Analyser(tool) = context.check.method else { return false };
     match tool.subject {
-        Subject::Folder => !context.folder.absolute().is_dir(),
+        Subject::Folder | Subject::Types(_) => !context.folder.absolute().is_dir(),
         Subject::ChangedFiles | Subject::Secrets => context.files.is_empty(),
         Subject::Dependencies => {
             context.tree == CheckedTree::Base && !(tool.is_set_up)(&context.folder)

@@ -6,13 +6,13 @@ use std::sync::{LazyLock, OnceLock};
 use regex::bytes::{Regex, RegexBuilder, regex};
 
 use super::diagnostic::{Diagnostic, line_source};
-use super::{Check, CheckMethod, CheckResult, analyser, novelty, sonar};
-use crate::change::{Change, ChangedFile};
+use super::{Check, CheckMethod, CheckResult, Subject, analyser, novelty, sonar};
+use crate::change::{Change, ChangedFile, FileKind};
 use crate::config::{Severity, Suppressions};
 use crate::error::Result;
 use crate::languages::files::{self, Convention, Suppression};
 use crate::syntax::Syntax;
-use crate::text::{self, globs::has_extension};
+use crate::text::{self, globs::has_extension, globs::is_listed};
 use crate::{languages, secrets};
 
 pub(super) const CHECK: &str = "suppressions";
@@ -23,7 +23,7 @@ const NOT_CODE: &str = "md mdx rst txt adoc json snap lock csv";
 
 /// A tool's suppression, with its pattern once that is compiled.
 struct SuppressionMatcher {
-    /// The name of the check that the suppression silences.
+    /// The names of the checks that the suppression silences. The first is the finding's rule.
     check: &'static str,
     suppression: Suppression,
     regex: OnceLock<Regex>,
@@ -42,6 +42,10 @@ impl SuppressionMatcher {
         // Without Unicode's classes a pattern compiles much faster.
         let compile = || RegexBuilder::new(self.suppression.pattern).unicode(false).build();
         self.regex.get_or_init(|| compile().expect("the tests compile every pattern"))
+    }
+
+    fn rule(&self) -> &'static str {
+        self.check.split(' ').next().unwrap_or_default()
     }
 
     /// The directive in this comment or attribute, on one line, or `None` if it has no directive.
@@ -68,8 +72,11 @@ fn without_inner_comments(annotation: &str) -> Cow<'_, [u8]> {
 pub(super) fn check(change: &Change, checks: &[Check], mode: Suppressions) -> Result<CheckResult> {
     let finding = |diagnostic: Diagnostic| {
         // A project's own command can be any tool.
-        let is_silenced =
-            |it: &Check| it.name == diagnostic.rule || matches!(it.method, CheckMethod::Command(_));
+        let matchers = || MATCHERS.iter().filter(|it| it.rule() == diagnostic.rule);
+        let is_silenced = |check: &Check| {
+            matchers().any(|it| is_listed(it.check, check.name))
+                || matches!(check.method, CheckMethod::Command(_))
+        };
         let blocking = mode == Suppressions::Block && checks.iter().any(is_silenced);
         let severity = if blocking { Severity::Major } else { Severity::Minor };
         Diagnostic { severity, ..diagnostic }.into_finding(CHECK, blocking)
@@ -81,7 +88,10 @@ pub(super) fn check(change: &Change, checks: &[Check], mode: Suppressions) -> Re
 fn added(change: &Change) -> Result<Vec<Diagnostic>> {
     let files = || change.files.iter().filter(|it| !has_extension(&it.path, NOT_CODE));
     let in_new = |file: &ChangedFile| {
-        find(&file.path, file.new_text(), file.new_syntax(), |line| file.adds_line(line))
+        let mut found =
+            find(&file.path, file.new_text(), file.new_syntax(), |line| file.adds_line(line));
+        found.retain(|it| file.kind == FileKind::Source || !expects_type_error(&it.source));
+        found
     };
     let now: Vec<_> = files().flat_map(in_new).collect();
     if !now.iter().any(|it| it.is_in_change(change)) {
@@ -94,6 +104,13 @@ fn added(change: &Change) -> Result<Vec<Diagnostic>> {
     }
     let new = novelty::compare(novelty::ANY_MATCH, now, before, change).new;
     Ok(new.into_iter().filter(|it| it.is_in_change(change)).collect())
+}
+
+/// Whether a line has a type checker's own directive, which fails unless there is an error. Outside
+/// the source, that is how a test asserts that a type is refused.
+fn expects_type_error(line: &str) -> bool {
+    let checkers = analyser::all().filter(|tool| matches!(tool.subject, Subject::Types(_)));
+    checkers.flat_map(|tool| tool.suppression).flat_map(|it| it.clues).any(|it| line.contains(it))
 }
 
 /// Finds the directives in a file. One that spans several lines is placed on the first of them that
@@ -119,12 +136,14 @@ fn find(
     for (first, annotation) in annotations {
         for matcher in &matchers {
             let Some(directive) = matcher.quote(annotation) else { continue };
-            let (check, directive) = (matcher.check, secrets::redact(&directive));
+            let (check, directive) =
+                (matcher.check.replace(' ', " and "), secrets::redact(&directive));
             let message = format!("`{directive}` silences {check}. Mend what it reports instead.");
             let source = line_source(lines.get(first - 1).unwrap_or(&""));
             let mut span = (first as u64..).take(annotation.lines().count());
             let line = span.find(|&line| is_added(line)).unwrap_or(first as u64);
-            let diagnostic = Diagnostic::new(check, Severity::Major, message).at(path, Some(line));
+            let diagnostic =
+                Diagnostic::new(matcher.rule(), Severity::Major, message).at(path, Some(line));
             diagnostics.push(Diagnostic { source, ..diagnostic });
         }
     }

@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::checks::{self, PlannedCheck};
 use crate::config::Role;
 use crate::error::Result;
-use crate::pipeline::{PreparedRun, RoleAssignments, RunOptions, suites_in_checkout};
+use crate::pipeline::{NO_TESTS_YET, PreparedRun, RoleAssignments, RunOptions, suites_in_checkout};
 use crate::proof::Mark;
 use crate::ui::{self, Page, Verbosity};
 
@@ -19,6 +19,7 @@ pub fn describe(prepared: &PreparedRun, output: Verbosity) -> Result<()> {
     let setup = &config.workspace.setup;
     let suites = suites_in_checkout(project, config)?;
     let checks = checks::planned(&project.dir(), &project.environment(), config)?;
+    let formatters = checks::planned_formatters(&project.dir(), &project.environment(), config);
     let agents = context.agents.iter().map(|(name, it)| (name.to_string(), it.command_line()));
     let agents = BTreeMap::from_iter(agents);
     let destination = options.pull_request.as_ref().and_then(|it| it.destination.as_ref());
@@ -27,10 +28,12 @@ pub fn describe(prepared: &PreparedRun, output: Verbosity) -> Result<()> {
         return ui::print_json(&json!({
             "base": base, "route": options.route, "roles": assignments, "agents": agents,
             "setup": setup, "suites": suites, "checks": checks, "notices": notices,
-            "pull_request_base": aim,
+            "pull_request_base": aim, "formatters": formatters,
         }));
     }
     let mut gates = Vec::from_iter(setup.iter().map(|script| ("setup", script.clone())));
+    gates.extend(formatters.iter().map(formatter));
+    gates.extend(suites.is_empty().then(|| ("tests", NO_TESTS_YET.into())));
     gates.extend(suites.iter().map(|it| ("tests", it.typed_from(&project.prefix))));
     gates.extend(checks.iter().map(analyser));
     gates.push(("security", "the built-in secret scan".into()));
@@ -69,6 +72,12 @@ fn roles(assignments: &RoleAssignments, options: &RunOptions) -> Vec<(Role, Stri
         (role, names.join(if is_raced { " against " } else { ", then " }))
     };
     Role::ALL.into_iter().filter(is_called).map(with_agents).collect()
+}
+
+/// A formatter's row: its command, or why it cannot run.
+fn formatter(planned: &PlannedCheck) -> (&'static str, String) {
+    let missing = |problem| format!("{problem}, so files are left unformatted");
+    ("format", planned.problem.as_ref().map_or_else(|| planned.command.clone(), missing))
 }
 
 /// An analyser's row: its gate, and its command or why it cannot run.

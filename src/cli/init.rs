@@ -1,11 +1,13 @@
 //! `karajan init`: writes a short `karajan.toml` from what is detected, and nothing else.
 
+use std::collections::BTreeSet;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 use serde_json::json;
 
 use super::context;
+use crate::checks::{PlannedCheck, planned_formatters};
 use crate::config::{self, Config, IMPORTED_FILE, ImportedSettings, Role, import_settings};
 use crate::error::{Error, Result};
 use crate::languages::Suite;
@@ -15,7 +17,7 @@ use crate::ui::{Page, Verbosity};
 use crate::{agents, store};
 
 const NO_RUNNER: &str = "\
-# No test runner was found. Name the command that runs your tests:
+# No test runner was found. In a new project the first tests choose one. Otherwise name yours:
 # command = \"make test\"";
 
 pub fn init(output: Verbosity) -> Result<()> {
@@ -27,7 +29,8 @@ pub fn init(output: Verbosity) -> Result<()> {
     let assignments =
         RoleAssignments::choose(&config, &agents::installed(&dir)).unwrap_or_default();
     let suites = suites_in_checkout(&project, &config).unwrap_or_default();
-    let text = compose(&config, &assignments, &suites, &project.prefix);
+    let formatters = planned_formatters(&dir, &project.environment(), &config);
+    let text = compose(&config, &assignments, &suites, &formatters, &project.prefix);
     let file = fs_err::OpenOptions::new().write(true).create_new(true).open(&path);
     if file.as_ref().is_err_and(|error| error.kind() == ErrorKind::AlreadyExists) {
         let problem = format!("{} exists already", path.display());
@@ -35,9 +38,12 @@ pub fn init(output: Verbosity) -> Result<()> {
     }
     file?.write_all(text.as_bytes())?;
     let path = path.display().to_string();
-    let value = json!({"path": path, "carried_over": carried, "left_behind": left});
+    let value = json!({"path": path, "carried_over": carried, "left_behind": left, "formatters": formatters});
     let mut page = Page::default();
     page.marked(Mark::Good, format!("Wrote {path}"));
+    for formatter in &formatters {
+        page.marked(Mark::Note, format!("Detected the formatter `{}`", formatter.command));
+    }
     let lists = [(Mark::Good, "Carried over from", carried), (Mark::Weak, "Left behind in", left)];
     for (mark, what, keys) in lists {
         if !keys.is_empty() {
@@ -51,7 +57,13 @@ pub fn init(output: Verbosity) -> Result<()> {
 }
 
 /// The text of the new file. `project` is the project's path within the repository.
-fn compose(config: &Config, roles: &RoleAssignments, suites: &[Suite], project: &str) -> String {
+fn compose(
+    config: &Config,
+    roles: &RoleAssignments,
+    suites: &[Suite],
+    formatters: &[PlannedCheck],
+    project: &str,
+) -> String {
     let role = |role: Role, example: &str| match roles.of(role).first() {
         Some(agent) => format!("{role} = {}", quoted(&agent.to_string())),
         None => format!("# {role} = \"{example}\""),
@@ -62,6 +74,7 @@ fn compose(config: &Config, roles: &RoleAssignments, suites: &[Suite], project: 
         coder = role(Role::Coder, "claude"),
         reviewer = role(Role::Reviewer, "codex"),
         tests = name_tests(suites, project),
+        format = name_formatters(formatters),
         iterations = config.limits.max_iterations,
         budget = budget.as_deref().unwrap_or("# max_cost_usd = 5.0")
     )
@@ -78,6 +91,18 @@ fn name_tests(suites: &[Suite], project: &str) -> String {
         [] => NO_RUNNER.into(),
         [suite] => format!("command = {}", quoted(&suite.typed_from(project))),
         _ => format!("suites = [\n{}]", suites.iter().map(entry).collect::<String>()),
+    }
+}
+
+/// The comment under `[workspace]` that names the detected formatters. The key stays unset, since a
+/// command that is set also rewrites the files that the project has never formatted.
+fn name_formatters(formatters: &[PlannedCheck]) -> String {
+    let names: BTreeSet<&str> = formatters.iter().map(|it| it.name.as_str()).collect();
+    match Vec::from_iter(names).join(", ") {
+        names if names.is_empty() => {
+            "# format = \"./fmt\"  # formats the files appended to it".into()
+        }
+        names => format!("# format = \"\"       # turns off what is detected: {names}"),
     }
 }
 

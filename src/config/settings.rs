@@ -230,6 +230,8 @@ pub struct WorkspaceSettings {
     pub copy: Vec<String>,
     /// A shell command that builds each tree before its tests; detected by default.
     pub build: Option<String>,
+    /// A shell command that formats the files appended to it; detected by default, and `""` for none.
+    pub format: Option<String>,
 }
 
 /// The `[verify]` table: the settings of `karajan verify`.

@@ -67,11 +67,13 @@ impl Judge<'_, '_, '_> {
         {
             return Ok(None);
         }
-        self.builder.adopt(&side_effects)?;
+        let needs = self.builder.adopt_needs(&side_effects)?;
         if !self.still_fail(base, &measured)? {
             debug!("a failure in the recalled baseline is gone, so it is not used");
-            return Ok(None);
+            return self.builder.withdraw_needs(needs).map(|()| None);
         }
+        // Only now, since an agent's file at the path of a by-product is left out of its change.
+        self.builder.adopt_by_products(&side_effects)?;
         self.sink.log.line("The baseline of this tree is known from an earlier command.")?;
         debug!("the baseline is known from an earlier command: {}", measured.results);
         self.changes.record_reported_tests(&measured.suites, measured.results.cases());

@@ -34,7 +34,7 @@ impl Judge<'_, '_, '_> {
     /// The suites for the changed tree that is checked out, with no results yet. They are the
     /// suites of `before`, so that a change cannot pick an easier runner. Only the first tests of a
     /// project, a package or a language get to choose their runner.
-    pub(super) fn suites_after(&self, before: &TreeResults) -> TreeResults {
+    pub fn suites_after(&self, before: &TreeResults) -> TreeResults {
         let project = self.suite_context();
         let mut found = detect_suites(&project, &self.builder.config.tests).unwrap_or_default();
         let mut old: Vec<&Suite> = before.unchecked.iter().map(|it| &it.suite).collect();

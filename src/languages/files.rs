@@ -49,7 +49,7 @@ pub struct FileRules {
     /// folder whose files the source at this path can declare, such as `src/cart` for
     /// `src/cart.rs`. It returns `None` for a file of another language.
     pub module_folder: Option<fn(&Path) -> Option<PathBuf>>,
-    /// The comments that silence its type checkers and linters, each with the tool's name, such as
+    /// The comments that silence its type checkers and linters, each with the tools' names, such as
     /// `("mypy", TYPE_IGNORE)`. The analysers that Karajan runs have theirs in `checks`.
     pub suppressions: &'static [(&'static str, Suppression)],
     /// Returns the language's list for each [`Convention`], such as `Interpreter => "ruby"`. The

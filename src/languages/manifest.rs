@@ -20,16 +20,27 @@ pub enum ManifestPart {
     EntryPoints,
     /// The package's version, if the manifest spells it out.
     Version,
+    /// The shell scripts of the project's tasks, which show how it runs its formatters and type
+    /// checkers. A reader of this part is for one file name, with no `*`.
+    Commands,
 }
 
 /// A list of file names, a part of those files, and the function that reads it from their text.
-pub type ManifestReader = (&'static str, ManifestPart, fn(&str) -> Vec<String>);
+pub type ManifestReader = (&'static str, ManifestPart, PartReader);
+
+/// A function that reads one part of a manifest from its text.
+pub type PartReader = fn(&str) -> Vec<String>;
 
 impl ManifestPart {
+    /// Each list of files that can have this part, with the function that reads it.
+    pub fn readers(self) -> impl Iterator<Item = (&'static str, PartReader)> {
+        let readers = files::all().flat_map(|rules| rules.manifest_readers);
+        readers.filter(move |(_, part, _)| *part == self).map(|&(names, _, read)| (names, read))
+    }
+
     /// The function that reads this part, if the file at `path` can have it.
-    pub fn reader(self, path: &str) -> Option<fn(&str) -> Vec<String>> {
-        let mut readers = files::all().flat_map(|rules| rules.manifest_readers);
-        readers.find(|(names, part, _)| *part == self && is_listed(names, path)).map(|it| it.2)
+    pub fn reader(self, path: &str) -> Option<PartReader> {
+        self.readers().find(|(names, _)| is_listed(names, path)).map(|(_, read)| read)
     }
 }
 

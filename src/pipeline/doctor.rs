@@ -19,6 +19,8 @@ use crate::sandbox::Sandbox;
 use crate::workspace::{Project, TemporaryLocation, Workspace};
 use crate::{checks, process, text};
 
+/// What is shown in place of the test command of a new project.
+pub const NO_TESTS_YET: &str = "none yet; the first tests choose the runner";
 const INSTALL: &str = "install it, or runs will show it as not checked";
 
 /// One thing that `doctor` has looked at, and what is wrong with it.
@@ -78,6 +80,7 @@ pub fn diagnose(
         items.push(describe_sandbox(&sandbox));
         let sandbox = sandbox.ok().filter(|_| !items.iter().any(DoctorCheck::blocks));
         items.extend(check_tests(project, &config, sandbox, on_activity)?);
+        items.extend(check_formatters(project, &config));
         items.extend(check_analysers(project, &config));
     }
     let top = project.map_or_else(|_| dir.to_owned(), |project| project.repository.root);
@@ -117,6 +120,9 @@ fn check_tests(
         (Some(Err(error)), Ok(suites)) => {
             suites.iter().map(command).chain([problem("baseline", error)]).collect()
         }
+        (Some(Ok(_)) | None, Ok(suites)) if suites.is_empty() => {
+            vec![DoctorCheck::new("Project", "tests", NO_TESTS_YET)]
+        }
         (Some(Ok(_)), Ok(_)) => {
             let error =
                 Error::usage("the last commit has no tests to run", "commit the project's files");
@@ -140,6 +146,17 @@ fn describe_baseline(baseline: &TreeResults) -> DoctorCheck {
     }
     let unchecked = baseline.unchecked.iter();
     unchecked.fold(item, |item, suite| item.with_problem(false, Error::usage(suite, INSTALL)))
+}
+
+fn check_formatters(project: &Project, config: &Config) -> Vec<DoctorCheck> {
+    let describe = |formatter: checks::PlannedCheck| {
+        let item = DoctorCheck::new("Project", "format", formatter.command);
+        let fix = "install it, or runs will leave their files unformatted";
+        let problem = formatter.problem.map(|problem| Error::usage(problem, fix));
+        problem.into_iter().fold(item, |item, it| item.with_problem(false, it))
+    };
+    let planned = checks::planned_formatters(&project.dir(), &project.environment(), config);
+    planned.into_iter().map(describe).collect()
 }
 
 fn check_analysers(project: &Project, config: &Config) -> Vec<DoctorCheck> {

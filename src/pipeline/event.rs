@@ -109,6 +109,16 @@ pub enum Event {
     LinesProved { tree: TreeId, lines: LineProof, requirements: Vec<CheckedRequirement> },
     /// The gap round went wrong, and the run is back at the tree that was proved before it.
     GapTestsDropped { reason: String },
+    /// The project's formatter has dealt with the newest attempt.
+    Formatted {
+        tree: TreeId,
+        /// The tree that frozen files are compared with, with the formatter's edits made in it too.
+        frozen_tree: TreeId,
+        /// The files of the change that are left unformatted, each with the reason.
+        unformatted: std::collections::BTreeMap<String, String>,
+    },
+    /// The first tests of a project that had none have chosen how its tests are run.
+    RunnerChosen { commands: Vec<String>, one_file_commands: Vec<String> },
     /// The user changed the workspace during a pause.
     Edited {
         tree: TreeId,

@@ -43,7 +43,7 @@ pub use assignments::RoleAssignments;
 pub use batch::{Batch, BatchScheduler, ItemResult, LARGEST_TASK, Shard, explain_removed_run};
 use context::RunContext;
 pub use demo::DemoScript;
-pub use doctor::{DoctorCheck, diagnose};
+pub use doctor::{DoctorCheck, NO_TESTS_YET, diagnose};
 pub use engine::UsageTracker;
 pub use event::{
     CallRecord, Event, JournalEntry, PullRequest, RacerStanding, Resumption, RunOutcome, Screening,

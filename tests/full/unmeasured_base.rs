@@ -181,3 +181,21 @@ fn a_lost_subtest_is_missed() {
         assert_eq!(faults(&it)[0], expected, "{old}");
     }
 }
+
+#[test]
+fn a_stale_baseline_leaves_no_by_product_behind() {
+    let tests = "import os\ndef test_a(): pass\ndef test_service():\n  if os.path.exists(FLAG):\n    \
+                 open('notes.txt', 'w').close()\n    assert False\n";
+    let mut it = Sandbox::new(&[]);
+    equip(&mut it, &["python"]);
+    let flag = it.root.join("down");
+    it.write("../down", "").write("test_a.py", tests.replace("FLAG", &format!("{flag:?}")));
+    it.configure("tests.command = 'python -m pytest'");
+    it.script("coder", "put notes.txt mine; put README.md new");
+    it.run(&["--route", "chore"]).exits(0);
+    assert_eq!(it.delivered_paths(), ["README.md"]);
+
+    fs_err::remove_file(flag).unwrap();
+    it.run(&["--route", "chore"]).exits(0);
+    assert_eq!(it.delivered_paths(), ["README.md", "notes.txt"]);
+}

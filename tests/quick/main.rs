@@ -18,6 +18,7 @@ mod example;
 mod exceptions;
 mod failures;
 mod finished_calls;
+mod formatting;
 mod git_directory;
 mod in_place;
 mod input;

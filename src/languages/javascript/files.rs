@@ -1,7 +1,9 @@
 //! The files of JavaScript and TypeScript: their names, and what `package.json` says.
 
 use crate::languages::files::{Convention::*, FileRules, Suppression};
-use crate::languages::manifest::ManifestPart::{EntryPoints, LintSettings, TestSettings, Version};
+use crate::languages::manifest::ManifestPart::{
+    Commands, EntryPoints, LintSettings, TestSettings, Version,
+};
 use crate::languages::manifest::{json, settings, strings_at, strings_below};
 
 pub static RULES: FileRules = FileRules {
@@ -12,11 +14,14 @@ pub static RULES: FileRules = FileRules {
     runner_settings: ".mocharc* .npmrc jest-setup.* jest.config.* jest.setup.* mocha.opts \
                       setup-jest.* setup-tests.* setupJest.* setupTests.* testSetup.* \
                       vitest-setup.* vitest.config.* vitest.setup.* vitest.workspace.*",
-    linter_settings: ".eslintignore .eslintrc* eslint-suppressions.json eslint.config.*",
+    linter_settings: ".eslintignore .eslintrc* .prettierignore .prettierrc* biome.json \
+                      biome.jsonc eslint-suppressions.json eslint.config.* prettier.config.* \
+                      tsconfig*.json",
     build_files: "",
     manifest_readers: &[
         (PACKAGE, TestSettings, |text| package_settings(text, "test", "/jest /mocha")),
-        (PACKAGE, LintSettings, |text| package_settings(text, "lint", "/eslintConfig")),
+        (PACKAGE, LintSettings, |text| package_settings(text, "lint", "/eslintConfig /prettier")),
+        (PACKAGE, Commands, |text| strings_below(&json(text), "/scripts")),
         (PACKAGE, EntryPoints, |text| strings_below(&json(text), ENTRY_KEYS)),
         (PACKAGE, Version, |text| strings_at(&json(text), "/version")),
         ("vite.config.*", TestSettings, vite_test_settings),

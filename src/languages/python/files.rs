@@ -1,9 +1,12 @@
 //! Python's files: their names, their manifests and their imports.
 
+use super::tasks;
 use crate::error::Result;
 use crate::languages::files::{Convention::*, FileRules, Suppression};
 use crate::languages::imports::{SourceLine, resolve};
-use crate::languages::manifest::ManifestPart::{EntryPoints, LintSettings, TestSettings, Version};
+use crate::languages::manifest::ManifestPart::{
+    Commands, EntryPoints, LintSettings, TestSettings, Version,
+};
 use crate::languages::manifest::{lines_between, settings, strings_at, strings_below, toml};
 
 pub static RULES: FileRules = FileRules {
@@ -12,21 +15,29 @@ pub static RULES: FileRules = FileRules {
     test_folders: "",
     runner_settings: "conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini \
                       noxfile.py sitecustomize.py usercustomize.py *.pth",
-    linter_settings: ".bandit .flake8 .ruff.toml ruff.toml",
+    linter_settings: ".bandit .flake8 .mypy.ini .ruff.toml mypy.ini pyrightconfig.json ruff.toml",
     build_files: "",
     manifest_readers: &[
         (PROJECT, TestSettings, |text| settings(&toml(text), TEST_KEYS)),
-        (PROJECT, LintSettings, |text| settings(&toml(text), "/tool/ruff /tool/bandit")),
+        (PROJECT, LintSettings, |text| settings(&toml(text), LINT_KEYS)),
         (PROJECT, EntryPoints, entry_points),
         (PROJECT, Version, |text| strings_at(&toml(text), VERSION_KEYS)),
         ("setup.cfg", TestSettings, |text| lines_between(text, "[tool:pytest]", "[")),
-        ("setup.cfg", LintSettings, |text| lines_between(text, "[flake8]", "[")),
+        ("setup.cfg", LintSettings, lint_sections),
+        (PROJECT, Commands, tasks::in_project),
+        ("tox.ini", Commands, tasks::in_ini),
+        ("tox.toml", Commands, tasks::in_tox_toml),
+        ("noxfile.py", Commands, tasks::in_noxfile),
     ],
     read_imports: Some(read_imports),
     locate_module: Some(super::modules::locate),
     is_declared_test: None,
     module_folder: None,
-    suppressions: &[("mypy", TYPE_IGNORE), ("pylint", PYLINT_DISABLE)],
+    suppressions: &[
+        ("mypy pyright", TYPE_IGNORE),
+        ("pyright", PYRIGHT_IGNORE),
+        ("pylint", PYLINT_DISABLE),
+    ],
     conventions: |kind| match kind {
         RelatedExtension => "pyi pyx",
         Declarations => "*.pyi",
@@ -56,16 +67,33 @@ pub static RULES: FileRules = FileRules {
 
 const PROJECT: &str = "pyproject.toml";
 const TEST_KEYS: &str = "/tool/pytest /project/entry-points/pytest11";
+const LINT_KEYS: &str = "/tool/ruff /tool/bandit /tool/black /tool/mypy /tool/pyright";
 const VERSION_KEYS: &str = "/project/version /tool/poetry/version";
 /// The most lines that the names of one import may run over.
 const LONGEST_IMPORT: usize = 200;
 
 const TYPE_IGNORE: Suppression = Suppression {
-    clues: &["#type:ignore", "#pyright:ignore", "#mypy:ignore"],
-    pattern: r"#\s*((?:type|pyright):\s*ignore(?:\[[^\]]*\])?|mypy:\s*ignore-errors)",
+    clues: &["#type:ignore", "#mypy:"],
+    pattern: r"#\s*(type:\s*ignore(?:\[[^\]]*\])?|mypy:\s*(?:allow|disable|ignore|no)[-_][\w-]+)",
+};
+const PYRIGHT_IGNORE: Suppression = Suppression {
+    clues: &["#pyright:"],
+    pattern: r"#\s*(pyright:\s*(?:ignore(?:\[[^\]]*\])?|basic|.*=\s*(?:false|none|warning)))",
 };
 const PYLINT_DISABLE: Suppression =
     Suppression { clues: &["#pylint:"], pattern: r"#\s*(pylint:\s*(?:skip-file|disable[\w=,-]*))" };
+
+/// The lines of the sections of `setup.cfg` that configure a linter or a type checker.
+fn lint_sections(text: &str) -> Vec<String> {
+    let mut is_inside = false;
+    let is_setting = |line: &&str| {
+        if line.starts_with('[') {
+            is_inside = line.starts_with("[flake8]") || line.starts_with("[mypy");
+        }
+        is_inside && !line.is_empty()
+    };
+    text.lines().map(str::trim).filter(is_setting).map(String::from).collect()
+}
 
 /// The module of each entry point, which is written like `package.module:function`.
 fn entry_points(text: &str) -> Vec<String> {

@@ -8,6 +8,7 @@ mod modules;
 mod runners;
 mod sandbox;
 mod syntax;
+mod tasks;
 mod virtualenv;
 mod workspace;
 

@@ -15,7 +15,7 @@ pub static RULES: FileRules = FileRules {
     test_names: "",
     test_folders: "",
     runner_settings: ".cargo/config .cargo/config.toml nextest.toml",
-    linter_settings: ".clippy.toml audit.toml clippy.toml",
+    linter_settings: ".clippy.toml .rustfmt.toml audit.toml clippy.toml rustfmt.toml",
     build_files: "",
     manifest_readers: &[
         (MANIFEST, TestSettings, |text| settings(&toml(text), TEST_KEYS)),

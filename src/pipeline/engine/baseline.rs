@@ -1,7 +1,7 @@
 //! The test results that work is judged against: the base's, and those of each tree that passed.
 
-use super::Engine;
 use super::measuring::OUTCOMES_FILE;
+use super::{Engine, check_is_new_project};
 use crate::building::ProgressSink;
 use crate::config::KnownFailures;
 use crate::error::{Error, ErrorKind, Result};
@@ -37,7 +37,7 @@ impl Engine<'_, '_> {
                 None => judge.measure_base(base)?,
             };
         if measured.suites.is_empty() && state.start.route != Some(Route::Chore) {
-            return Err(no_suite_error());
+            check_is_new_project(self.builder.workspace.repository(), base)?;
         }
         if let Some(problem) = problems.first() {
             if !state.start.has_broken_base {
@@ -62,7 +62,7 @@ impl Engine<'_, '_> {
     }
 
     /// How a writing role runs one test file of each suite.
-    fn one_file_commands(&self, suites: &[Suite]) -> Vec<String> {
+    pub(super) fn one_file_commands(&self, suites: &[Suite]) -> Vec<String> {
         let (workspace, prefix) = (&self.builder.workspace, &self.context.project.prefix);
         let project = suite_context(&workspace.root, prefix, workspace.environment());
         suites.iter().flat_map(|suite| one_file_commands(suite, &project)).collect()
@@ -193,12 +193,4 @@ pub fn forget_results(folder: &RunFolder, with_outcomes: bool) -> Result<()> {
 
 fn results_file(tree: &TreeId) -> String {
     format!("{RESULTS_PREFIX}{tree}.json")
-}
-
-/// The error for a project in which no test runner was found.
-pub fn no_suite_error() -> Error {
-    Error::usage(
-        "found no test runner in this project",
-        "set tests.command in karajan.toml; for a change with no code in it, pass `--route chore`",
-    )
 }

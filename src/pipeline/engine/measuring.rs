@@ -80,9 +80,14 @@ impl<'c> Engine<'c, '_> {
         }
         let workspace = &self.builder.workspace;
         let secrets = leaked_secrets(&*self.changes.between(base, tree)?, &self.context.config);
-        let frozen_files = edit.frozen_edits(role).iter().map(|file| file.path.clone()).collect();
-        let tree_if_refused =
-            workspace.edit_tree(tree, &edit.undo_frozen_edits(workspace.repository(), role)?)?;
+        let (mut frozen, mut undoing) = (edit.frozen_edits(role), Vec::new());
+        if !frozen.is_empty() && self.only_sets_project_up(role, &frozen, state)? {
+            frozen.clear();
+        } else {
+            undoing = edit.undo_frozen_edits(workspace.repository(), role)?;
+        }
+        let frozen_files = frozen.iter().map(|file| file.path.clone()).collect();
+        let tree_if_refused = workspace.edit_tree(tree, &undoing)?;
         if tree_if_refused != *tree {
             self.git(state)
                 .keep_attempt(&tree_if_refused, "The same, without its edits of frozen files")?;
@@ -125,9 +130,12 @@ impl<'c> Engine<'c, '_> {
                     FailingTest::new(Fault::Incomplete, "", "The base's tests cannot run yet.");
                 RedPreview { failing_tests: vec![red], objections: Vec::new() }
             }
-            None => self.new_judge(sink).with_proof_context(&tree, &before, |context| {
-                preview_red(context, red_base, state.step_base(), &before.results, &tree)
-            })?,
+            None => match self.note_chosen_runner(&tree, &before, state, sink)? {
+                Some(preview) => preview,
+                None => self.new_judge(sink).with_proof_context(&tree, &before, |context| {
+                    preview_red(context, red_base, state.step_base(), &before.results, &tree)
+                })?,
+            },
         };
         // The tests of earlier steps fail on the base too, and say nothing about this step.
         let proved = &state.progress.evidence.red_green;
@@ -157,6 +165,9 @@ impl<'c> Engine<'c, '_> {
         self.files.write_test_results(&tree, &proof, &after.results)?;
         if proof.objections.is_empty() {
             self.save_results(&tree, &after)?;
+            if state.test_commands.is_empty() {
+                self.record_runner(&after.suites, state)?;
+            }
         }
         let is_early = state.is_before_coder();
         self.recorder.record(Event::ProofFinished { tree, proof, is_early })

@@ -9,6 +9,8 @@ mod baseline;
 mod calls;
 mod closing;
 mod files;
+mod first_tests;
+mod formatting;
 mod lines;
 mod measuring;
 mod opening;
@@ -17,10 +19,11 @@ mod race;
 mod test_results;
 mod thorough;
 
-pub(super) use self::baseline::{IF_TO_BE_REPAIRED, forget_results, no_suite_error};
+pub(super) use self::baseline::{IF_TO_BE_REPAIRED, forget_results};
 pub use self::calls::UsageTracker;
 use self::calls::{AgentCaller, drop_replies, remove_unused_sessions};
 use self::files::RunFiles;
+pub(super) use self::first_tests::check_is_new_project;
 use super::state::OutdatedSetup;
 use super::{Event, Recorder, RunContext, RunEnding, RunOutcome, RunRepository, Stage, State};
 use crate::building::TreeBuilder;
@@ -125,6 +128,9 @@ impl<'w> Engine<'_, 'w> {
             }
             check_no_question(state)?;
             if let Some(role) = state.pause_due() {
+                if self.format_if_due(state)? {
+                    continue;
+                }
                 return Err(self.pause_after(role));
             }
             let ending = match state.stage() {
@@ -135,6 +141,9 @@ impl<'w> Engine<'_, 'w> {
                     continue;
                 }
             };
+            if ending.outcome == RunOutcome::Accepted {
+                self.announce_unformatted(state)?;
+            }
             if state.start.location.in_place {
                 match ending.outcome {
                     RunOutcome::Accepted => self.git(state).save_dropped_edits()?,
@@ -153,6 +162,9 @@ impl<'w> Engine<'_, 'w> {
         let (workspace, base) = (&self.builder.workspace, &state.start.base_tree);
         let config = &self.context.config;
         checks::register_secrets_in(workspace.repository(), &workspace.copied_files, config, base)?;
+        if self.format_if_due(state)? {
+            return Ok(());
+        }
         if matches!(state.stage(), Stage::Ask(_) | Stage::Arbitrate(_) | Stage::Review) {
             self.memory = TestMemory::default();
         }

@@ -15,14 +15,20 @@ impl Engine<'_, '_> {
         let held_out: Option<HeldOutTests> = self.folder.read_json(&held_out_file(state))?;
         let missing =
             || Error::usage("the held-out tests are missing", "resume with `--from examiner`");
-        let (tree, (files, failure)) =
+        let (green, tree) = match &state.progress.work.held_out {
+            HeldOutState::Revealed(green) => (green, current.clone()),
+            _ => {
+                let held_out = held_out.ok_or_else(missing)?;
+                let tree =
+                    self.new_judge(sink).with_proof_context(current, &before, |context| {
+                        held_out.add_to(context, current)
+                    })?;
+                (current, self.format_held_out_tests([current, &tree], state)?)
+            }
+        };
+        let (files, failure) =
             self.new_judge(sink).with_proof_context(current, &before, |context| {
-                let (green, tree) = match &state.progress.work.held_out {
-                    HeldOutState::Revealed(green) => (green, current.clone()),
-                    _ => (current, held_out.ok_or_else(missing)?.add_to(context, current)?),
-                };
                 HeldOutTests::run(context, &before.results, green, &tree)
-                    .map(|result| (tree, result))
             })?;
         self.git(state).keep_attempt(&tree, "With the held-out tests")?;
         if let Some(failure) = &failure {

@@ -6,7 +6,7 @@ use crate::config::{AgentName, Config, FILE_NAME, KnownFailures, Layers, Role, U
 use crate::error::{Error, Result, exit};
 use crate::languages::{Suite, suite_context};
 use crate::pipeline::batch::{ITEM_FILE, ItemIdentity};
-use crate::pipeline::engine::{drive, no_suite_error};
+use crate::pipeline::engine::{check_is_new_project, drive};
 use crate::pipeline::event::FORMAT;
 use crate::pipeline::git::branch::check_room_for_branches;
 use crate::pipeline::git::secret_scan::scan_uncommitted_work;
@@ -247,12 +247,16 @@ impl PreparedRun {
 }
 
 /// The test suites in the user's checkout. They are only a forecast, since a run detects them again
-/// in its own workspace.
+/// in its own workspace. There are none only in a new project.
 pub fn suites_in_checkout(project: &Project, config: &Config) -> Result<Vec<Suite>> {
     let context = suite_context(&project.repository.root, &project.prefix, project.environment());
     let suites = detect_suites(&context, &config.tests)?;
     suites.iter().try_for_each(|suite| check_installed(suite, &context))?;
-    if suites.is_empty() { Err(no_suite_error()) } else { Ok(suites) }
+    if suites.is_empty() {
+        let repository = &project.repository;
+        check_is_new_project(repository, &repository.tree_of(&repository.head()?)?)?;
+    }
+    Ok(suites)
 }
 
 /// The error for a run in place whose checkout has uncommitted work.

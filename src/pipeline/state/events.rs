@@ -32,6 +32,9 @@ impl State {
                 self.replied_at = entry.at;
                 self.replies.push(reply);
             }
+            Event::RunnerChosen { commands, one_file_commands } => {
+                (self.test_commands, self.one_file_commands) = (commands, one_file_commands);
+            }
             Event::Finished(standing) => self.standing = Some(standing),
             Event::Notice { message, backup_location } if !self.notices.contains(&message) => {
                 self.backup_locations.extend(backup_location);
@@ -78,6 +81,9 @@ impl State {
                 self.after_line_proof(tree, lines, requirements)
             }
             Event::GapTestsDropped { reason } => self.after_gap_tests_dropped(&reason),
+            Event::Formatted { tree, frozen_tree, unformatted } => {
+                self.after_formatting(tree, frozen_tree, unformatted)
+            }
             Event::Edited { tree, frozen_tree } => self.after_users_edit(tree, frozen_tree),
             _ => Trigger::Nothing,
         }
@@ -111,6 +117,7 @@ impl State {
             Event::Spawned { role, pid } => drop(self.running.insert(*role, Some(*pid))),
             Event::Replied(reply) => drop(self.running.insert(reply.header.role, None)),
             Event::Called(call) => drop(self.running.remove(&call.header.role)),
+            Event::RunnerChosen { .. } => {}
             Event::Baseline { .. } => drop(self.running.remove(&Role::TestRun)),
             Event::Notice { .. } | Event::Waiting { .. } | Event::TestsLoaded { .. } => {}
             _ => self.running.clear(),

@@ -9,6 +9,7 @@ mod decision;
 mod dialogue;
 mod events;
 mod exceptions;
+mod formatting;
 mod gap_fallback;
 mod gap_round;
 mod held_out;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::LineProgress;
 use super::exceptions::ExceptionRequests;
+use super::formatting::FormatProgress;
 use crate::checks::Analysis;
 use crate::config::{AgentName, Role};
 use crate::pipeline::RacerStanding;
@@ -42,6 +43,7 @@ pub struct RunProgress {
     pub races: Vec<Vec<RacerStanding>>,
     pub assessment: Assessment,
     pub lines: LineProgress,
+    pub formatting: FormatProgress,
     /// Whether some commit was proved under settings that have been replaced since.
     pub has_outdated_proof: bool,
     /// How often the analysers have sent the change back.

@@ -72,6 +72,12 @@ mirror! {
             #[serde(default)] requirements: Vec<StoredCheckedRequirement>
         },
         GapTestsDropped { reason: String },
+        Formatted {
+            tree: TreeId,
+            #[serde(rename = "approved")] frozen_tree: TreeId,
+            unformatted: std::collections::BTreeMap<String, String>
+        },
+        RunnerChosen { commands: Vec<String>, one_file_commands: Vec<String> },
         Edited { tree: TreeId, #[serde(rename = "approved")] frozen_tree: TreeId },
         Waiting { role: Role, until: Timestamp, reason: String },
         Notice {

@@ -46,6 +46,11 @@ impl TreeEntry {
         (mode != "000000").then(|| Self { mode: mode.into(), object: object.into() })
     }
 
+    /// An entry with this one's mode, and the content of `other`.
+    pub fn with_content_of(&self, other: &Self) -> Self {
+        Self { mode: self.mode.clone(), object: other.object.clone() }
+    }
+
     pub fn is_link(&self) -> bool {
         self.mode == "120000"
     }

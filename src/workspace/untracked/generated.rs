@@ -50,7 +50,12 @@ impl Workspace {
         if !paths.is_empty() {
             self.cache().scan = None;
         }
-        // The saved record says that the workspace is complete, so the set-up writes the first one.
+        self.save_if_set_up()
+    }
+
+    /// Writes the record of untracked files to the disk, unless the set-up has yet to finish. A saved
+    /// record says that the workspace is complete, so the set-up writes the first one.
+    pub fn save_if_set_up(&self) -> Result<()> {
         if self.set_up_for().is_some() { self.save() } else { Ok(()) }
     }
 

@@ -18,7 +18,7 @@ pub static RULES: TestRules = TestRules {
     runners: &[django::RUNNER, pytest::RUNNER, unittest::RUNNER],
     plant: Some(plant::plant),
     terms: |kind| match kind {
-        Launcher => "coverage, hatch, pdm, pipenv, poetry, python*, rye, uv",
+        Launcher => "coverage, hatch, pdm, pipenv, pipx, poetry, python*, rye, uv, uvx",
         LauncherOption => "--env-file, --extra, --group, --project, --python, --with, -W, -X, -p",
         NoTestsOption => "--collect-only",
         Check => {

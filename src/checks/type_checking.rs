@@ -1,0 +1,103 @@
+//! What the type checkers share: they run as the project runs them, with its options and paths.
+
+use std::path::{Path, PathBuf};
+
+use super::automation::{ProjectUse, ToolSigns, is_under_pattern};
+use super::{CheckContext, CheckMethod, CheckedTree, Diagnostic, Folder};
+use crate::error::Result;
+use crate::process::{Command, Environment};
+
+/// The most ways of running one type checker that are tried in one folder. A CI matrix may have many.
+const MOST_USES: usize = 4;
+
+/// Whether a type checker is to run in this folder. It runs where the project's commands run it.
+/// Only if none of those is for a folder above do settings count, since they may be for an editor.
+pub(super) fn runs_in(folder: &Folder, signs: &ToolSigns, has_settings: bool) -> bool {
+    let uses = folder.uses_around(signs);
+    uses.iter().any(|it| it.dir == folder.path)
+        || (has_settings && !uses.iter().any(|it| folder.path.starts_with(&it.dir)))
+}
+
+/// The program that pre-commit has installed for a hook of the tool, if there is one.
+pub(super) fn program_of_hook(
+    uses: &[ProjectUse],
+    name: &str,
+    env: &Environment,
+) -> Option<PathBuf> {
+    uses.iter().find_map(|it| it.hook.as_ref()?.installed_program(name, env))
+}
+
+impl CheckContext<'_> {
+    /// The folder as the base has it, so that a change cannot narrow what is checked.
+    pub fn folder_on_base(&self) -> Folder<'_> {
+        Folder { before: Some(self.request.change), ..self.folder }
+    }
+
+    /// Runs a type checker once for each way in which the project does. `arguments` gives the
+    /// arguments for one use and the paths that it checks, or `None` if that use checks no types.
+    pub fn check_types(
+        &self,
+        signs: &ToolSigns,
+        arguments: impl Fn(&ProjectUse, Vec<String>) -> Option<Vec<String>>,
+        run: impl Fn(Command) -> Result<Vec<Diagnostic>>,
+    ) -> Result<Vec<Diagnostic>> {
+        let settings = self.request.config.quality.tools.get(self.check.name);
+        if settings.is_some_and(|it| !it.args.is_empty()) {
+            return run(self.command());
+        }
+        let mut uses = self.folder_on_base().uses_around(signs);
+        uses.retain(|it| it.dir == self.folder.path && arguments(it, Vec::new()).is_some());
+        if uses.is_empty() {
+            uses.push(ProjectUse::plain(self.folder.path));
+        }
+        let mut commands: Vec<Vec<String>> = Vec::new();
+        for usage in &uses {
+            let Some(own) = self.paths_of(usage)?.and_then(|it| arguments(usage, it)) else {
+                continue;
+            };
+            let mut argv = [self.check.argv.clone(), own].concat();
+            let program = program_of_hook(std::slice::from_ref(usage), self.check.name, &self.env);
+            let program = program.filter(|_| settings.is_none_or(|it| it.command.is_empty()));
+            if let Some((first, program)) = argv.first_mut().zip(program) {
+                *first = program.to_string_lossy().into_owned();
+            }
+            if !commands.contains(&argv) {
+                commands.push(argv);
+            }
+        }
+        let mut found = Vec::new();
+        for argv in commands.iter().take(MOST_USES) {
+            found.extend(run(self.command_of(argv))?);
+        }
+        if commands.len() > MOST_USES {
+            found.push(Diagnostic::unchecked(format!(
+                "only {MOST_USES} of the project's commands ran"
+            )));
+        }
+        Ok(found)
+    }
+
+    /// The paths that a use checks in this tree, which are none if its settings name them. Returns
+    /// `None` if it names paths and the tree has none of them.
+    fn paths_of(&self, usage: &ProjectUse) -> Result<Option<Vec<String>>> {
+        let takes_files = usage.hook.as_ref().is_some_and(|hook| hook.passes_files);
+        let (globs, mut paths): (Vec<String>, Vec<String>) =
+            usage.operands.iter().cloned().partition(|it| it.contains('*'));
+        paths.retain(|it| self.folder.absolute().join(it).exists());
+        if takes_files || !globs.is_empty() {
+            let request = self.request;
+            let tree = if self.tree == CheckedTree::Base { request.base } else { request.tree };
+            let is_given = |path: &Path| match &usage.hook {
+                Some(hook) if takes_files => hook.covers(path),
+                _ => globs.iter().any(|glob| is_under_pattern(&usage.dir, glob, path)),
+            };
+            let is_read = |path: &Path| matches!(self.check.method, CheckMethod::Analyser(it) if it.reads(path));
+            let files = request.workspace.repository().list_tree(tree)?;
+            let files = files.iter().map(Path::new).filter(|it| is_read(it) && is_given(it));
+            let inside = files.filter_map(|it| it.strip_prefix(&usage.dir).ok());
+            paths.extend(inside.map(|it| format!("./{}", it.display())));
+        }
+        let names_paths = takes_files || !usage.operands.is_empty();
+        Ok(Some(paths).filter(|it| !it.is_empty() || !names_paths))
+    }
+}
