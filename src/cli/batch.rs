@@ -3,8 +3,8 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use super::context;
 use super::options::RunFlags;
+use super::{context, hook};
 use crate::error::Result;
 use crate::pipeline::{Batch, BatchScheduler, ItemResult, Shard};
 use crate::process;
@@ -40,6 +40,7 @@ pub fn batch(args: &BatchArgs, output: Verbosity) -> Result<u8> {
         reassign: args.options.reassign(),
         presenter: ui::PRESENTER,
         watch: &|item| Box::new(display.line(item.number, &item.task)),
+        on_stop: &|stopped| hook::on_stop(stopped, project, output),
     };
     let results = scheduler.run(&batch, args.jobs.get())?;
     ui::batch_table(&results).print_or_json(&results, output.json)?;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::config::{self, Layers};
 use crate::error::{Error, Result};
 use crate::languages;
-use crate::pipeline::{self, Run};
+use crate::pipeline::{self, Predecessor, Run};
 use crate::store::{RunFolder, Store};
 use crate::workspace::Project;
 
@@ -32,6 +32,12 @@ impl RunArg {
         let (project, folder) = self.find()?;
         Ok((project, Run::load(folder)?))
     }
+}
+
+/// The accepted runs that `--after` names.
+pub fn predecessors(project: &Project, ids: &[String]) -> Result<Vec<Predecessor>> {
+    let find = |id: &String| Predecessor::find(&Store::of(&project.dir()), &project.repository, id);
+    ids.iter().map(find).collect()
 }
 
 pub fn current_dir() -> Result<PathBuf> {

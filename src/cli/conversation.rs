@@ -7,11 +7,11 @@ use std::ops::ControlFlow;
 
 use tracing::debug;
 
-use super::context;
+use super::{context, hook};
 use crate::config::Role;
 use crate::error::{Result, exit};
 use crate::pipeline::{self, ResumeOptions, Resumption, Run, RunOutcome, StoppedRun};
-use crate::process::{self, Keyboard};
+use crate::process::{self, Keyboard, StopTarget};
 use crate::proof::Mark;
 use crate::roles::Plan;
 use crate::store::Artifact;
@@ -28,7 +28,12 @@ pub fn go_on_with_user(
     while let Some(keyboard) = keyboard_for(&stopped, output) {
         stopped.deliver(project, &mut ProgressDisplay::new(output), PRESENTER)?;
         let (run, tracker) = (stopped.run.clone(), stopped.tracker.clone());
-        drop(stopped);
+        hook::on_stop(stopped, project, output);
+        if Run::load(run.folder.clone())?.entries.len() > run.entries.len() {
+            debug!("the hook has resumed the run, so there is nothing to ask");
+            return Ok(ControlFlow::Break(exit::PAUSED));
+        }
+        let _waiting = StopTarget::register(&run.folder.dir)?;
         let reply = match run.state.open_question() {
             Some(_) => ask_for_answer(&run, &keyboard),
             None => offer_plan(&run, &keyboard),

@@ -30,7 +30,9 @@ pub fn demo(args: &DemoArgs, output: Verbosity) -> Result<u8> {
     }
     let prepared = script.prepare()?;
     let project = prepared.context.project.clone();
-    let stopped = prepared.launch(&mut ProgressDisplay::new(output))?;
+    let mut stopped = prepared.launch(&mut ProgressDisplay::new(output))?;
+    // The demo takes none of the user's own settings.
+    stopped.is_hook_due = false;
     let exit_code = ending::finish(stopped, &project, 1, output)?;
     let place = shell_words::quote(&project.dir().to_string_lossy()).into_owned();
     Page::default()

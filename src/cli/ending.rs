@@ -8,8 +8,8 @@ use crate::pipeline::{self, StoppedRun};
 use crate::ui::{self, PRESENTER, Page, ProgressDisplay, Verbosity};
 use crate::workspace::Project;
 
-/// Shows the summary, delivers the result and tidies up. Returns the run's exit code. On a terminal,
-/// a run that waits for the user first goes on for as long as they answer.
+/// Shows the summary, delivers the result, tidies up and runs the user's hook. Returns the run's
+/// exit code. On a terminal, a run that waits for the user first goes on for as long as they answer.
 pub fn finish(
     stopped: StoppedRun,
     project: &Project,
@@ -32,9 +32,11 @@ pub fn finish(
         summary.print();
     }
     let never_quiet = Verbosity { quiet: false, ..output };
-    stopped.deliver(project, &mut ProgressDisplay::new(never_quiet), PRESENTER)?;
-    if stopped.ending.outcome.is_final() {
+    let delivered = stopped.deliver(project, &mut ProgressDisplay::new(never_quiet), PRESENTER);
+    if delivered.is_ok() && stopped.ending.outcome.is_final() {
         pipeline::prune_runs(project, keep_runs).unwrap_or_else(ui::warn);
     }
-    Ok(stopped.ending.exit_code)
+    let exit_code = stopped.ending.exit_code;
+    super::hook::on_stop(stopped, project, output);
+    delivered.map(|()| exit_code)
 }

@@ -11,20 +11,17 @@ use crate::ui::{self, Page, Verbosity};
 pub fn list(output: Verbosity) -> Result<()> {
     let project = context::project()?;
     let (mut page, mut values) = (Page::default(), Vec::new());
-    for folder in Store::of(&project.dir()).runs()? {
-        match Run::load(folder) {
-            Ok(run) => {
-                values.push(status::describe(&run, &project));
-                write_row(&run, &mut page);
-                if let Some((role, question)) = run.state.open_question() {
-                    page.quoted(4, &format!("the {role} asks: {question}"));
-                }
-                let wrong_files = run.wrong_files(&project.repository);
-                page.marked_each(Mark::Bad, ui::wrong_checkout_warning(&run, &wrong_files));
-            }
-            // One damaged run must not hide the others.
-            Err(error) => ui::warn(error),
+    let folders = Store::of(&project.dir()).runs()?.into_iter();
+    // One damaged run must not hide the others.
+    let runs: Vec<_> = folders.filter_map(|it| Run::load(it).map_err(ui::warn).ok()).collect();
+    for (run, is_merged) in runs.iter().zip(Run::are_merged(&runs, &project.repository)) {
+        values.push(status::describe_with(run, &project, is_merged));
+        write_row(run, is_merged == Some(true), &mut page);
+        if let Some((role, question)) = run.state.open_question() {
+            page.quoted(4, &format!("the {role} asks: {question}"));
         }
+        let wrong_files = run.wrong_files(&project.repository);
+        page.marked_each(Mark::Bad, ui::wrong_checkout_warning(run, &wrong_files));
     }
     if values.is_empty() {
         page.line("This project has no runs.").suggestion("karajan run --task \"…\"", "start one");
@@ -32,7 +29,7 @@ pub fn list(output: Verbosity) -> Result<()> {
     page.print_or_json(&values, output.json)
 }
 
-fn write_row(run: &Run, page: &mut Page) {
+fn write_row(run: &Run, is_merged: bool, page: &mut Page) {
     let state = &run.state;
     let (mark, word) = match run.status() {
         RunStatus::Accepted if state.red_status() == Some(RedStatus::Waived) => {
@@ -42,6 +39,7 @@ fn write_row(run: &Run, page: &mut Page) {
         RunStatus::Rejected | RunStatus::Failed => (Mark::Bad, run.status().to_string()),
         other => (Mark::Note, other.to_string()),
     };
+    let word = if is_merged { "merged".into() } else { word };
     let (age, cost) = (ui::age(state.started_at), ui::cost(&state.spending.total));
     let title = text::first_words(&state.start.title, 24);
     page.marked(mark, format!("{}  {word:11} {age:8} {cost:>7}  {title}", run.folder.id));

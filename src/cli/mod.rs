@@ -14,6 +14,7 @@ mod doctor;
 mod dry_run;
 mod ending;
 mod flags;
+mod hook;
 mod init;
 mod list;
 mod logs;
@@ -24,6 +25,7 @@ mod report;
 mod resume;
 mod run;
 mod status;
+mod stop;
 mod task;
 mod verify;
 
@@ -69,6 +71,8 @@ enum CliCommand {
     Run(Box<run::RunArgs>),
     /// Continue a stopped run, or run part of one again
     Resume(resume::ResumeArgs),
+    /// Interrupt a live run as Ctrl-C would, and wait until it has stopped
+    Stop(stop::StopArgs),
     /// Judge your own change by the same gates, with no agent
     Verify(verify::VerifyArgs),
     /// Make a run for each open item of a Markdown checklist
@@ -93,7 +97,7 @@ enum CliCommand {
     Demo(demo::DemoArgs),
     /// Remove finished runs and free workspaces; branches stay
     Clean(clean::CleanArgs),
-    /// Serve verify, run, status, resume and report to your own agent, over MCP on stdio
+    /// Serve verify, run, status and other commands to your own agent, over MCP on stdio
     Mcp,
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
@@ -142,6 +146,7 @@ fn dispatch(command: CliCommand, output: Verbosity) -> Result<u8> {
     match command {
         CliCommand::Run(args) => run::run(&args, output),
         CliCommand::Resume(args) => resume::resume(args, output),
+        CliCommand::Stop(args) => succeeded(stop::stop(&args, output)),
         CliCommand::Verify(args) => verify::verify(args, output),
         CliCommand::Batch(args) => batch::batch(&args, output),
         CliCommand::Status(run) => succeeded(status::status(&run, output)),

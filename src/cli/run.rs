@@ -32,6 +32,12 @@ pub struct RunArgs {
     /// Start from your checkout as it is, uncommitted work included
     #[arg(long, conflicts_with_all = ["in_place", "base_branch"], help_heading = "Git")]
     include_uncommitted: bool,
+
+    /// Start from this accepted run's result, and aim --pr at it; repeat it to merge several
+    #[arg(long, value_name = "RUN", help_heading = "Git")]
+    #[arg(conflicts_with_all = ["base_branch", "include_uncommitted"])]
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    after: Vec<String>,
 }
 
 pub fn run(args: &RunArgs, output: Verbosity) -> Result<u8> {
@@ -45,6 +51,7 @@ pub fn run(args: &RunArgs, output: Verbosity) -> Result<u8> {
         ..args.options.run_options(&project, args.task.issue)?
     };
     process::listen_for_interrupts()?;
+    options.start_after(&project.repository, &context::predecessors(&project, &args.after)?)?;
     options.find_destination(&project.repository)?;
     let prepared = PreparedRun::check(project.clone(), layers, options)?;
     if args.dry_run {

@@ -27,8 +27,13 @@ pub fn status(run: &RunArg, output: Verbosity) -> Result<()> {
     Ok(())
 }
 
-/// The run's status as JSON, which `list` and `report` print too.
+/// The run's status as JSON, which `report` prints too.
 pub fn describe(run: &Run, project: &Project) -> Value {
+    describe_with(run, project, run.is_merged(&project.repository))
+}
+
+/// [`describe`] for `list`, which finds out for all its runs at once whether they are merged.
+pub fn describe_with(run: &Run, project: &Project, is_merged: Option<bool>) -> Value {
     let (state, is_running) = (&run.state, run.status() == RunStatus::Running);
     let at_work = state.at_work().next().filter(|_| is_running);
     let worktree = Some(state.start.location.root(&project.repository))
@@ -54,6 +59,8 @@ pub fn describe(run: &Run, project: &Project) -> Value {
         "unproved": lines.unproved,
         "branch": state.branch(),
         "base": state.start.base,
+        "after": state.start.after,
+        "merged": is_merged,
         "commit": state.tip().0,
         "tree": state.progress.tree,
         "worktree": worktree.map(|path| path.display().to_string()),

@@ -7,7 +7,7 @@ use etcetera::BaseStrategy;
 use toml::{Table, Value};
 
 use super::changes::changed_keys;
-use super::{Config, SandboxSettings};
+use super::{Config, HookSettings, SandboxSettings};
 use crate::error::{Error, Result};
 use crate::text;
 
@@ -21,6 +21,8 @@ pub struct Layers {
     flags: Table,
     /// The sandbox's settings. They are kept apart, because an upper layer may only tighten them.
     sandbox: SandboxSettings,
+    /// The hooks, which only the lowest layer may set.
+    hooks: HookSettings,
 }
 
 /// The user's own configuration file, which need not exist.
@@ -34,9 +36,10 @@ impl Layers {
         let Some(path) = user_file() else { return Ok(Self::default()) };
         let Some(text) = read(&path)? else { return Ok(Self::default()) };
         let (config, table) = parse(&text, &path.display().to_string())?;
+        let hooks = HookSettings::of_user(&config, project);
         let sandbox = SandboxSettings::of_user(config, project);
         sandbox.validate(&path.display().to_string())?;
-        Ok(Self { table, sandbox, flags: Table::new() })
+        Ok(Self { table, sandbox, hooks, flags: Table::new() })
     }
 
     /// Adds a project's file as the next layer. A file that does not exist adds nothing.
@@ -102,11 +105,11 @@ impl Layers {
     pub fn config(&self) -> Result<Config> {
         let config = self.table.clone().try_into();
         let config = config.map_err(|error| explain(&error, "", "the configuration"))?;
-        Ok(Config { sandbox: self.sandbox.clone(), ..config })
+        Ok(Config { sandbox: self.sandbox.clone(), hooks: self.hooks.clone(), ..config })
     }
 
-    /// The merged settings as TOML. The sandbox's are left out, since every command reads them
-    /// anew.
+    /// The merged settings as TOML. The sandbox's and the hooks are left out, since every command
+    /// reads them anew.
     pub fn to_toml(&self) -> String {
         self.table.to_string()
     }
@@ -126,7 +129,7 @@ fn read(path: &Path) -> Result<Option<String>> {
 fn parse(text: &str, origin: &str) -> Result<(Config, Table)> {
     let parsed = toml::from_str::<Config>(text).and_then(|it| Ok((it, text.parse::<Table>()?)));
     let (config, mut table) = parsed.map_err(|error| explain(&error, text, origin))?;
-    table.retain(|key, _| !matches!(key, "sandbox" | "projects"));
+    table.retain(|key, _| !matches!(key, "sandbox" | "hooks" | "projects"));
     Ok((config, table))
 }
 

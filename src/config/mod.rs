@@ -5,6 +5,7 @@
 mod agent_name;
 mod changes;
 mod checks;
+mod hooks;
 mod human_duration;
 mod import;
 mod load;
@@ -18,6 +19,7 @@ pub use agent_name::AgentName;
 pub use checks::{
     CheckFormat, CustomCheck, Quality, Security, Severity, Sonar, Suppressions, ToolSettings,
 };
+pub use hooks::HookSettings;
 pub use human_duration::HumanDuration;
 pub use import::{IMPORTED_FILE, ImportedSettings, import_settings};
 pub use load::{FILE_NAME, Layers, user_file};

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::{Config, Role};
+use super::{Config, HookSettings, Role};
 use crate::error::{Error, Result};
 
 /// The `[sandbox]` table: what agents, tests, builds and analysers may touch.
@@ -30,7 +30,7 @@ pub struct SandboxSettings {
     /// whose credentials the agent gets.
     #[serde(skip)]
     pub user_agent_words: BTreeMap<String, Vec<String>>,
-    /// The keys by which the project's file would have loosened the sandbox.
+    /// The keys by which the project's file would have loosened the sandbox, or got outside it.
     #[serde(skip)]
     pub ignored_keys: BTreeSet<&'static str>,
 }
@@ -54,21 +54,33 @@ pub enum SandboxMode {
 pub struct ProjectSettings {
     /// The project's sandbox. Its `mode` replaces that of `[sandbox]`, and its lists add to those.
     pub sandbox: SandboxSettings,
+    /// The project's hooks. Each key replaces that of `[hooks]`.
+    pub hooks: HookSettings,
+}
+
+impl Config {
+    /// The entries under `[projects]` that cover `project`, the nearest one last. An entry covers
+    /// all below its folder.
+    pub(super) fn entries_for(
+        &self,
+        project: Option<&Path>,
+    ) -> impl Iterator<Item = &ProjectSettings> {
+        let entries = self.projects.iter().filter_map(|(folder, entry)| {
+            let folder = expand_home(folder);
+            let folder = folder.is_absolute().then(|| folder.canonicalize().ok())??;
+            project?.starts_with(&folder).then_some((folder, entry))
+        });
+        // A folder sorts after those above it.
+        entries.collect::<BTreeMap<_, _>>().into_values()
+    }
 }
 
 impl SandboxSettings {
-    /// The settings that the user's own file gives for `project`. A `[projects]` entry covers all
-    /// below its folder.
+    /// The settings that the user's own file gives for `project`.
     pub(super) fn of_user(config: Config, project: Option<&Path>) -> Self {
         let user_agent_words = agents_words(&config);
-        let mut settings = SandboxSettings { user_agent_words, ..config.sandbox };
-        let entries = config.projects.into_iter().filter_map(|(folder, entry)| {
-            let folder = expand_home(&folder);
-            let folder = folder.is_absolute().then(|| folder.canonicalize().ok())??;
-            project?.starts_with(&folder).then_some((folder, entry.sandbox))
-        });
-        // A folder sorts after those above it, so the nearest entry has the last word.
-        for own in entries.collect::<BTreeMap<_, _>>().into_values() {
+        let mut settings = SandboxSettings { user_agent_words, ..config.sandbox.clone() };
+        for own in config.entries_for(project).map(|entry| entry.sandbox.clone()) {
             settings.mode = own.mode.or(settings.mode);
             settings.allow_write.extend(own.allow_write);
             settings.allow_read.extend(own.allow_read);
@@ -113,6 +125,7 @@ impl SandboxSettings {
             ("sandbox.allow_write", !wish.allow_write.is_empty()),
             ("sandbox.allow_read", !wish.allow_read.is_empty()),
             ("sandbox.pass_env", !wish.pass_env.is_empty()),
+            ("hooks", project.hooks != HookSettings::default()),
             ("projects", !project.projects.is_empty()),
         ];
         self.ignored_keys.extend(loosening.iter().filter(|(_, is_set)| *is_set).map(|it| it.0));

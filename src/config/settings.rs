@@ -12,7 +12,10 @@ use bytesize::ByteSize;
 use serde::Deserialize;
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 
-use super::{AgentName, HumanDuration, ProjectSettings, Quality, Role, SandboxSettings, Security};
+use super::{
+    AgentName, HookSettings, HumanDuration, ProjectSettings, Quality, Role, SandboxSettings,
+    Security,
+};
 
 /// Karajan's settings.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -39,6 +42,8 @@ pub struct Config {
     pub limits: Limits,
     /// What agents, tests, builds and analysers may touch.
     pub sandbox: SandboxSettings,
+    /// Commands of your own that Karajan runs. They count only in your own file.
+    pub hooks: HookSettings,
     /// Settings for one project, by its folder. They count only in your own file.
     pub projects: BTreeMap<PathBuf, ProjectSettings>,
 }

@@ -18,6 +18,7 @@
 //! - `git/` has what a run writes to git, and saves work that may be the user's.
 //! - `exceptions/` has the flags, trailers and keys that let a change past a gate.
 //! - `forge/` pushes an accepted run and opens its pull request.
+//! - `merged.rs` tells which runs have been merged.
 //!
 //! The rest serve one command each: `batch/`, `verify/`, `doctor.rs`, `demo.rs` and `logs.rs`.
 
@@ -33,6 +34,7 @@ mod forge;
 mod git;
 mod lifecycle;
 mod logs;
+mod merged;
 mod recorder;
 mod run;
 mod state;
@@ -54,11 +56,13 @@ pub use exceptions::remedies::Remedy;
 pub use forge::{Destination, github};
 use git::RunRepository;
 pub use lifecycle::launch::{PreparedRun, RunOptions, suites_in_checkout};
+pub use lifecycle::predecessors::Predecessor;
 pub use lifecycle::resume::{ResumeOptions, resume};
 pub use lifecycle::retention::{clean, prune_runs};
 pub use lifecycle::settings::kept_settings_notice;
 pub use lifecycle::starting_point::StartingPoint;
 pub use lifecycle::stopped::StoppedRun;
+pub use lifecycle::stopping::LiveWork;
 pub use logs::LogReader;
 use recorder::Recorder;
 pub use recorder::{Presenter, Watcher};

@@ -69,17 +69,27 @@ pub fn defer_interrupts() -> Result<()> {
 
 /// Fails once a signal has come. The caller must then stop, and is given time to clean up.
 pub fn check_interrupt() -> Result<()> {
-    match SIGNAL.load(Ordering::SeqCst) {
-        0 => Ok(()),
-        signal => {
-            watchdog::notice();
-            Err(Error::interrupted(signal))
-        }
+    if !is_pending() {
+        return Ok(());
     }
+    watchdog::notice();
+    Err(Error::interrupted(SIGNAL.load(Ordering::SeqCst)))
 }
 
 thread_local! {
     static IS_CLEANING_UP: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+    /// The value of [`RECEIVED`] up to which this thread overlooks signals, if it does.
+    static OVERLOOKED: std::cell::Cell<Option<u32>> = const { std::cell::Cell::new(None) };
+}
+
+/// Runs `work` as if no signal had come so far, so that it can start a child after an interrupt. A
+/// further signal stops it in the usual way.
+pub fn despite_interrupt<T>(work: impl FnOnce() -> T) -> T {
+    let received = check_interrupt().is_err().then(|| RECEIVED.load(Ordering::SeqCst));
+    let before = OVERLOOKED.replace(received);
+    let result = work();
+    OVERLOOKED.set(before);
+    result
 }
 
 /// Runs `work`, which saves the user's files and so has to go on after a signal.
@@ -98,11 +108,12 @@ pub fn check_interrupt_outside_clean_up() -> Result<()> {
 /// Whether a signal has come.
 pub(super) fn is_pending() -> bool {
     SIGNAL.load(Ordering::SeqCst) != 0
+        && OVERLOOKED.get().is_none_or(|count| RECEIVED.load(Ordering::SeqCst) > count)
 }
 
 /// Whether a second signal has come, which means that nothing should be waited for.
 pub(super) fn is_repeated() -> bool {
-    RECEIVED.load(Ordering::SeqCst) > 1
+    RECEIVED.load(Ordering::SeqCst) > 1 + OVERLOOKED.get().unwrap_or(0)
 }
 
 /// Sleeps, and fails as soon as a signal comes.

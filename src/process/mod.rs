@@ -22,6 +22,7 @@ mod observer;
 mod orphans;
 mod reaper;
 mod stdin_pipe;
+mod stop_target;
 mod supervisor;
 mod threads;
 mod watchdog;
@@ -36,7 +37,7 @@ pub use exit::{Captured, Ending, Exit};
 pub use inherited_lock::InheritedLock;
 pub use interrupt::{
     check_interrupt, check_interrupt_outside_clean_up, clean_up, defer_interrupts,
-    listen_for_interrupts, sleep,
+    despite_interrupt, listen_for_interrupts, sleep,
 };
 pub use keeper::run_if_keeper;
 pub use keyboard::{Keyboard, open_in_editor};
@@ -44,5 +45,6 @@ pub use lines::{Lines, Tail};
 pub use observer::{Flow, Observer, Stream};
 pub use reaper::{run_if_reaper, with_reaper};
 pub use stdin_pipe::StdinPipe;
+pub use stop_target::{StopTarget, TargetProcess};
 pub use supervisor::Deadlines;
 pub use threads::{both, side_by_side};

@@ -238,7 +238,8 @@ fn not_available(why: &Error) -> Error {
 fn ignored_keys(settings: &SandboxSettings) -> Option<String> {
     let keys = Vec::from_iter(settings.ignored_keys.iter().copied()).join(", ");
     let file = config::user_file().unwrap_or_default();
-    let reason = format!("only your own {} can loosen the sandbox", file.display());
+    let hooks = if settings.ignored_keys.contains("hooks") { " or set a hook" } else { "" };
+    let reason = format!("only your own {} can loosen the sandbox{hooks}", file.display());
     (!keys.is_empty()).then(|| format!("{keys} in {} is ignored: {reason}", config::FILE_NAME))
 }
 

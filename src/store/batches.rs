@@ -7,11 +7,13 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{RunFolder, Store, if_found, new_id, write_atomically};
+use super::{RunFolder, Store, entries, if_found, new_id, write_atomically};
 use crate::error::Result;
+use crate::process::StopTarget;
 
 const LISTS: &str = "lists";
 const CLAIMS: &str = "claims";
+const RUNNING: &str = "running";
 const LOCK: &str = "lock";
 
 /// A lock on one of the batches' files. The system frees it when its process dies.
@@ -65,6 +67,21 @@ impl Store {
             }
         }
         Ok(live)
+    }
+
+    /// Lets `karajan stop` reach this process as a batch, which holds no run between two items.
+    /// Each live batch has a numbered folder, and later batches use those folders again.
+    pub fn register_batch(&self, _guard: &BatchLock) -> Result<StopTarget> {
+        let mut folders =
+            (0_u32..).map(|it| self.batches_path().join(RUNNING).join(it.to_string()));
+        let folder = folders.find(|it| !StopTarget::is_registered(it)).unwrap_or_default();
+        fs_err::create_dir_all(&folder)?;
+        StopTarget::register(&folder)
+    }
+
+    /// The folders in which a batch may be registered for `karajan stop`.
+    pub fn batch_stop_folders(&self) -> Vec<PathBuf> {
+        entries(&self.batches_path().join(RUNNING)).collect()
     }
 
     /// Recreates a removed run's folder from these file names and contents, in one step.

@@ -13,7 +13,8 @@ use super::compression::COMPRESSED;
 use super::runs::RUNS;
 use super::{Journal, Log, Store, if_found, journal, write_atomically};
 use crate::error::{Error, Result};
-use crate::{process, text};
+use crate::process::{self, StopTarget};
+use crate::text;
 
 const LOCK: &str = "lock";
 /// Into how many shares a folder's size limit is divided. Up to four logs grow at once, and the
@@ -34,6 +35,8 @@ pub struct RunFolder {
 #[derive(Debug)]
 pub struct RunLock {
     _file: std::fs::File,
+    /// It is dropped after the file, so that the run can be resumed as soon as `stop` returns.
+    _stop_target: Option<StopTarget>,
 }
 
 impl RunFolder {
@@ -67,18 +70,22 @@ impl RunFolder {
     pub fn try_lock(&self) -> Result<Option<RunLock>> {
         let file = fs_err::File::create(self.path(LOCK))?.into_file();
         match file.try_lock() {
-            Ok(()) => Ok(Some(RunLock { _file: file })),
+            Ok(()) => Ok(Some(RunLock { _file: file, _stop_target: None })),
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(error.into()),
         }
     }
 
-    /// Locks the run, and fails if another process is running it.
+    /// Locks the run in order to work on it, and fails if another process is running it. `karajan
+    /// stop` reaches this process for as long as it holds the lock.
     pub fn lock(&self) -> Result<RunLock> {
         // `status` takes the lock for an instant to see whether it is free.
         for _ in 0..10 {
             if let Some(lock) = self.try_lock()? {
-                return Ok(lock);
+                return Ok(RunLock {
+                    _stop_target: Some(StopTarget::register(&self.dir)?),
+                    ..lock
+                });
             }
             process::sleep(Duration::from_millis(10))?;
         }

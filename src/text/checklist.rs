@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 use regex::{Regex, regex};
 
-use super::headline;
 use super::markdown::{width, words};
+use super::{AfterSuffix, headline};
 
 /// The deepest nesting of lists that is accepted. Each level repeats the text of those below it.
 const DEEPEST_NESTING: usize = 32;
@@ -179,7 +179,7 @@ impl ChecklistParser<'_> {
             return;
         }
         let headings = self.headings.iter().map(|(_, text)| text.clone());
-        let labels = outer.iter().map(|it| label(&it.label));
+        let labels = outer.iter().map(|it| label(&AfterSuffix::remove_all(&it.label)));
         let context = headings.chain(self.lead_in.clone()).chain(labels);
         let context = context.filter(|it| !it.is_empty()).collect();
         let range = end_of_box..end;

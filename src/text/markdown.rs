@@ -41,7 +41,7 @@ pub fn normalize_markdown(markdown: &str) -> String {
 }
 
 /// The fence with which this line opens a code block, if it does.
-fn opening_fence(line: &str) -> Option<&str> {
+pub(super) fn opening_fence(line: &str) -> Option<&str> {
     let mark = line.chars().next().filter(|it| matches!(it, '`' | '~'))?;
     let (fence, info) = line.split_at(line.len() - line.trim_start_matches(mark).len());
     (fence.len() >= 3 && !info.contains('`')).then_some(fence)

@@ -3,6 +3,7 @@
 //! The small helpers are in this file. The submodules handle encodings, paths, globs, the tokens of
 //! code, Markdown and its checklists, and text that goes into a commit message.
 
+mod after_suffix;
 mod checklist;
 mod directives;
 mod encoding;
@@ -11,6 +12,7 @@ mod markdown;
 pub mod path;
 pub mod tokens;
 
+pub use after_suffix::AfterSuffix;
 pub use checklist::{Checkbox, Checklist};
 pub use directives::{WORD_JOINER, without_directives};
 pub use encoding::{decode, decode_exactly, read};

@@ -103,6 +103,7 @@ pub fn batch_table(rows: &[ItemResult]) -> Page {
         let state = match row.status {
             Some(RunStatus::Accepted) if is_waived => "waived".into(),
             Some(state) => state.to_string(),
+            None if !row.waits_for.is_empty() => "waiting".into(),
             None => "not started".into(),
         };
         let (run, cost) = (row.run.as_deref().unwrap_or_default(), figures::cost(&row.usage));

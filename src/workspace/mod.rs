@@ -14,6 +14,7 @@
 //! | `in_place/` | A workspace that is the user's own checkout |
 //! | `backup/` | Saves the user's work before a workspace is overwritten or removed |
 //! | `apply/` | Brings a run's change into the user's checkout |
+//! | `merged/` | Tells whether a change has been merged into a branch, in any way |
 //!
 //! The methods of [`Repository`] are in `repository/`, a file for each topic. Those of
 //! [`Workspace`] are in the folder of their job, and the central ones are here:
@@ -34,6 +35,7 @@ mod files;
 mod in_place;
 mod location;
 mod machine;
+mod merged;
 mod project;
 mod repository;
 mod reuse;
@@ -50,6 +52,7 @@ pub use location::orphans::OrphanedRun;
 pub use location::pool::PoolCleanup;
 pub use location::temporary::TemporaryLocation;
 pub use machine::machine_stamp;
+pub use merged::CommittedChange;
 pub use project::Project;
 pub use repository::Repository;
 pub use repository::objects::{CommitId, Difference, TreeEdit, TreeEntry, TreeId};

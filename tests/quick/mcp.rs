@@ -151,11 +151,46 @@ fn a_rejection_is_an_answer_and_a_crash_is_an_error() {
 }
 
 #[test]
+fn a_task_goes_from_a_question_to_a_merged_pull_request_with_a_dependent() {
+    let it = crate::publishing::on_github(calculator());
+    let mut server = Server::start(&it);
+    let mut call = |tool, arguments| server.call(tool, arguments)["structuredContent"].take();
+    it.reply("test-writer.1.1", r#"{"question": "Of integers?"}"#);
+    let asked = call("run", json!({"task": "Add mul", "pr": true}));
+    assert_eq!((&asked["question"], &asked["exit_code"]), (&json!("Of integers?"), &json!(75)));
+    let first = call("resume", json!({"note": "Only of integers."}));
+    assert_eq!(first["pull_request"], "https://example.com/pull/1", "{first}");
+
+    it.script("coder", "put README.md More");
+    let task = json!({"task": "Say so", "route": "chore", "after": [first["run"]], "assume": true});
+    assert_eq!(call("run", task)["base"], first["commit"]);
+    it.git(&["merge", first["branch"].as_str().unwrap()]);
+    let runs = call("list", json!({}))["runs"].take();
+    assert_eq!([&runs[0]["merged"], &runs[1]["merged"]], [false, true]);
+}
+
+#[test]
+fn stop_reaches_a_run_that_the_server_started_and_a_hook_disturbs_nothing() {
+    let it = calculator();
+    it.script("coder", HOLD).configure_user("hooks.on_stop = 'echo {; cat >~/told; exit 1'");
+    let (mut server, mut other) = (Server::start(&it), Server::start(&it));
+    server.ask("tools/call", json!({"name": "run", "arguments": {"task": "Add mul"}}));
+    it.wait_until_held();
+    assert_eq!(
+        other.call("stop", json!({}))["structuredContent"]["stopped"][0],
+        it.status()["run"]
+    );
+    assert_eq!(server.response()["result"]["structuredContent"]["exit_code"], 130);
+    assert!(it.read("../home/told").contains("interrupted"));
+    assert_eq!(server.call("stop", json!({}))["structuredContent"]["stopped"], json!([]));
+}
+
+#[test]
 fn an_agent_inside_a_run_cannot_start_another() {
     let mut it = calculator();
     it.env.insert("KARAJAN_ROLE".into(), "coder".into());
     let listing = Server::start(&it).ask("tools/list", json!({})).response();
     let names: Vec<_> =
         listing["result"]["tools"].as_array().unwrap().iter().map(|it| &it["name"]).collect();
-    assert_eq!(names, ["verify", "status", "report"]);
+    assert_eq!(names, ["verify", "status", "report", "list"]);
 }

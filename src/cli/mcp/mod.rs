@@ -4,6 +4,7 @@
 //! call can be stopped without the others. Start with `tools.rs`. Only this file is async.
 
 mod child;
+mod run_tools;
 mod tools;
 
 use std::path::PathBuf;

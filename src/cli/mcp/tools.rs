@@ -1,4 +1,5 @@
-//! The tools: their arguments, and the command that each becomes.
+//! The tools: their arguments, and the command that each becomes. Those that start, continue or
+//! stop a run are in `run_tools.rs`.
 //!
 //! The doc comments on the arguments are what the client's model reads.
 
@@ -9,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::child::{CommandOutput, ToolCallContext};
+use super::run_tools;
 use crate::error::{Error, Result};
 
 /// A tool as it is listed to the client, and the function that runs it.
@@ -19,18 +21,22 @@ pub struct McpTool {
 
 /// The tools that this server offers.
 pub fn offered() -> impl Iterator<Item = McpTool> {
-    // An agent inside a run may have this server among its own, and must not start further runs.
+    // An agent inside a run may have this server among its own, and must not start or stop runs.
     let is_inside_a_run = std::env::var_os("KARAJAN_ROLE").is_some();
-    let mut tools =
-        vec![McpTool::of::<VerifyTool>(), McpTool::of::<StatusTool>(), McpTool::of::<ReportTool>()];
+    let mut tools = vec![
+        McpTool::of::<VerifyTool>(),
+        McpTool::of::<StatusTool>(),
+        McpTool::of::<ReportTool>(),
+        McpTool::of::<ListTool>(),
+    ];
     if !is_inside_a_run {
-        tools.extend([McpTool::of::<RunTool>(), McpTool::of::<ResumeTool>()]);
+        tools.extend(run_tools::all());
     }
     tools.into_iter()
 }
 
 impl McpTool {
-    fn of<T: ToolArguments>() -> Self {
+    pub(super) fn of<T: ToolArguments>() -> Self {
         let hints = ToolAnnotations::new().read_only(T::IS_READ_ONLY).destructive(false);
         let listing = model::Tool::new(T::NAME, T::DESCRIPTION, JsonObject::new());
         Self {
@@ -53,7 +59,7 @@ impl McpTool {
 }
 
 /// The arguments of one tool. Each field has the name of the flag that it becomes.
-trait ToolArguments: DeserializeOwned + JsonSchema + 'static {
+pub(super) trait ToolArguments: DeserializeOwned + JsonSchema + 'static {
     const NAME: &str;
     const DESCRIPTION: &str;
     const IS_READ_ONLY: bool = false;
@@ -62,15 +68,15 @@ trait ToolArguments: DeserializeOwned + JsonSchema + 'static {
 }
 
 /// The arguments of a command, written so that no value can be taken for a flag.
-struct CommandLine(Vec<String>);
+pub(super) struct CommandLine(pub Vec<String>);
 
 impl CommandLine {
-    fn new(words: &[&str]) -> Self {
+    pub(super) fn new(words: &[&str]) -> Self {
         Self(words.iter().map(|&word| word.to_owned()).collect())
     }
 
     /// Adds a flag for each of a tool's arguments that is set, apart from the one named `except`.
-    fn flags(mut self, arguments: &impl Serialize, except: &str) -> Self {
+    pub(super) fn flags(mut self, arguments: &impl Serialize, except: &str) -> Self {
         let arguments = json!(arguments).as_object().cloned().unwrap_or_default();
         for (name, value) in arguments.into_iter().filter(|(name, _)| name != except) {
             let flag = format!("--{}", name.replace('_', "-"));
@@ -87,12 +93,12 @@ impl CommandLine {
     }
 
     /// Adds the value, if there is one, after `--`.
-    fn operand(mut self, value: Option<&str>) -> Self {
+    pub(super) fn operand(mut self, value: Option<&str>) -> Self {
         self.0.extend(value.into_iter().flat_map(|value| ["--".into(), value.into()]));
         self
     }
 
-    fn run(self, call: &ToolCallContext) -> Result<CommandOutput> {
+    pub(super) fn run(self, call: &ToolCallContext) -> Result<CommandOutput> {
         call.karajan(&self.0, None)
     }
 }
@@ -128,116 +134,7 @@ impl ToolArguments for VerifyTool {
     }
 }
 
-/// The arguments of the `run` tool.
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[schemars(crate = "rmcp::schemars")]
-struct RunTool {
-    /// What to do, in full: the agents see nothing of your conversation.
-    task: String,
-    /// Skip triage and take this route: simple_fix, feature, refactor or chore.
-    route: Option<String>,
-    /// Who writes the code: `name` or `name:model`.
-    coder: Option<String>,
-    /// Who reviews it: `name` or `name:model`.
-    reviewer: Option<String>,
-    /// Attempts at a gate, and rounds of review.
-    max_iterations: Option<u32>,
-    /// Stop after this role, such as planner or test-writer.
-    pause_after: Option<String>,
-    /// Start from the checkout as it is, instead of from HEAD.
-    #[serde(default)]
-    include_uncommitted: bool,
-    /// Also judge the code by tests that the coder never sees. Slower, and costs more.
-    #[serde(default)]
-    thorough: bool,
-    /// The task is to repair tests that cannot run, so start without a baseline.
-    #[serde(default)]
-    broken_base: bool,
-}
-
-impl ToolArguments for RunTool {
-    const NAME: &str = "run";
-    const DESCRIPTION: &str = "Have coding agents take a task to a tested, reviewed git branch, in \
-        a worktree of their own. Takes minutes and spends the user's agent usage. Returns the \
-        run's status when it stops. If this call is cancelled, `resume` continues the run.";
-
-    fn run(self, call: &ToolCallContext) -> Result<CallToolResult> {
-        // The task goes on stdin, since it can be longer than an argument may be.
-        let line = CommandLine::new(&["run", "--no-wait", "--task-file=-"]).flags(&self, "task");
-        let printed = call.karajan(&line.0, Some(&self.task))?;
-        ending(&printed, printed.event("started").and_then(|it| it["run"].as_str()), call)
-    }
-}
-
-/// The arguments of the `resume` tool.
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[schemars(crate = "rmcp::schemars")]
-struct ResumeTool {
-    /// A run's id, or the start of one. Default: the newest.
-    run: Option<String>,
-    /// Run this role and all after it again, such as coder.
-    from: Option<String>,
-    /// Guidance for the agents. It also grants a fresh set of iterations.
-    note: Option<String>,
-    /// Go on with another coder: `name` or `name:model`.
-    coder: Option<String>,
-    /// Go on with another reviewer: `name` or `name:model`.
-    reviewer: Option<String>,
-    /// Stop after this role.
-    pause_after: Option<String>,
-    /// No behaviour changes in the work in hand, so no test has to fail first.
-    #[serde(default)]
-    refactor: bool,
-    /// The ids of tests that were removed or weakened on purpose.
-    #[serde(default)]
-    retire: Vec<String>,
-    /// The source rules to let pass, by name, or `suppressions`. The report lists each.
-    #[serde(default)]
-    allow: Vec<String>,
-    /// Take karajan.toml and the prompts as they are now, and not as the run began with them.
-    #[serde(default)]
-    new_settings: bool,
-}
-
-impl ToolArguments for ResumeTool {
-    const NAME: &str = "resume";
-    const DESCRIPTION: &str = "Continue a paused, failed or interrupted run, or a rejected one \
-        with a `note`. Takes minutes and spends the user's agent usage. Returns the run's status \
-        when it stops.";
-
-    fn run(self, call: &ToolCallContext) -> Result<CallToolResult> {
-        // The run's id is looked up first, since another run may be the newest by the end.
-        let before = status(self.run.as_deref(), call)?;
-        let line = CommandLine::new(&["resume", "--no-wait"]).flags(&self, "run");
-        let run = before["run"].as_str();
-        ending(&line.operand(run).run(call)?, run, call)
-    }
-}
-
-/// The result of `run` or `resume`: the run's status once it has stopped. A rejection or a pause is
-/// an answer, and only a run that broke off is an error.
-fn ending(
-    printed: &CommandOutput,
-    run: Option<&str>,
-    call: &ToolCallContext,
-) -> Result<CallToolResult> {
-    // Resuming a finished run prints no event.
-    let was_finished = printed.values.is_empty() && matches!(printed.exit.code(), Some(0 | 1));
-    if !was_finished {
-        printed.result()?;
-    }
-    let mut status = status(run, call)?;
-    status["exit_code"] = json!(printed.exit.code());
-    status["hint"] = printed.event("ended").map_or(Value::Null, |ended| ended["hint"].clone());
-    Ok(match status["state"].as_str() {
-        Some("accepted" | "rejected" | "paused") => CallToolResult::structured(status),
-        _ => CallToolResult::structured_error(status),
-    })
-}
-
-fn status(run: Option<&str>, call: &ToolCallContext) -> Result<Value> {
+pub(super) fn status(run: Option<&str>, call: &ToolCallContext) -> Result<Value> {
     CommandLine::new(&["status"]).operand(run).run(call)?.result().cloned()
 }
 
@@ -252,9 +149,9 @@ struct StatusTool {
 
 impl ToolArguments for StatusTool {
     const NAME: &str = "status";
-    const DESCRIPTION: &str = "Where a run stands: its `state`, the `role` at work, its `branch`, \
-        its `proof`, the `unproved` lines that a person should read, and its `usage`. Works while \
-        the run is going.";
+    const DESCRIPTION: &str = "Where a run stands: its `state`, the `role` at work, any open \
+        `question`, its `branch`, its `proof`, the `unproved` lines that a person should read, \
+        whether it is `merged`, and its `usage`. Works while the run is going.";
     const IS_READ_ONLY: bool = true;
 
     fn run(self, call: &ToolCallContext) -> Result<CallToolResult> {
@@ -284,18 +181,21 @@ impl ToolArguments for ReportTool {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// The arguments of the `list` tool.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(crate = "rmcp::schemars")]
+struct ListTool {}
 
-    #[test]
-    fn the_arguments_that_are_set_become_flags() {
-        let arguments =
-            json!({"task": "--it", "max_iterations": 2, "thorough": true, "coder": "-a"});
-        let run: RunTool = serde_json::from_value(arguments).unwrap();
-        let line = CommandLine::new(&["run"]).flags(&run, "task");
-        assert_eq!(line.0, ["run", "--coder=-a", "--max-iterations=2", "--thorough"]);
-        let verify = VerifyTool { retire: vec!["a".into(), "b c".into()], ..VerifyTool::default() };
-        assert_eq!(CommandLine::new(&[]).flags(&verify, "").0, ["--retire=a", "--retire=b c"]);
+impl ToolArguments for ListTool {
+    const NAME: &str = "list";
+    const DESCRIPTION: &str = "The status of each of the project's runs, newest first, in `runs`. \
+        A run's `merged` is true, false, or null if git cannot tell.";
+    const IS_READ_ONLY: bool = true;
+
+    fn run(self, call: &ToolCallContext) -> Result<CallToolResult> {
+        // The protocol's structured result is an object, and cannot be an array.
+        let printed = CommandLine::new(&["list"]).run(call)?;
+        Ok(CallToolResult::structured(json!({"runs": printed.result()?})))
     }
 }

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::text::{self, Checkbox};
+use crate::text::{self, AfterSuffix, Checkbox};
 
 /// The stored identity of an item: its id, and the text and headings by which it is recognised.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -26,6 +26,8 @@ pub struct ItemIdentity {
 /// An item of the list as it is now.
 pub(super) struct ListedItem<'a> {
     pub checkbox: &'a Checkbox,
+    /// Its task, and the items that it waits for.
+    pub suffix: AfterSuffix,
     /// Its text without any layout.
     pub words: String,
     /// Its words as an earlier release read them.
@@ -42,8 +44,9 @@ impl<'a> ListedItem<'a> {
     pub fn of_all(checkboxes: &'a [Checkbox]) -> Vec<Self> {
         let list_item = |checkbox: &'a Checkbox| Self {
             checkbox,
-            words: text::normalize_markdown(&checkbox.text),
-            old_words: text::normalize_markdown(&checkbox.indented_text),
+            suffix: AfterSuffix::split(&checkbox.text),
+            words: words_of(&checkbox.text),
+            old_words: words_of(&checkbox.indented_text),
             qualifier: Vec::new(),
             repeats: None,
         };
@@ -77,12 +80,17 @@ impl<'a> ListedItem<'a> {
 
     /// The task that the agents are given. It names the item's headings only if they are needed.
     pub fn task(&self) -> String {
-        let Checkbox { text, context, .. } = self.checkbox;
+        let (text, context) = (&self.suffix.task, &self.checkbox.context);
         if self.qualifier.is_empty() {
             return text.clone();
         }
         format!("{text}\n\nIn its checklist, this item stands under: {}", context.join(" > "))
     }
+}
+
+/// The words by which an item with this text is recognised. What it waits for is no part of them.
+pub(super) fn words_of(text: &str) -> String {
+    text::normalize_markdown(&AfterSuffix::remove_all(text))
 }
 
 /// The indexes of the items, with the open ones before the ticked ones.
@@ -115,7 +123,7 @@ pub(super) fn recognise(listed: &[ListedItem], known: &[ItemIdentity]) -> Vec<It
     use MatchKind::*;
     let mut by_words = HashMap::<String, Vec<usize>>::new();
     for (index, identity) in known.iter().enumerate() {
-        by_words.entry(text::normalize_markdown(&identity.text)).or_default().push(index);
+        by_words.entry(words_of(&identity.text)).or_default().push(index);
     }
     let (mut matches, mut taken) = (vec![None; listed.len()], HashSet::new());
     for kind in [Exact, Qualified, EarlierRelease, Moved] {
@@ -177,6 +185,13 @@ mod tests {
         let matches =
             recognised("- [ ] One\n- [ ] Two\n", "- [ ] New\n- [x] Two\n# Later\n- [ ] One\n");
         assert_eq!(matches, [None, Some((1, MatchKind::Exact)), Some((0, MatchKind::Moved))]);
+    }
+
+    #[test]
+    fn an_item_stays_the_same_whatever_it_waits_for() {
+        let before = "- [ ] One (after: 2)\n  in full\n- [ ] Two\n";
+        let matches = recognised(before, "- [ ] Two (after: 2)\n- [ ] One in full\n");
+        assert_eq!(matches, [Some((1, MatchKind::Exact)), Some((0, MatchKind::Exact))]);
     }
 
     #[test]

@@ -2,10 +2,14 @@
 //!
 //! Start with [`Batch::open`], which reads the list and finds the earlier run of each item, and
 //! then `scheduler.rs`, which works through the items. The user may edit, move or copy the list
-//! between two batches, so `identity.rs` and `record.rs` recognise its items again.
+//! between two batches, so `identity.rs` and `record.rs` recognise its items again. `order.rs`
+//! reads which items wait for which, and `queue.rs` and `dependents.rs` act on that.
 
 mod claim;
+mod dependents;
 mod identity;
+mod order;
+mod queue;
 mod receipt;
 mod record;
 mod result;
@@ -19,15 +23,20 @@ use std::path::Path;
 use std::str::FromStr;
 
 use self::claim::BatchClaim;
+use self::dependents::AwaitedItem;
 pub use self::identity::ItemIdentity;
 use self::identity::ListedItem;
-pub use self::receipt::{ITEM_FILE, RunReceipt, explain_removed_run, leave_receipt};
+use self::order::{ItemOrder, ListMistake};
+pub use self::receipt::{
+    ITEM_FILE, RunReceipt, explain_removed_run, leave_receipt, predecessor_from_receipt,
+};
 use self::record::ListRecords;
 pub use self::result::ItemResult;
 pub use self::scheduler::BatchScheduler;
 use self::selection::{ItemSelection, LineNotice};
 use super::RunOutcome;
 use crate::error::{Error, Result};
+use crate::process::{self, StopTarget};
 use crate::store::{BatchLock, Store};
 use crate::text::{self, Checklist};
 
@@ -75,6 +84,8 @@ pub struct BatchItem {
     words: [String; 2],
     /// The newest run for the item, if it has one.
     pub run: Option<RunReceipt>,
+    /// The items that it waits for.
+    after: Vec<AwaitedItem>,
 }
 
 impl BatchItem {
@@ -100,6 +111,8 @@ pub struct Batch {
     runs: Vec<RunReceipt>,
     store: Store,
     _claim: BatchLock,
+    /// It is dropped after the claim, so that the batch can start again as soon as `stop` returns.
+    _stop_target: StopTarget,
 }
 
 impl Batch {
@@ -107,6 +120,9 @@ impl Batch {
     pub fn open(file: &Path, project: &Path, shard: Option<Shard>) -> Result<Self> {
         let list = read(file)?;
         let listed = &ListedItem::of_all(&list.items);
+        let order = &ItemOrder::of(listed).map_err(|ListMistake { line, problem, hint }| {
+            Error::usage(format!("{}, line {line}: {problem}", file.display()), hint)
+        })?;
         let path = file.canonicalize().unwrap_or_else(|_| file.into());
         let name = path.strip_prefix(project).unwrap_or(&path).display().to_string();
 
@@ -119,13 +135,14 @@ impl Batch {
         let runs: &HashMap<_, _> = &receipts.iter().rev().map(|it| (it.item_id(), it)).collect();
         let mut records = ListRecords::load(&store, &receipts)?;
         let matched = &records.recognise(&name, project, listed, runs);
-        let (open, notices) = ItemSelection { listed, matched, runs }.open_items(shard);
+        let (open, notices) = ItemSelection { listed, order, matched, runs }.open_items(shard);
         let items: Vec<_> = open.iter().filter(|it| it.1).map(|it| it.0.clone()).collect();
         let ids = items.iter().map(|it| it.identity.id.clone()).collect();
         let claim =
             BatchClaim { names: matched.names.clone(), is_shard: shard.is_some(), items: ids };
         let lock = claim.register(&others, &store, &guard)?;
         records.save(matched, &store, &guard)?;
+        process::listen_for_interrupts()?;
 
         let renamed = |other| {
             format!(
@@ -143,6 +160,7 @@ impl Batch {
             names: claim.names,
             open_items: open.into_iter().map(|it| it.0).collect(),
             runs: receipts,
+            _stop_target: store.register_batch(&guard)?,
             store,
             _claim: lock,
         })

@@ -11,10 +11,10 @@ use super::identity::ItemIdentity;
 use crate::error::{Error, Result};
 use crate::pipeline::lifecycle::launch::{CONFIG_FILE, PROMPTS_FILE};
 use crate::pipeline::state::RunSpending;
-use crate::pipeline::{Run, RunOutcome, RunStatus, Spending};
+use crate::pipeline::{Predecessor, Run, RunOutcome, RunStatus, Spending};
 use crate::proof::{LineProof, RedStatus};
 use crate::store::{Artifact, Journal, RunFolder, Store, write_atomically};
-use crate::workspace::Repository;
+use crate::workspace::{CommittedChange, Repository};
 
 /// The file in a run's folder that says which item the run is for.
 pub const ITEM_FILE: &str = "item.json";
@@ -44,6 +44,8 @@ pub struct RunReceipt {
     time: Duration,
     /// The address of its pull request.
     pub pull_request: Option<String>,
+    /// Its result, if it was removed after it had been accepted, for the items that wait for it.
+    result: Option<Predecessor>,
     /// The essential files, if the run was removed with its pull request still to open.
     #[serde(default)]
     files: BTreeMap<String, String>,
@@ -78,6 +80,15 @@ impl RunReceipt {
         Ok(receipts)
     }
 
+    /// The receipt of the removed run whose id starts with `prefix`, unless another run's does too.
+    fn of_removed_run(store: &Store, prefix: &str) -> Option<Self> {
+        let prefix = prefix.strip_prefix("karajan/").unwrap_or(prefix);
+        let mut receipts = Self::stored(store).ok()?;
+        receipts.retain(|it| it.run.starts_with(prefix));
+        let has_other_match = store.runs().ok()?.iter().any(|it| it.id.starts_with(prefix));
+        receipts.pop().filter(|_| receipts.is_empty() && !has_other_match)
+    }
+
     /// The run's receipt, or `None` if the run is not part of a batch.
     fn of(run: &Run) -> Result<Option<Self>> {
         let state = &run.state;
@@ -93,6 +104,7 @@ impl RunReceipt {
             usage: state.spending.total.clone(),
             time: state.spending.time,
             pull_request: state.published.as_ref().map(|(_, url)| url.clone()),
+            result: None,
             files: BTreeMap::new(),
             has_folder: true,
         }))
@@ -150,20 +162,43 @@ pub fn leave_receipt(run: &Run, store: &Store) -> Result<()> {
     if receipt.verdict.is_none() {
         return Ok(());
     }
+    if run.status() == RunStatus::Accepted {
+        receipt.result = Some(Predecessor::of(run)?);
+    }
     for name in ESSENTIAL_FILES.iter().filter(|_| run.is_pull_request_due()) {
         receipt.files.extend(run.folder.read(name)?.map(|text| ((*name).to_owned(), text)));
     }
     write_atomically(&store.receipts_path().join(&receipt.run), &serde_json::to_vec(&receipt)?[..])
 }
 
+/// The result of a batch's run that has been removed, or `None` if `prefix` names no such run. Where
+/// the receipt has none, as that of an earlier release, the run's branch says what it is.
+pub fn predecessor_from_receipt(
+    store: &Store,
+    repository: &Repository,
+    prefix: &str,
+) -> Result<Option<Predecessor>> {
+    let Some(RunReceipt { run, verdict, result, .. }) = RunReceipt::of_removed_run(store, prefix)
+    else {
+        return Ok(None);
+    };
+    if result.is_some() {
+        return Ok(result);
+    }
+    let branch = format!("karajan/{run}");
+    let tip = repository.reference(&format!("refs/heads/{branch}"))?;
+    let Some(tip) = tip.filter(|_| verdict == Some(RunOutcome::Accepted)) else {
+        return explain_removed_run(store, repository, prefix).map_or(Ok(None), Err);
+    };
+    let base = repository.merge_base(&tip, &repository.head()?)?.unwrap_or_else(|| tip.clone());
+    let change = CommittedChange { base, tree: repository.tree_of(&tip)?, tip };
+    Ok(Some(Predecessor { run, branch, change, targets: Vec::new() }))
+}
+
 /// The error for the id of a batch's run that has been removed, which says what is left of the run.
 /// It is `None` unless `prefix` matches exactly one such run.
 pub fn explain_removed_run(store: &Store, repository: &Repository, prefix: &str) -> Option<Error> {
-    let prefix = prefix.strip_prefix("karajan/").unwrap_or(prefix);
-    let mut receipts = RunReceipt::stored(store).ok()?;
-    receipts.retain(|it| it.run.starts_with(prefix));
-    let has_other_match = store.runs().ok()?.iter().any(|it| it.id.starts_with(prefix));
-    let ([receipt], false) = (&receipts[..], has_other_match) else { return None };
+    let receipt = RunReceipt::of_removed_run(store, prefix)?;
     let (state, branch) = (RunStatus::from(receipt.verdict?), format!("karajan/{}", receipt.run));
     let waived =
         if receipt.red_status == Some(RedStatus::Waived) { " with red waived" } else { "" };

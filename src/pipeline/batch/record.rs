@@ -9,10 +9,9 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::RunReceipt;
-use super::identity::{ItemIdentity, ItemMatch, ListedItem, MatchKind, recognise};
+use super::identity::{ItemIdentity, ItemMatch, ListedItem, MatchKind, recognise, words_of};
 use crate::error::Result;
 use crate::store::{BatchLock, Store, new_id};
-use crate::text;
 
 /// The stored record of one list: every item that the list with this name has had.
 #[derive(Default, Serialize, Deserialize)]
@@ -51,9 +50,7 @@ impl ListRecords {
             let identity = match &receipt.item {
                 Some(identity) => identity.clone(),
                 // Of an earlier release's runs with the same words, only the newest counts.
-                None if from_earlier_release
-                    .insert((&receipt.batch, text::normalize_markdown(&receipt.task))) =>
-                {
+                None if from_earlier_release.insert((&receipt.batch, words_of(&receipt.task))) => {
                     let (id, text) = (receipt.run.clone(), receipt.task.clone());
                     ItemIdentity { id, text, context: None, qualifier: Vec::new(), is_listed: true }
                 }

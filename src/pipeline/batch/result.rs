@@ -18,6 +18,10 @@ pub struct ItemResult {
     /// The status of the item's run, or `None` if it has no verdict and was not worked on.
     #[serde(rename = "state", serialize_with = "or_not_started")]
     pub status: Option<RunStatus>,
+    /// The numbers of the items that it comes after.
+    pub(super) after: Vec<usize>,
+    /// Those of them that kept it from starting.
+    pub waits_for: Vec<usize>,
     pub run: Option<String>,
     pub(super) branch: Option<String>,
     /// Whether the run's folder is gone, so that only its branch is left.
@@ -48,6 +52,7 @@ impl ItemResult {
             line: item.line,
             title: text::headline(&item.task, 200),
             status: receipt.verdict.map(RunStatus::from),
+            after: item.after.iter().map(|it| it.number).collect(),
             run: item.run.is_some().then_some(receipt.run),
             pull_request: receipt.pull_request,
             red_status: receipt.red_status,

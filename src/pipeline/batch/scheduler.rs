@@ -1,11 +1,13 @@
 //! Works through a batch's items, several at once.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-
+use super::dependents::predecessors_of;
+use super::queue::ItemQueue;
 use super::{Batch, BatchItem, ItemResult};
 use crate::config::{AgentName, Layers, Role};
 use crate::error::{Result, exit};
-use crate::pipeline::{self, PreparedRun, Presenter, ResumeOptions, RunOptions, Watcher};
+use crate::pipeline::{
+    self, PreparedRun, Presenter, ResumeOptions, RunOptions, State, StoppedRun, Watcher,
+};
 use crate::process;
 use crate::store::{RunFolder, Store};
 use crate::workspace::Project;
@@ -22,6 +24,8 @@ pub struct BatchScheduler<'a> {
     pub presenter: Presenter,
     /// Makes the display for an item's run.
     pub watch: &'a (dyn Fn(&BatchItem) -> Box<dyn Watcher + 'a> + Sync),
+    /// Is given each run once it has stopped and its result has been delivered.
+    pub on_stop: &'a (dyn Fn(StoppedRun) + Sync),
 }
 
 impl BatchScheduler<'_> {
@@ -30,7 +34,6 @@ impl BatchScheduler<'_> {
         let (repository, base) = (&self.project.repository, self.options.base.clone());
         let start = batch.starting_point(repository, base.as_deref())?;
         batch.count_spending(&self.options.tracker);
-        process::listen_for_interrupts()?;
         self.options.start = Some(start.clone());
         self.options.batch = Some(batch.name.clone());
         if batch.has_items_to_start() {
@@ -55,36 +58,23 @@ impl BatchScheduler<'_> {
 
     /// Processes the items on `jobs` threads, each of which takes the next item when it is free.
     fn process_all(&self, items: &[BatchItem], jobs: usize) -> Vec<ItemResult> {
-        let (next, is_halted) = (AtomicUsize::new(0), AtomicBool::new(false));
-        let work = |_: &()| {
-            let taken = std::iter::from_fn(|| items.get(next.fetch_add(1, Ordering::SeqCst)));
-            taken.map(|item| self.process_item(item, &is_halted)).collect::<Vec<_>>()
-        };
-        let by_job = process::side_by_side(&vec![(); jobs.min(items.len())], work);
-        let mut results: Vec<_> = by_job.into_iter().flatten().collect();
-        results.sort_by_key(|it| it.line);
-        results
+        let queue = ItemQueue::new(items);
+        process::side_by_side(&vec![(); jobs.min(items.len())], |()| {
+            while let Some(item) = queue.take() {
+                queue.finish(self.process_item(item, &queue));
+            }
+        });
+        queue.into_results()
     }
 
-    /// Works on one item. `is_halted` is set once a run stops for a reason that would stop the
-    /// others too, and from then on no unfinished item is worked on.
-    fn process_item(&self, item: &BatchItem, is_halted: &AtomicBool) -> ItemResult {
-        let (mut result, store) = (ItemResult::of(item), Store::of(&self.project.dir()));
-        let folder = item.run.as_ref().map_or(Ok(None), |receipt| receipt.folder(&store));
-        match (item.verdict(), folder) {
-            (_, Err(error)) => result.note_error(error),
-            (Some(verdict), Ok(None)) => result.exit_code = Some(verdict.verdict_code()),
-            (None, _)
-                if is_halted.load(Ordering::SeqCst) || process::check_interrupt().is_err() => {}
-            (_, Ok(folder)) => {
-                self.work_on(item, folder, &mut result).unwrap_or_else(|it| result.note_error(it));
-                // A spent budget, a usage limit or a project that cannot be tested would stop the
-                // next run too.
-                let is_unfit = result.exit_code == Some(exit::USAGE) && item.run.is_none();
-                let is_limited =
-                    result.exit_code == Some(exit::PAUSED) && result.question.is_none();
-                is_halted.fetch_or(is_unfit || is_limited, Ordering::SeqCst);
-            }
+    /// Gives one item its turn.
+    fn process_item(&self, item: &BatchItem, queue: &ItemQueue) -> ItemResult {
+        let mut result = ItemResult::of(item);
+        self.work_on(item, queue, &mut result).unwrap_or_else(|error| result.note_error(error));
+        // A project that cannot be tested would stop the next run too. A dependent has a base of its
+        // own, so its trouble says nothing of the others.
+        if result.exit_code == Some(exit::USAGE) && item.run.is_none() && item.after.is_empty() {
+            queue.halt();
         }
         result.branch = result.run.as_ref().map(|id| format!("karajan/{id}"));
         let lacks_pull_request = self.options.pull_request.is_some()
@@ -97,33 +87,62 @@ impl BatchScheduler<'_> {
         result
     }
 
-    /// Resumes the run in `folder`, or else starts one, and delivers its result.
-    fn work_on(
+    /// Resumes the item's run or starts one, unless the item is finished or has to wait.
+    fn work_on(&self, item: &BatchItem, queue: &ItemQueue, result: &mut ItemResult) -> Result<()> {
+        let (store, repository) = (&Store::of(&self.project.dir()), &self.project.repository);
+        let folder = item.run.as_ref().map_or(Ok(None), |receipt| receipt.folder(store))?;
+        let mut options = self.options.clone();
+        if let Some(verdict) = item.verdict().filter(|_| folder.is_none()) {
+            result.exit_code = Some(verdict.verdict_code());
+            return Ok(());
+        }
+        let predecessors = match folder {
+            None => predecessors_of(item, queue, (store, repository), result)?,
+            Some(_) => Some(Vec::new()),
+        };
+        let may_go_on = item.verdict().is_some() || !queue.is_halted();
+        let Some(predecessors) = predecessors.filter(|_| may_go_on) else { return Ok(()) };
+        options.start_after(repository, &predecessors)?;
+        let mut watcher = (self.watch)(item);
+        let mut stopped = self.drive(item, folder, options, &mut *watcher)?;
+        // A spent budget or a usage limit would stop the next run too.
+        if stopped.ending.exit_code == exit::PAUSED && !waits_for_user(&stopped.run.state) {
+            queue.halt();
+        }
+        result.note_run(&stopped.run);
+        let delivered = stopped.deliver(self.project, &mut *watcher, self.presenter);
+        result.note_run(&stopped.run);
+        result.exit_code = Some(stopped.ending.exit_code);
+        drop(watcher);
+        (self.on_stop)(stopped);
+        delivered
+    }
+
+    /// Resumes the run in `folder`, or else starts one with these options.
+    fn drive(
         &self,
         item: &BatchItem,
         folder: Option<RunFolder>,
-        result: &mut ItemResult,
-    ) -> Result<()> {
-        let (watcher, options) = (&mut *(self.watch)(item), self.options.clone());
-        let mut stopped = if let Some(folder) = folder {
-            let reassign =
-                if item.verdict().is_none() { self.reassign.clone() } else { Vec::new() };
-            let given = pipeline::Resumption { assumes: options.assumes, ..Default::default() };
-            let options =
-                ResumeOptions { given, reassign, tracker: options.tracker, ..Default::default() };
-            pipeline::resume(self.project.clone(), folder, &self.layers, options, watcher)?
-        } else {
+        options: RunOptions,
+        watcher: &mut dyn Watcher,
+    ) -> Result<StoppedRun> {
+        let Some(folder) = folder else {
             let (task, item) = (item.task.clone(), Some(item.identity.clone()));
-            self.prepare(RunOptions { task, item, ..options })?.launch(watcher)?
+            return self.prepare(RunOptions { task, item, ..options })?.launch(watcher);
         };
-        result.note_run(&stopped.run);
-        stopped.deliver(self.project, watcher, self.presenter)?;
-        result.note_run(&stopped.run);
-        result.exit_code = Some(stopped.ending.exit_code);
-        Ok(())
+        let reassign = if item.verdict().is_none() { self.reassign.clone() } else { Vec::new() };
+        let given = pipeline::Resumption { assumes: options.assumes, ..Default::default() };
+        let options =
+            ResumeOptions { given, reassign, tracker: options.tracker, ..Default::default() };
+        pipeline::resume(self.project.clone(), folder, &self.layers, options, watcher)
     }
 
     fn prepare(&self, options: RunOptions) -> Result<PreparedRun> {
         PreparedRun::check(self.project.clone(), self.layers.clone(), options)
     }
+}
+
+/// Whether a paused run waits for the user, and not for something that all runs share.
+fn waits_for_user(state: &State) -> bool {
+    state.open_question().is_some() || state.pause_due().is_some()
 }

@@ -2,10 +2,13 @@
 
 use std::collections::HashMap;
 
-use super::identity::ListedItem;
+use super::dependents::AwaitedItem;
+use super::identity::{ListedItem, words_of};
+use super::order::ItemOrder;
 use super::record::ListMatch;
 use super::{BatchItem, RunOutcome, RunReceipt, Shard};
-use crate::text;
+
+const IS_NO_SUFFIX: &str = "its `(after: …)` is taken as a part of the task; to wait for items, end a line with their numbers";
 
 /// A notice for the user about one line of the list: the line's number, and the text.
 pub(super) type LineNotice = (usize, String);
@@ -13,6 +16,7 @@ pub(super) type LineNotice = (usize, String);
 /// A list as it is now, with the identities and the earlier runs of its items.
 pub(super) struct ItemSelection<'a> {
     pub listed: &'a [ListedItem<'a>],
+    pub order: &'a ItemOrder,
     pub matched: &'a ListMatch,
     /// The newest run of each item of any list, by the item's id.
     pub runs: &'a HashMap<&'a str, &'a RunReceipt>,
@@ -24,12 +28,12 @@ impl ItemSelection<'_> {
         let (mut items, mut notices) = (Vec::new(), Vec::new());
         let mut runs_by_words: Vec<_> = self.runs.values().copied().collect();
         runs_by_words.sort_by(|a, b| a.run.cmp(&b.run));
-        let words = |it: &RunReceipt| {
-            text::normalize_markdown(it.item.as_ref().map_or(&it.task, |it| &it.text))
-        };
+        let words = |it: &RunReceipt| words_of(it.item.as_ref().map_or(&it.task, |it| &it.text));
         let runs_by_words: HashMap<_, _> =
             runs_by_words.into_iter().map(|it| (words(it), it)).collect();
-        for (index, (number, place)) in self.numbers().into_iter().enumerate() {
+        for (index, (&number, &place)) in
+            self.order.numbers.iter().zip(&self.order.places).enumerate()
+        {
             let (it, identity) = (&self.listed[index], &self.matched.identities[index]);
             let line = it.checkbox.line;
             if !it.checkbox.is_open {
@@ -42,24 +46,26 @@ impl ItemSelection<'_> {
             let is_in_shard = shard.is_none_or(|it| it.has(place));
             let notice = self.ambiguity_notice(index, runs_by_words.get(&it.words).copied());
             notices.extend(notice.filter(|_| is_in_shard).map(|notice| (line, notice)));
+            if is_in_shard && it.suffix.has_look_alike {
+                notices.push((line, IS_NO_SUFFIX.into()));
+            }
+            let after = self.order.predecessors[index].iter().map(|&it| self.awaited(it)).collect();
             let (task, identity, run) = (it.task(), identity.clone(), self.run_of(index).cloned());
             let words = [it.words.clone(), it.old_words.clone()];
-            items.push((BatchItem { number, line, task, identity, words, run }, is_in_shard));
+            items
+                .push((BatchItem { number, line, task, identity, words, run, after }, is_in_shard));
         }
         (items, notices)
     }
 
-    /// Each item's number, and the number that decides its shard. Nested items are numbered after
-    /// all others and go with their parents, so that ticking a parent moves no other item.
-    fn numbers(&self) -> Vec<(usize, usize)> {
-        let parents = self.listed.iter().map(|it| it.checkbox.parent);
-        let (mut outer, mut nested) = (0, parents.clone().filter(Option::is_none).count());
-        let number = |parent: Option<usize>| {
-            let counter = if parent.is_some() { &mut nested } else { &mut outer };
-            *counter += 1;
-            (*counter, outer)
-        };
-        parents.map(number).collect()
+    /// The item at `index`, as one that another waits for.
+    fn awaited(&self, index: usize) -> AwaitedItem {
+        let parent = self.accepted_parent(index);
+        AwaitedItem {
+            number: self.order.numbers[index],
+            is_done: !self.listed[index].checkbox.is_open || parent.is_some(),
+            run: self.run_of(index).or(parent.map(|it| it.1)).cloned(),
+        }
     }
 
     fn run_of(&self, index: usize) -> Option<&RunReceipt> {
@@ -72,13 +78,20 @@ impl ItemSelection<'_> {
         if let Some(first) = self.listed[index].repeats {
             return Some(format!("it repeats line {}", line(first)));
         }
+        let (at, receipt) = self.accepted_parent(index)?;
+        let origin = format!("it was part of line {}, which run {} did", line(at), receipt.run);
+        Some(origin + "; move it out of that item to have it run")
+    }
+
+    /// The index and the accepted run of the item that this one was done as a part of, if it has no
+    /// run of its own.
+    fn accepted_parent(&self, index: usize) -> Option<(usize, &RunReceipt)> {
         let parent = |at: &usize| self.listed[*at].checkbox.parent;
         let accepted = |at: usize| {
             Some((at, self.run_of(at).filter(|it| it.verdict == Some(RunOutcome::Accepted))?))
         };
-        let (at, receipt) = std::iter::successors(parent(&index), parent).find_map(accepted)?;
-        let origin = format!("it was part of line {}, which run {} did", line(at), receipt.run);
-        self.run_of(index).is_none().then(|| origin + "; move it out of that item to have it run")
+        let found = std::iter::successors(parent(&index), parent).find_map(accepted);
+        found.filter(|_| self.run_of(index).is_none())
     }
 
     /// A notice that says what was decided, where the words alone cannot tell whether the item has

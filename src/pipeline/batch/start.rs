@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::identity::words_of;
 use super::{Batch, BatchItem, RunReceipt};
 use crate::error::{Error, Result};
 use crate::pipeline::{Run, StartingPoint, UsageTracker};
 use crate::store::new_id;
-use crate::text;
 use crate::workspace::Repository;
 
 /// The stored record of where a batch began. A list is used again and again, so the record applies
@@ -36,8 +36,7 @@ impl BatchStart {
         if !self.items.is_empty() {
             return items.any(|it| self.items.contains(&it.identity.id));
         }
-        let words: HashSet<_> =
-            self.tasks.iter().map(|task| text::normalize_markdown(task)).collect();
+        let words: HashSet<_> = self.tasks.iter().map(|task| words_of(task)).collect();
         items.any(|item| item.words.iter().any(|it| words.contains(it)))
     }
 }
@@ -145,7 +144,8 @@ impl Batch {
     /// releases did not store.
     fn start_of_stopped_run(&self, repository: &Repository) -> Result<Option<StartingPoint>> {
         let load = |it: &RunReceipt| self.store.find(Some(&it.run)).and_then(Run::load).ok();
-        match self.unfinished_items().flat_map(|item| &item.run).find_map(load) {
+        let mut runs = self.unfinished_items().flat_map(|item| &item.run).filter_map(load);
+        match runs.find(|run| run.state.start.after.is_empty()) {
             Some(run) if repository.has_tree(&run.state.start.base_tree)? => {
                 StartingPoint::of_run(repository, &run.state.start).map(Some)
             }

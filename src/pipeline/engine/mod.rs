@@ -24,6 +24,7 @@ pub use self::calls::UsageTracker;
 use self::calls::{AgentCaller, drop_replies, remove_unused_sessions};
 use self::files::RunFiles;
 pub(super) use self::first_tests::check_is_new_project;
+use super::lifecycle::stopped::HOOK_DUE_FILE;
 use super::state::OutdatedSetup;
 use super::{Event, Recorder, RunContext, RunEnding, RunOutcome, RunRepository, Stage, State};
 use crate::building::TreeBuilder;
@@ -64,6 +65,8 @@ pub(super) fn drive(
 ) -> Result<RunEnding> {
     let (folder, repository) = (recorder.folder, &context.project.repository);
     let _lock = InheritedLock::acquire(&folder.path(InheritedLock::FILE_NAME))?;
+    // On a full disk the hook still runs, unless this process is killed too.
+    let _ = std::fs::File::create(folder.path(HOOK_DUE_FILE));
     remove_unused_sessions(context, recorder, false);
     let ending = match Engine::open_and_claim(context, recorder.clone()) {
         Ok(mut engine) => {

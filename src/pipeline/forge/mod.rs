@@ -2,12 +2,13 @@
 //!
 //! Start with [`publish`]. `destination.rs` finds the branch to aim at, and `github.rs` runs `gh`.
 
+pub(super) mod dependent;
 mod destination;
 pub mod github;
 
 pub use self::destination::Destination;
 use super::git::secret_scan::scan_before_push;
-use super::{Run, StartingPoint, State};
+use super::{Run, StartingPoint};
 use crate::error::{Error, Result};
 use crate::workspace::{Project, Repository};
 
@@ -15,16 +16,17 @@ use crate::workspace::{Project, Repository};
 pub fn publish(project: &Project, run: &Run, report: &str, warn: fn(String)) -> Result<String> {
     scan_before_push(project, run)?;
     let retry = format!("the branch is safe; `karajan resume {}` tries again", run.folder.id);
-    push(&project.repository, &run.state, warn)
+    push(&project.repository, run, warn)
         .and_then(|it| github::open_pull_request(project, &run.state, &it, report))
         .map_err(|error| error.hint(retry))
 }
 
 /// Checks once more what the remote has, and pushes the accepted commit.
-fn push(repository: &Repository, state: &State, warn: fn(String)) -> Result<Destination> {
+fn push(repository: &Repository, run: &Run, warn: fn(String)) -> Result<Destination> {
+    let state = &run.state;
     let (branch, tip) = (state.branch(), state.tip().0);
     let start = StartingPoint::of_run(repository, &state.start)?;
-    let destination = match state.start.pull_request.clone().and_then(|it| it.destination) {
+    let mut destination = match state.start.pull_request.clone().and_then(|it| it.destination) {
         Some(destination) => destination,
         None => Destination::find(repository, &start).map_err(as_push_failure)?,
     };
@@ -33,7 +35,12 @@ fn push(repository: &Repository, state: &State, warn: fn(String)) -> Result<Dest
     let published = state.published.as_ref().map(|(commit, _)| commit);
     // While the pull request's branch is there, the remote has all that lies below it.
     if pushed.is_none() || published.is_none() {
-        destination.confirm(repository, &start).map_err(as_push_failure)?;
+        match dependent::prepare_destination(repository, run, &destination)
+            .map_err(as_push_failure)?
+        {
+            Some(merged_into) => destination = merged_into,
+            None => destination.confirm(repository, &start).map_err(as_push_failure)?,
+        }
     }
     // A revision may replace what this run pushed, and nothing that anyone added to it.
     repository.push(&destination.push_remote, &branch, tip, pushed.as_ref().or(published))?;

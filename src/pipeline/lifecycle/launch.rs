@@ -61,7 +61,7 @@ impl RunOptions {
     /// Settles where the run starts and where its pull request goes, if it is to have one. Fails if
     /// the push would publish commits of the user's.
     pub fn find_destination(&mut self, repository: &Repository) -> Result<()> {
-        if self.pull_request.is_some() {
+        if self.pull_request.as_ref().is_some_and(|it| it.destination.is_none()) {
             let start = self.starting_point(repository)?;
             let destination = Some(Destination::find(repository, &start)?);
             self.pull_request =

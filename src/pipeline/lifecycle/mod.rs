@@ -2,11 +2,14 @@
 //!
 //! Start with `launch.rs`, and then `resume.rs`. Both hand the run to the engine and return the
 //! `StoppedRun` of `stopped.rs`, which writes the report and opens the pull request.
-//! `retention.rs` removes old runs.
+//! `predecessors.rs` finds the start of a run that comes after others.
+//! `stopping.rs` interrupts the run of another process, and `retention.rs` removes old runs.
 
 pub mod launch;
+pub mod predecessors;
 pub mod resume;
 pub mod retention;
 pub mod settings;
 pub mod starting_point;
 pub mod stopped;
+pub mod stopping;

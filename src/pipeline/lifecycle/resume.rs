@@ -73,7 +73,7 @@ pub fn resume(
             folder.expand(&lock)?;
             Recorder::open(&folder, &lock, state, watcher)?.notify([notice])?;
         }
-        return StoppedRun::new(folder, ending, lock);
+        return StoppedRun::with_earlier_verdict(folder, ending, lock);
     }
     let _checkout =
         state.start.location.in_place.then(|| repository.reserve_checkout()).transpose()?;

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::pipeline::batch::leave_receipt;
 use crate::pipeline::git::backup::{NoWatcher, back_up_after_verdict};
 use crate::pipeline::{Run, RunOutcome, RunRepository, State};
-use crate::process::InheritedLock;
+use crate::process::{InheritedLock, StopTarget};
 use crate::store::{RunFolder, RunLock, Store};
 use crate::workspace::{BackupGuard, OrphanedRun, PoolCleanup, Project, Repository};
 
@@ -96,7 +96,8 @@ fn compress_and_remove(store: &Store, repository: &Repository, keep: usize) -> R
 fn remove_runs(runs: &[RunFolder], repository: &Repository, force: bool) -> Result<CleanupResult> {
     let mut result = CleanupResult::default();
     for folder in runs.iter().filter(|folder| folder.dir.exists()) {
-        let lock = folder.try_lock()?;
+        // A process that waits for news of a run is registered for it without holding its lock.
+        let lock = folder.try_lock()?.filter(|_| !StopTarget::is_registered(&folder.dir));
         let run = Run::load(folder.clone());
         if let (Some(lock), Ok(run), false) = (&lock, &run, force) {
             back_up_after_verdict(run, repository, lock, &mut NoWatcher)?;

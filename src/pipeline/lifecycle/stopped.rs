@@ -7,12 +7,18 @@ use crate::pipeline::{
 use crate::store::{Artifact, RunFolder, RunLock};
 use crate::workspace::Project;
 
+/// The file that a run's folder has from when a process begins to work on the run until the user's
+/// hook is told that it has stopped. If the process is killed in between, `resume` makes up for it.
+pub const HOOK_DUE_FILE: &str = "hook-due";
+
 /// A run that has come to an ending and is still locked, so that nobody else can resume it yet.
 pub struct StoppedRun {
     pub run: Run,
     pub ending: RunEnding,
     /// The usage limits and the spending that the run knew of, for when it goes on at once.
     pub tracker: UsageTracker,
+    /// Whether the user's hook is to be told of this stop.
+    pub is_hook_due: bool,
     lock: RunLock,
 }
 
@@ -21,11 +27,32 @@ impl StoppedRun {
         let mut run = Run::load(folder)?;
         // A full disk may have kept the ending out of the journal.
         run.state.ending = Some(ending.clone());
-        Ok(Self { run, ending, tracker: UsageTracker::default(), lock })
+        Ok(Self { run, ending, tracker: UsageTracker::default(), is_hook_due: true, lock })
     }
 
     pub fn with_tracker(self, tracker: UsageTracker) -> Self {
         Self { tracker, ..self }
+    }
+
+    /// A run that had its verdict before this process locked it. It has not stopped anew, so the
+    /// hook is due only if it was missed, or if the pull request is tried again.
+    pub fn with_earlier_verdict(
+        folder: RunFolder,
+        ending: RunEnding,
+        lock: RunLock,
+    ) -> Result<Self> {
+        let was_missed = folder.path(HOOK_DUE_FILE).exists();
+        let stopped = Self::new(folder, ending, lock)?;
+        Ok(Self { is_hook_due: was_missed || stopped.run.is_pull_request_due(), ..stopped })
+    }
+
+    /// Unlocks the run. If the hook is due, it returns the run as `status` would now read it.
+    pub fn release(self) -> Option<Run> {
+        let _ = std::fs::remove_file(self.run.folder.path(HOOK_DUE_FILE));
+        let stored = || Run::load(self.run.folder.clone()).unwrap_or_else(|_| self.run.clone());
+        let mut run = self.is_hook_due.then(stored)?;
+        run.is_live = false;
+        Some(run)
     }
 
     /// Writes `report.md`, and opens the pull request if one is due.

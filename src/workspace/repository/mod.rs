@@ -7,6 +7,7 @@ mod checkout;
 mod git;
 pub(super) mod git_config;
 mod index;
+mod merging;
 pub(super) mod objects;
 mod pipes;
 pub(super) mod plumbing;
@@ -173,7 +174,7 @@ impl Repository {
     }
 
     /// [`Self::commit`] with any number of parents.
-    pub(super) fn commit_on(
+    pub fn commit_on(
         &self,
         tree: &TreeId,
         parents: &[&CommitId],

@@ -16,6 +16,18 @@ impl Repository {
         self.git.lines(&["remote"])
     }
 
+    /// Each local and remote-tracking branch by its full name, with its commit and the full name of
+    /// its upstream, which is empty if it has none.
+    pub fn branches(&self) -> Result<BTreeMap<String, (CommitId, String)>> {
+        let format = "--format=%(refname) %(objectname) %(upstream)";
+        let listing = self.git.lines(&["for-each-ref", format, "refs/heads", "refs/remotes"])?;
+        let read = |line: &String| {
+            let mut words = line.split(' ').map(str::to_owned);
+            Some((words.next()?, (CommitId(words.next()?), words.next()?)))
+        };
+        Ok(listing.iter().filter_map(read).collect())
+    }
+
     /// A value of git's configuration.
     pub fn config_value(&self, key: &str) -> Result<Option<String>> {
         self.git.ask(&["config", "--get", key])

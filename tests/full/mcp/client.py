@@ -29,7 +29,8 @@ def text_of(result: CallToolResult) -> str:
 async def verdicts(client: Client, _stage: Path) -> None:
     """The checkout has new code, and no test of it yet."""
     tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-    assert set(tools) == {"verify", "run", "status", "resume", "report"}, tools
+    reading = {"verify", "status", "report", "list"}
+    assert set(tools) == reading | {"run", "resume", "stop", "sync", "revise"}, tools
     assert tools["run"].input_schema["required"] == ["task"], tools["run"]
 
     verdict = value_of(await client.call_tool("verify"))

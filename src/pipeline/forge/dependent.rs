@@ -1,0 +1,113 @@
+//! Where the pull request of a run that comes after others goes: to its predecessor's branch, to a
+//! branch with the merge of several, or to the branch that they have been merged into.
+
+use std::collections::HashMap;
+
+use tracing::debug;
+
+use super::Destination;
+use crate::error::{Error, Result};
+use crate::pipeline::lifecycle::predecessors::{Predecessor, PredecessorResult};
+use crate::pipeline::merged::branch_name;
+use crate::pipeline::{Run, StartingPoint};
+use crate::workspace::{CommitId, CommittedChange, Repository};
+
+/// Where a predecessor's result is on the remote. It is a usage error if it is not there, since the
+/// push of its dependent would publish it.
+pub fn published_result(
+    repository: &Repository,
+    predecessor: &Predecessor,
+) -> Result<PredecessorResult> {
+    let Predecessor { run, branch, change, targets } = predecessor;
+    let result = |start, destination| PredecessorResult { run: run.clone(), start, destination };
+    let own_start = predecessor.own_start();
+    let error = match Destination::find(repository, &own_start) {
+        Ok(destination) => return Ok(result(own_start, Some(destination))),
+        Err(error) => error,
+    };
+    // If the remote does not answer, the first error has said so.
+    match merged_on_remote(repository, &[change], targets) {
+        Ok(Some(start)) => {
+            let destination = Destination::find(repository, &start)?;
+            Ok(result(start, Some(destination)))
+        }
+        Ok(None) if !repository.remotes()?.is_empty() => Err(Error::usage(
+            format!(
+                "the result of run {run} is not on the remote, so no pull request can aim at it"
+            ),
+            format!("push its branch {branch} first, or leave out --pr"),
+        )),
+        Err(other) if other.is_interrupt() => Err(other),
+        _ => Err(error),
+    }
+}
+
+/// The destination for a run that starts from `merge`: a new branch beside its first predecessor's.
+pub fn destination_of_merge(first: &Destination, merge: &CommitId) -> Destination {
+    Destination { branch: merge_branch(merge), ..first.clone() }
+}
+
+fn merge_branch(merge: &CommitId) -> String {
+    format!("karajan/after-{merge:.12}")
+}
+
+/// Makes sure that a dependent run has a branch to aim at, just before its first push. It pushes the
+/// merge of several predecessors. If the predecessors have been merged while the run worked, and
+/// the branch to aim at is gone, it returns the branch that they were merged into.
+pub fn prepare_destination(
+    repository: &Repository,
+    run: &Run,
+    destination: &Destination,
+) -> Result<Option<Destination>> {
+    let (start, Destination { remote, branch, .. }) = (&run.state.start, destination);
+    let is_there = || repository.remote_branches(remote).map(|it| it.contains_key(branch));
+    if start.after.is_empty() || is_there()? {
+        return Ok(None);
+    }
+    if *branch == merge_branch(&start.base) {
+        debug!(branch, "pushing the merge of the predecessors");
+        // Another run with the same predecessors may be pushing the same commit.
+        let pushed = repository.push(remote, branch, &start.base, None);
+        return pushed.or_else(|error| is_there()?.then_some(()).ok_or(error)).map(|()| None);
+    }
+    let find = |id: &String| Predecessor::find(&run.folder.store, repository, id).ok();
+    let Some(predecessors) = start.after.iter().map(find).collect::<Option<Vec<_>>>() else {
+        return Ok(None);
+    };
+    let changes: Vec<_> = predecessors.iter().map(|it| &it.change).collect();
+    let merged = merged_on_remote(repository, &changes, &run.merge_targets(&HashMap::new()))?;
+    merged.map(|start| Destination::find(repository, &start)).transpose()
+}
+
+/// The newest commit of the first branch on a remote into which all the `changes` have been merged.
+/// The branches of `targets` are tried, and then the remote's default branch.
+fn merged_on_remote(
+    repository: &Repository,
+    changes: &[&CommittedChange],
+    targets: &[String],
+) -> Result<Option<StartingPoint>> {
+    let remotes = repository.remotes()?;
+    let is_named = |remote: &&String| {
+        targets.iter().any(|it| it.starts_with(&format!("refs/remotes/{remote}/")))
+    };
+    let usual = remotes.iter().find(|it| *it == "origin").or(remotes.first());
+    let Some(remote) = remotes.iter().find(is_named).or(usual) else { return Ok(None) };
+    let (branches, default) =
+        (repository.remote_branches(remote)?, repository.remote_default_branch(remote)?);
+    let names = targets.iter().filter_map(|it| branch_name(it, &remotes)).chain(default.as_deref());
+    for (name, commit) in names.filter_map(|it| branches.get_key_value(it)) {
+        if repository.resolve(&commit.to_string())?.is_none() {
+            repository.fetch_objects(remote, name)?;
+        }
+        if changes.iter().all(|change| repository.is_merged(change, commit) == Some(true)) {
+            debug!("the predecessors have been merged into {remote}/{name}");
+            let reference = Some(format!("refs/remotes/{remote}/{name}"));
+            return Ok(Some(StartingPoint {
+                commit: commit.clone(),
+                reference,
+                original_branch: None,
+            }));
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,216 @@
+//! The starting point of a run that comes after others: the result of its one predecessor, or a
+//! merge of the results of several.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+use tracing::debug;
+
+use crate::error::{Error, Result};
+use crate::pipeline::batch::predecessor_from_receipt;
+use crate::pipeline::forge::dependent::{destination_of_merge, published_result};
+use crate::pipeline::{Destination, PullRequest, Run, RunOptions, RunStatus, StartingPoint};
+use crate::store::Store;
+use crate::text;
+use crate::workspace::{CommitId, CommittedChange, Repository};
+
+/// The result of an accepted run, which other runs can start from. A batch's receipt stores it too.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Predecessor {
+    /// The run's id.
+    pub run: String,
+    pub branch: String,
+    pub change: CommittedChange,
+    /// The full names of the branches that it may have been merged into, the nearest first.
+    pub targets: Vec<String>,
+}
+
+/// A commit that has a predecessor's result, and where a pull request on top of it would go.
+pub struct PredecessorResult {
+    pub run: String,
+    pub start: StartingPoint,
+    pub destination: Option<Destination>,
+}
+
+impl Predecessor {
+    /// The run whose id starts with `prefix`. It is a usage error unless that run is accepted.
+    pub fn find(store: &Store, repository: &Repository, prefix: &str) -> Result<Self> {
+        let run = match store.find(Some(prefix)) {
+            Ok(folder) => Run::load(folder)?,
+            Err(error) => {
+                let removed = "if its folder was removed, start from its branch with --base-branch";
+                let error = error.hint(format!("see `karajan list`; {removed}"));
+                return predecessor_from_receipt(store, repository, prefix)?.ok_or(error);
+            }
+        };
+        let (id, status) = (&run.folder.id, run.status());
+        if status == RunStatus::Accepted {
+            return Self::of(&run);
+        }
+        let hint = match status {
+            RunStatus::Running => "wait until it is accepted".into(),
+            RunStatus::Rejected => format!("continue it with `karajan resume {id} --note …`"),
+            _ => format!("finish it with `karajan resume {id}`"),
+        };
+        Err(Error::usage(
+            format!("run {id} is {status}, not accepted, so no run can come after it"),
+            hint,
+        ))
+    }
+
+    /// The result of an accepted run. This is the one place that says what that result is.
+    pub fn of(run: &Run) -> Result<Self> {
+        let (state, targets) = (&run.state, run.merge_targets(&HashMap::new()));
+        let (branch, change) = (state.branch(), state.committed_change());
+        Ok(Self { run: run.folder.id.clone(), branch, change, targets })
+    }
+
+    /// The full name of its local branch.
+    pub fn reference(&self) -> String {
+        format!("refs/heads/{}", self.branch)
+    }
+
+    /// The starting point at its own commit.
+    pub fn own_start(&self) -> StartingPoint {
+        let (commit, reference) = (self.change.tip.clone(), Some(self.reference()));
+        StartingPoint { commit, reference, original_branch: None }
+    }
+
+    /// The branch that it was merged into, if that is known. A pull request is merged on the remote,
+    /// so the remote-tracking branches count too.
+    pub fn merged_into(&self, repository: &Repository) -> Result<Option<StartingPoint>> {
+        let branches = repository.branches()?;
+        for target in &self.targets {
+            let upstream = branches.get(target).map(|(_, upstream)| upstream);
+            for (name, (commit, _)) in
+                [target].into_iter().chain(upstream).filter_map(|it| branches.get_key_value(it))
+            {
+                if repository.is_merged(&self.change, commit) == Some(true) {
+                    let (commit, reference) = (commit.clone(), Some(name.clone()));
+                    return Ok(Some(StartingPoint { commit, reference, original_branch: None }));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Where its result is in this repository: at its own commit, unless it has been merged and its
+    /// branch is gone.
+    fn local_result(&self, repository: &Repository) -> Result<PredecessorResult> {
+        let is_gone = repository.reference(&self.reference())?.is_none();
+        let merged = if is_gone { self.merged_into(repository)? } else { None };
+        let start = merged.unwrap_or_else(|| self.own_start());
+        if repository.resolve(&start.commit.to_string())?.is_none() {
+            return Err(Error::usage(
+                format!("git has discarded the result of run {}, whose branch is gone", self.run),
+                "if it has been merged, start from that branch with --base-branch",
+            ));
+        }
+        Ok(PredecessorResult { run: self.run.clone(), start, destination: None })
+    }
+}
+
+impl RunOptions {
+    /// Makes the run start from the results of `predecessors`, and aims its pull request there. If
+    /// the options have a starting point already, that stands in for each result that it holds.
+    pub fn start_after(
+        &mut self,
+        repository: &Repository,
+        predecessors: &[Predecessor],
+    ) -> Result<()> {
+        let mut results = Vec::new();
+        for predecessor in predecessors {
+            if !self.after.contains(&predecessor.run) {
+                self.after.push(predecessor.run.clone());
+                let result = self.result_of(repository, predecessor)?;
+                debug!(run = result.run, start = ?result.start, "found a predecessor's result");
+                add_result(repository, &mut results, result)?;
+            }
+        }
+        let (commit, reference, destination) = match &results[..] {
+            [] => return Ok(()),
+            [PredecessorResult { start, destination, .. }] => {
+                (start.commit.clone(), start.reference.clone(), destination.clone())
+            }
+            [first, others @ ..] => {
+                let commit = merge(repository, first, others)?;
+                let destination =
+                    first.destination.as_ref().map(|it| destination_of_merge(it, &commit));
+                (commit, None, destination)
+            }
+        };
+        let original_branch = repository.current_branch()?;
+        self.start = Some(StartingPoint { commit, reference, original_branch });
+        self.pull_request = self.pull_request.take().map(|it| PullRequest { destination, ..it });
+        Ok(())
+    }
+
+    fn result_of(
+        &self,
+        repository: &Repository,
+        predecessor: &Predecessor,
+    ) -> Result<PredecessorResult> {
+        let holds_it = |it: &&StartingPoint| {
+            repository.is_merged(&predecessor.change, &it.commit) == Some(true)
+        };
+        match (self.start.as_ref().filter(holds_it), &self.pull_request) {
+            (Some(start), pull_request) => Ok(PredecessorResult {
+                run: predecessor.run.clone(),
+                start: start.clone(),
+                destination: pull_request.as_ref().and_then(|it| it.destination.clone()),
+            }),
+            (None, Some(_)) => published_result(repository, predecessor),
+            (None, None) => predecessor.local_result(repository),
+        }
+    }
+}
+
+/// Adds a result to the list, in which none is in the history of another.
+fn add_result(
+    repository: &Repository,
+    results: &mut Vec<PredecessorResult>,
+    new: PredecessorResult,
+) -> Result<()> {
+    for index in (0..results.len()).rev() {
+        let known = &results[index].start.commit;
+        if repository.is_ancestor(&new.start.commit, known)? {
+            return Ok(());
+        }
+        if repository.is_ancestor(known, &new.start.commit)? {
+            results.remove(index);
+        }
+    }
+    results.push(new);
+    Ok(())
+}
+
+/// Commits the merge of several results. A conflict is a usage error.
+fn merge(
+    repository: &Repository,
+    first: &PredecessorResult,
+    others: &[PredecessorResult],
+) -> Result<CommitId> {
+    let (mut commit, mut runs) = (first.start.commit.clone(), vec![first.run.as_str()]);
+    for PredecessorResult { run, start, .. } in others {
+        let merged = repository.merge_commits(&commit, &start.commit)?;
+        let names = format!("{} and {run}", runs.join(", "));
+        if !merged.is_clean() {
+            let places =
+                if merged.conflicts.is_empty() { merged.messages } else { merged.conflicts };
+            return Err(Error::usage(
+                format!(
+                    "the results of runs {names} conflict in {}",
+                    text::enumeration(places, 10)
+                ),
+                format!(
+                    "move one onto the other with `karajan sync {run} --onto {}`",
+                    first.start.reference.as_deref().unwrap_or(&first.start.commit.to_string())
+                ),
+            ));
+        }
+        let message = format!("Merge the results of runs {names}\n");
+        commit = repository.commit_on(&merged.tree, &[&commit, &start.commit], &message)?;
+        runs.push(run);
+    }
+    Ok(commit)
+}
