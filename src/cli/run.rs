@@ -51,7 +51,8 @@ pub fn run(args: &RunArgs, output: Verbosity) -> Result<u8> {
         ..args.options.run_options(&project, args.task.issue)?
     };
     process::listen_for_interrupts()?;
-    options.start_after(&project.repository, &context::predecessors(&project, &args.after)?)?;
+    let predecessors = context::predecessors(&project, &args.after)?;
+    options.start_after(&project.repository, &predecessors, false)?;
     options.find_destination(&project.repository)?;
     let prepared = PreparedRun::check(project.clone(), layers, options)?;
     if args.dry_run {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use tracing::debug;
 
-use super::{Run, RunStart, State};
+use super::{Predecessor, Run, RunStart, StartingPoint, State};
 use crate::error::Result;
 use crate::workspace::{CommitId, CommittedChange, Repository};
 
@@ -86,6 +86,26 @@ impl Run {
     }
 }
 
+impl Predecessor {
+    /// Whether its result is known to have been merged into the history of `commit`.
+    pub(super) fn is_in(&self, repository: &Repository, commit: &CommitId) -> Result<bool> {
+        let changes = MergeSearch::new(&[], repository)?.changes_of(&self.change, &self.branch)?;
+        Ok(changes.iter().any(|change| repository.is_merged(change, commit) == Some(true)))
+    }
+
+    /// The local or remote-tracking branch that it is known to have been merged into.
+    pub(super) fn merged_into(&self, repository: &Repository) -> Result<Option<StartingPoint>> {
+        let search = MergeSearch::new(&[], repository)?;
+        for (name, commit) in self.targets.iter().flat_map(|it| search.branches_like(it)) {
+            if self.is_in(repository, commit)? {
+                let (commit, reference) = (commit.clone(), Some(name.to_owned()));
+                return Ok(Some(StartingPoint { commit, reference, original_branch: None }));
+            }
+        }
+        Ok(None)
+    }
+}
+
 /// The search for the merges of several runs.
 struct MergeSearch<'a> {
     repository: &'a Repository,
@@ -109,7 +129,8 @@ impl<'a> MergeSearch<'a> {
     fn answers(&self, runs: &[Run]) -> Result<Vec<Option<bool>>> {
         let mut questions = Vec::new();
         for run in runs {
-            let changes = if run.has_result() { self.changes_of(run)? } else { Vec::new() };
+            let changes = || self.changes_of(&run.state.committed_change(), &run.state.branch());
+            let changes = run.has_result().then(changes).transpose()?.unwrap_or_default();
             questions.push((changes, self.targets_of(run)));
         }
         let pairs = questions.iter().flat_map(|(changes, targets)| {
@@ -133,12 +154,11 @@ impl<'a> MergeSearch<'a> {
         Ok(answers)
     }
 
-    /// The run's change, and the same with any commits that others have added to its branch. A
+    /// A run's change, and the same with any commits that others have added to its branch. A
     /// squash of those, such as a formatter's, may have none of the run's own lines.
-    fn changes_of(&self, run: &Run) -> Result<Vec<CommittedChange>> {
-        let own = run.state.committed_change();
+    fn changes_of(&self, own: &CommittedChange, branch: &str) -> Result<Vec<CommittedChange>> {
         let mut changes = vec![own.clone()];
-        for tip in self.commits_of(&format!("refs/heads/{}", run.state.branch())) {
+        for (_, tip) in self.branches_like(&format!("refs/heads/{branch}")) {
             if changes.iter().all(|it| it.tip != *tip)
                 && self.repository.is_ancestor(&own.tip, tip)?
             {
@@ -155,7 +175,7 @@ impl<'a> MergeSearch<'a> {
         let names =
             run.merge_targets(&self.runs).into_iter().filter(|it| !it.ends_with(&own_branch));
         let mut commits = Vec::new();
-        for commit in names.flat_map(|name| self.commits_of(&name)) {
+        for (_, commit) in names.flat_map(|name| self.branches_like(&name)) {
             if !commits.contains(&commit) {
                 commits.push(commit);
             }
@@ -163,13 +183,15 @@ impl<'a> MergeSearch<'a> {
         commits
     }
 
-    /// The commits of a branch, of its upstream, and of its namesakes here and on each remote.
-    fn commits_of(&self, reference: &str) -> Vec<&CommitId> {
+    /// The full name and the commit of a branch, of its upstream, and of its namesakes here and on
+    /// each remote.
+    fn branches_like(&self, reference: &str) -> Vec<(&str, &CommitId)> {
         let Some(name) = branch_name(reference, &self.remotes) else { return Vec::new() };
         let tracking = self.remotes.iter().map(|remote| format!("refs/remotes/{remote}/{name}"));
         let upstream = self.branches.get(reference).map(|(_, upstream)| upstream.clone());
-        let names = tracking.chain([format!("refs/heads/{name}")]).chain(upstream);
-        names.filter_map(|it| self.branches.get(&it)).map(|(commit, _)| commit).collect()
+        let names = [format!("refs/heads/{name}")].into_iter().chain(upstream).chain(tracking);
+        let found = names.filter_map(|it| self.branches.get_key_value(&it));
+        found.map(|(name, (commit, _))| (name.as_str(), commit)).collect()
     }
 }
 

@@ -156,6 +156,11 @@ fn a_conflict_halts_one_item_and_a_cycle_the_whole_list_before_any_call() {
     // An item that is ticked before it is merged still gives its result.
     it.write("../list.md", "- [x] Task a\n- [ ] Task c (after: 1)\n");
     assert_eq!(files_of_rows(&it, &it.karajan(&batch(&[])).exits(0).json()), ["ac"]);
+
+    // What the user did for a ticked item is merged with a result from before that.
+    it.write("x.md", "By hand").commit("Do x");
+    it.write("../list.md", "- [ ] Task a\n- [x] Task x\n- [ ] Task e (after: 1, 2)\n");
+    assert_eq!(files_of_rows(&it, &it.karajan(&batch(&[])).exits(0).json()), ["a", "aex"]);
 }
 
 #[test]

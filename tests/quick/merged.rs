@@ -38,9 +38,13 @@ fn a_squash_on_the_remote_shows_once_it_is_fetched_and_needs_no_network() {
     assert_eq!(merged(&it), json!([true, false]));
     assert_eq!(it.karajan(&["list"]).stdout.matches("merged").count(), 1);
 
+    it.git(&["branch", "-D", &first]);
+    let plan = it.run(&["--after", &first, "--dry-run", "--json"]).exits(0).json();
+    assert_eq!(plan["base"], it.git(&["rev-parse", "origin/main"]));
+
     // The dependent counts as merged in the branch that its predecessor started from.
     it.git(&["cherry-pick", &second]);
-    it.git(&["branch", "-D", &first, &second]);
+    it.git(&["branch", "-D", &second]);
     assert_eq!(it.status()["merged"], true);
 }
 

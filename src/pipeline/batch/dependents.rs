@@ -55,6 +55,7 @@ pub(super) fn predecessors_of(
     }
     debug!(item = item.number, waits_for = ?result.waits_for, "the item cannot start");
     result.error = Some(format!("waits for {}", reasons.join(", and for ")));
+    result.hint = Some("once that is accepted, run the batch again".into());
     Ok(None)
 }
 

@@ -102,7 +102,8 @@ impl BatchScheduler<'_> {
         };
         let may_go_on = item.verdict().is_some() || !queue.is_halted();
         let Some(predecessors) = predecessors.filter(|_| may_go_on) else { return Ok(()) };
-        options.start_after(repository, &predecessors)?;
+        // What was done for a ticked item without a run can only be in the batch's starting point.
+        options.start_after(repository, &predecessors, predecessors.len() < item.after.len())?;
         let mut watcher = (self.watch)(item);
         let mut stopped = self.drive(item, folder, options, &mut *watcher)?;
         // A spent budget or a usage limit would stop the next run too.

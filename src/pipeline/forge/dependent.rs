@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::pipeline::lifecycle::predecessors::{Predecessor, PredecessorResult};
 use crate::pipeline::merged::branch_name;
 use crate::pipeline::{Run, StartingPoint};
-use crate::workspace::{CommitId, CommittedChange, Repository};
+use crate::workspace::{CommitId, Repository};
 
 /// Where a predecessor's result is on the remote. It is a usage error if it is not there, since the
 /// push of its dependent would publish it.
@@ -18,15 +18,15 @@ pub fn published_result(
     repository: &Repository,
     predecessor: &Predecessor,
 ) -> Result<PredecessorResult> {
-    let Predecessor { run, branch, change, targets } = predecessor;
-    let result = |start, destination| PredecessorResult { run: run.clone(), start, destination };
+    let Predecessor { run, branch, targets, .. } = predecessor;
+    let result = |start, destination| PredecessorResult { name: run.clone(), start, destination };
     let own_start = predecessor.own_start();
     let error = match Destination::find(repository, &own_start) {
         Ok(destination) => return Ok(result(own_start, Some(destination))),
         Err(error) => error,
     };
     // If the remote does not answer, the first error has said so.
-    match merged_on_remote(repository, &[change], targets) {
+    match merged_on_remote(repository, std::slice::from_ref(predecessor), targets) {
         Ok(Some(start)) => {
             let destination = Destination::find(repository, &start)?;
             Ok(result(start, Some(destination)))
@@ -35,7 +35,9 @@ pub fn published_result(
             format!(
                 "the result of run {run} is not on the remote, so no pull request can aim at it"
             ),
-            format!("push its branch {branch} first, or leave out --pr"),
+            format!(
+                "push its branch {branch} first; if it has been merged, use --base-branch instead"
+            ),
         )),
         Err(other) if other.is_interrupt() => Err(other),
         _ => Err(error),
@@ -74,16 +76,15 @@ pub fn prepare_destination(
     let Some(predecessors) = start.after.iter().map(find).collect::<Option<Vec<_>>>() else {
         return Ok(None);
     };
-    let changes: Vec<_> = predecessors.iter().map(|it| &it.change).collect();
-    let merged = merged_on_remote(repository, &changes, &run.merge_targets(&HashMap::new()))?;
+    let merged = merged_on_remote(repository, &predecessors, &run.merge_targets(&HashMap::new()))?;
     merged.map(|start| Destination::find(repository, &start)).transpose()
 }
 
-/// The newest commit of the first branch on a remote into which all the `changes` have been merged.
-/// The branches of `targets` are tried, and then the remote's default branch.
+/// The newest commit of the first branch on a remote into which all the `predecessors` have been
+/// merged. The branches of `targets` are tried, and then the remote's default branch.
 fn merged_on_remote(
     repository: &Repository,
-    changes: &[&CommittedChange],
+    predecessors: &[Predecessor],
     targets: &[String],
 ) -> Result<Option<StartingPoint>> {
     let remotes = repository.remotes()?;
@@ -99,7 +100,8 @@ fn merged_on_remote(
         if repository.resolve(&commit.to_string())?.is_none() {
             repository.fetch_objects(remote, name)?;
         }
-        if changes.iter().all(|change| repository.is_merged(change, commit) == Some(true)) {
+        let found = predecessors.iter().map(|it| it.is_in(repository, commit));
+        if !found.collect::<Result<Vec<_>>>()?.contains(&false) {
             debug!("the predecessors have been merged into {remote}/{name}");
             let reference = Some(format!("refs/remotes/{remote}/{name}"));
             return Ok(Some(StartingPoint {

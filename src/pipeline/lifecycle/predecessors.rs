@@ -27,7 +27,8 @@ pub struct Predecessor {
 
 /// A commit that has a predecessor's result, and where a pull request on top of it would go.
 pub struct PredecessorResult {
-    pub run: String,
+    /// Its name in messages, which is usually the predecessor's id.
+    pub name: String,
     pub start: StartingPoint,
     pub destination: Option<Destination>,
 }
@@ -76,24 +77,6 @@ impl Predecessor {
         StartingPoint { commit, reference, original_branch: None }
     }
 
-    /// The branch that it was merged into, if that is known. A pull request is merged on the remote,
-    /// so the remote-tracking branches count too.
-    pub fn merged_into(&self, repository: &Repository) -> Result<Option<StartingPoint>> {
-        let branches = repository.branches()?;
-        for target in &self.targets {
-            let upstream = branches.get(target).map(|(_, upstream)| upstream);
-            for (name, (commit, _)) in
-                [target].into_iter().chain(upstream).filter_map(|it| branches.get_key_value(it))
-            {
-                if repository.is_merged(&self.change, commit) == Some(true) {
-                    let (commit, reference) = (commit.clone(), Some(name.clone()));
-                    return Ok(Some(StartingPoint { commit, reference, original_branch: None }));
-                }
-            }
-        }
-        Ok(None)
-    }
-
     /// Where its result is in this repository: at its own commit, unless it has been merged and its
     /// branch is gone.
     fn local_result(&self, repository: &Repository) -> Result<PredecessorResult> {
@@ -106,24 +89,26 @@ impl Predecessor {
                 "if it has been merged, start from that branch with --base-branch",
             ));
         }
-        Ok(PredecessorResult { run: self.run.clone(), start, destination: None })
+        Ok(PredecessorResult { name: self.run.clone(), start, destination: None })
     }
 }
 
 impl RunOptions {
     /// Makes the run start from the results of `predecessors`, and aims its pull request there. If
     /// the options have a starting point already, that stands in for each result that it holds.
+    /// With `keeps_start`, the run needs what that starting point has in any case.
     pub fn start_after(
         &mut self,
         repository: &Repository,
         predecessors: &[Predecessor],
+        keeps_start: bool,
     ) -> Result<()> {
-        let mut results = Vec::new();
+        let mut results = Vec::from_iter(self.start_as_result().filter(|_| keeps_start));
         for predecessor in predecessors {
             if !self.after.contains(&predecessor.run) {
                 self.after.push(predecessor.run.clone());
                 let result = self.result_of(repository, predecessor)?;
-                debug!(run = result.run, start = ?result.start, "found a predecessor's result");
+                debug!(run = predecessor.run, start = ?result.start, "found a predecessor's result");
                 add_result(repository, &mut results, result)?;
             }
         }
@@ -150,18 +135,21 @@ impl RunOptions {
         repository: &Repository,
         predecessor: &Predecessor,
     ) -> Result<PredecessorResult> {
-        let holds_it = |it: &&StartingPoint| {
-            repository.is_merged(&predecessor.change, &it.commit) == Some(true)
-        };
-        match (self.start.as_ref().filter(holds_it), &self.pull_request) {
-            (Some(start), pull_request) => Ok(PredecessorResult {
-                run: predecessor.run.clone(),
-                start: start.clone(),
-                destination: pull_request.as_ref().and_then(|it| it.destination.clone()),
-            }),
-            (None, Some(_)) => published_result(repository, predecessor),
-            (None, None) => predecessor.local_result(repository),
+        if let Some(own) = self.start_as_result()
+            && predecessor.is_in(repository, &own.start.commit)?
+        {
+            Ok(own)
+        } else if self.pull_request.is_some() {
+            published_result(repository, predecessor)
+        } else {
+            predecessor.local_result(repository)
         }
+    }
+
+    /// The starting point that the options have already, if any.
+    fn start_as_result(&self) -> Option<PredecessorResult> {
+        let destination = self.pull_request.as_ref().and_then(|it| it.destination.clone());
+        self.start.clone().map(|start| PredecessorResult { name: start.name(), start, destination })
     }
 }
 
@@ -190,27 +178,21 @@ fn merge(
     first: &PredecessorResult,
     others: &[PredecessorResult],
 ) -> Result<CommitId> {
-    let (mut commit, mut runs) = (first.start.commit.clone(), vec![first.run.as_str()]);
-    for PredecessorResult { run, start, .. } in others {
+    let (mut commit, mut merged_names) = (first.start.commit.clone(), vec![first.name.as_str()]);
+    for PredecessorResult { name, start, .. } in others {
         let merged = repository.merge_commits(&commit, &start.commit)?;
-        let names = format!("{} and {run}", runs.join(", "));
+        let names = format!("{} and {name}", merged_names.join(", "));
         if !merged.is_clean() {
             let places =
                 if merged.conflicts.is_empty() { merged.messages } else { merged.conflicts };
             return Err(Error::usage(
-                format!(
-                    "the results of runs {names} conflict in {}",
-                    text::enumeration(places, 10)
-                ),
-                format!(
-                    "move one onto the other with `karajan sync {run} --onto {}`",
-                    first.start.reference.as_deref().unwrap_or(&first.start.commit.to_string())
-                ),
+                format!("the results of {names} conflict in {}", text::enumeration(places, 10)),
+                "move one run onto the other's branch, with `karajan sync RUN --onto BRANCH`",
             ));
         }
-        let message = format!("Merge the results of runs {names}\n");
+        let message = format!("Merge the results of {names}\n");
         commit = repository.commit_on(&merged.tree, &[&commit, &start.commit], &message)?;
-        runs.push(run);
+        merged_names.push(name);
     }
     Ok(commit)
 }
