@@ -33,6 +33,7 @@ pub struct ChangedFile {
     // These answers are cached, because the proof asks for them once for each test.
     pub(super) alters_tests: OnceLock<bool>,
     pub(super) altered_tests: OnceLock<Option<BTreeSet<String>>>,
+    pub(super) tests_with_new_rows: OnceLock<Option<BTreeSet<String>>>,
     is_reformatted: OnceLock<bool>,
     changes_runner: OnceLock<bool>,
 }
@@ -62,6 +63,7 @@ impl ChangedFile {
             hunks,
             alters_tests: OnceLock::new(),
             altered_tests: OnceLock::new(),
+            tests_with_new_rows: OnceLock::new(),
         }
     }
 

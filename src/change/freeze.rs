@@ -9,16 +9,21 @@ use crate::syntax::TouchedTests;
 use crate::workspace::{Repository, TreeEdit};
 
 impl Change {
-    /// The changed files that `role` may not edit in this way without permission.
-    pub fn frozen_edits(&self, role: Role) -> Vec<&ChangedFile> {
+    /// The changed files that `role` may not edit in this way without permission. With
+    /// `allows_rows`, new rows in a table of cases are new tests, which need none.
+    pub fn frozen_edits(&self, role: Role, allows_rows: bool) -> Vec<&ChangedFile> {
+        let edits_tests = |file: &ChangedFile| {
+            self.alters_tests(file) && !(allows_rows && self.only_adds_rows(file))
+        };
         let is_frozen = |file: &&ChangedFile| {
             file.changes_linter()
-                || (role == Role::Coder && (file.changes_runner() || self.alters_tests(file)))
+                || (role == Role::Coder && (file.changes_runner() || edits_tests(file)))
         };
         self.files.iter().filter(is_frozen).collect()
     }
 
-    /// Whether the file's test side changed by more than additions.
+    /// Whether the file's test side changed by more than additions. A new row counts here, since it
+    /// alters what the old test that runs it does.
     pub fn alters_tests(&self, file: &ChangedFile) -> bool {
         *file.alters_tests.get_or_init(|| {
             file.old.is_some() && file.changes_test_side() && self.does_more_than_add_to(file)
@@ -64,20 +69,20 @@ impl Change {
             _ => true,
         }
     }
+}
 
-    /// The edits that undo [`Self::frozen_edits`]. A source file keeps its new source, and gets
-    /// only its old tests back.
-    pub fn undo_frozen_edits(&self, repository: &Repository, role: Role) -> Result<Vec<TreeEdit>> {
-        let mut edits = Vec::new();
-        for file in self.frozen_edits(role) {
-            let merged = match file.kind {
-                FileKind::Source => {
-                    file.with_tests_of(repository, file.new.as_ref(), file.old.as_ref())?
-                }
-                _ => None,
-            };
-            edits.push(merged.unwrap_or_else(|| file.undo()));
-        }
-        Ok(edits)
+/// The edits that undo these [`Change::frozen_edits`]. A source file keeps its new source, and gets
+/// only its old tests back.
+pub fn undo_frozen_edits(repository: &Repository, files: &[&ChangedFile]) -> Result<Vec<TreeEdit>> {
+    let mut edits = Vec::new();
+    for file in files {
+        let merged = match file.kind {
+            FileKind::Source => {
+                file.with_tests_of(repository, file.new.as_ref(), file.old.as_ref())?
+            }
+            _ => None,
+        };
+        edits.push(merged.unwrap_or_else(|| file.undo()));
     }
+    Ok(edits)
 }

@@ -97,6 +97,8 @@ pub enum Event {
     Mutated(MutationReport),
     /// A step or a revision was committed. If it changed nothing, this is the commit before it.
     Committed { commit: CommitId },
+    /// The run's commits were made anew with other messages. These are all of them, oldest first.
+    Reworded { commits: Vec<CommitId> },
     /// The linters and the scanners were run on the whole change.
     Analysed {
         analysis: Analysis,
@@ -326,6 +328,8 @@ pub struct Screening {
     /// The tree without the edits of frozen files, which the run goes on from if the arbiter
     /// refuses them.
     pub tree_if_refused: TreeId,
+    /// The tests that the test writer has added or edited since the last commit.
+    pub new_tests: Vec<String>,
     /// What is left of the edit, if it is the test writer's in a gap round.
     pub gap_tests: Option<GapTests>,
 }

@@ -1,13 +1,22 @@
 //! Checks that test code which the coder added does not stand in for its source, or for the test
 //! writer's tests.
 
-use super::{Fault, Prover};
+use super::{Fault, Objection, Prover};
 use crate::change::ChangedFile;
 use crate::config::Role;
 use crate::error::Result;
 use crate::runner::{TestCase, TestStatus};
 use crate::testing::{TestRequest, TestResults};
 use crate::workspace::TreeId;
+
+/// The beginning of the detail of a test that fails without the coder's rows.
+const NEEDS_ROWS: &str = "It needs the rows or the test code that the coder added.";
+
+/// Whether a test passes only with rows that the coder added. Those are then no cases of their own,
+/// but a part of what that test puts in or expects.
+pub fn needs_coders_rows(objection: &Objection) -> bool {
+    objection.detail.starts_with(NEEDS_ROWS)
+}
 
 impl Prover<'_, '_> {
     /// Objects if the test writer's tests pass only with the help of the coder's test code.
@@ -16,9 +25,11 @@ impl Prover<'_, '_> {
         let by_coder = self.context.change(frozen_tree, self.claim.tree)?;
         // Only code can patch what tests see, so new snapshots, fixtures and empty files stay.
         let has_code = |file: &ChangedFile| {
-            file.changes_tests() && file.added_text().any(|(_, line)| !line.trim().is_empty())
+            let has_text = file.added_text().any(|(_, line)| !line.trim().is_empty());
+            (file.changes_tests() && has_text) || by_coder.only_adds_rows(file)
         };
-        if !by_coder.files.iter().any(has_code) || !by_coder.frozen_edits(Role::Coder).is_empty() {
+        let has_edits = || !by_coder.frozen_edits(Role::Coder, true).is_empty();
+        if !by_coder.files.iter().any(has_code) || has_edits() {
             return Ok(());
         }
         self.check_writers_tests_ran(frozen_tree, after)?;
@@ -26,8 +37,10 @@ impl Prover<'_, '_> {
         let tree = self.context.edit_tree(self.claim.tree, &edits)?;
         let request = TestRequest::new("the tests without those that the coder added", &tree);
         let results = self.run(request.with_ids_of(after))?;
-        let needs_help =
-            |message| format!("It needs the test code that the coder added.\n{message}");
+        let has_rows = by_coder.files.iter().any(|file| by_coder.only_adds_rows(file));
+        let why =
+            if has_rows { NEEDS_ROWS } else { "It needs the test code that the coder added." };
+        let needs_help = |message| format!("{why}\n{message}");
         // A manifest can name a file of the coder's tests, and fail to load without it.
         for error in results.new_load_errors(after).iter().filter(|it| it.file.is_some()) {
             self.object(Fault::DoesNotLoad, error.subject(), needs_help(&error.message));

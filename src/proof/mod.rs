@@ -63,6 +63,7 @@ use std::sync::Arc;
 pub use allowance::{Allowance, Violation, allow_suppressions, check_allowed_rules};
 pub use baseline::{SuiteProblem, SuiteProblemKind};
 pub use context::ProofContext;
+pub use frozen::needs_coders_rows;
 pub use held_out::{HeldOutFailure, HeldOutTests};
 pub use lines::{CheckedRequirement, RequirementCheck, TaskRequirement};
 pub use lines::{

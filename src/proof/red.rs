@@ -129,6 +129,9 @@ impl Prover<'_, '_> {
         if found.red.is_empty() {
             found.red = self.red_by_old_manifests(search)?;
         }
+        if found.red.is_empty() {
+            found.red = self.red_by_rows_since_last_step(diff)?;
+        }
         Ok(found)
     }
 
@@ -321,6 +324,20 @@ impl Prover<'_, '_> {
         let mut red = self.run_for_red(request, diff.after)?;
         // The missing code may be a library that only the tests use.
         red.retain(|test| test.kind != RedKind::MissingCode);
+        self.confirm_red(red, &tree, diff.after)
+    }
+
+    /// The tests that new rows make fail on the source of the step before. A table of an earlier
+    /// step may not even load on the old source, where its new rows then show nothing.
+    fn red_by_rows_since_last_step<'r>(&mut self, diff: &TestDiff<'r>) -> Result<Vec<RedTest<'r>>> {
+        let (claim, change) = (self.claim, self.change);
+        let has_rows = || change.files.iter().any(|file| change.only_adds_rows(file));
+        if claim.step_base == claim.red_base || !has_rows() {
+            return Ok(Vec::new());
+        }
+        let tree = self.context.new_tests_on(claim.step_base, change, claim.frozen_tree)?;
+        let request = TestRequest::new("the new rows on the source of the step before", &tree);
+        let red = self.run_for_red(request, diff.after)?;
         self.confirm_red(red, &tree, diff.after)
     }
 

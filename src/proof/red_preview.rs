@@ -83,7 +83,7 @@ pub fn preview_red(
 fn names_to_try(change: &Change) -> Vec<WrittenName> {
     let mut names = written_names(change);
     for file in change.changed_tests() {
-        let altered = change.altered_tests(file);
+        let altered = change.altered_tests(file).or_else(|| change.tests_with_new_rows(file));
         let tests =
             file.new_tests().iter().filter(|it| altered.is_some_and(|all| all.contains(&it.name)));
         names

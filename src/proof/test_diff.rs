@@ -100,7 +100,7 @@ impl<'a> TestDiff<'a> {
         let Some(new) = pair.new else { return false };
         match (self.old_tests.body(pair.old), self.new_tests.body(new)) {
             (Some(old), Some(new)) if old != new => true,
-            (Some(_), Some(_)) => parameters(pair.old) != parameters(new),
+            (Some(_), Some(_)) => parameters(pair.old) != parameters(new) || self.has_new_rows(new),
             _ if is_exit_code_only(suites, new) => self.change.has_test_side(),
             // With no parsed text to go by, any passing test of an edited file may be edited.
             _ => {
@@ -109,6 +109,12 @@ impl<'a> TestDiff<'a> {
                 new.is_passed() && is_unparsed || is_edited_doctest(self.change, new)
             }
         }
+    }
+
+    /// Whether the test runs a table that has gained rows, even one outside its own text.
+    fn has_new_rows(&self, case: &TestCase) -> bool {
+        let Some((file, item)) = self.new_item(case) else { return false };
+        self.change.tests_with_new_rows(file).is_some_and(|names| names.contains(&item.name))
     }
 
     /// The new and edited tests that pass with the change.

@@ -6,6 +6,7 @@
 //! files that are named after a role have the type of its answer.
 
 mod arbiter;
+mod commit_message;
 mod editor;
 mod grouping;
 #[cfg(test)]
@@ -22,6 +23,7 @@ mod templates;
 mod triage;
 
 pub use arbiter::{ArbiterRequest, Ruling};
+pub use commit_message::{CommitMessage, CommitToName};
 pub use editor::{CoderReply, CoveringTests, TestAndReason, WriterReply};
 pub use next_turn::Instructions;
 pub use planner::{Plan, Step, StepKind};

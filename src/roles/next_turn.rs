@@ -61,7 +61,8 @@ impl Templates {
             let label = text::headline(&secrets::redact(&part.text), LONGEST_LABEL);
             Instruction { hash: part.hash(), label: (!label.starts_with("```")).then_some(label) }
         });
-        Ok(Instructions(told.collect()))
+        let tests = Instruction { hash: hash_of_new_tests(input), label: None };
+        Ok(Instructions(told.chain([tests]).collect()))
     }
 
     /// The message that continues a session which has been `told` these instructions.
@@ -76,7 +77,11 @@ impl Templates {
         if let Some(correction) = input.correction_notice() {
             return Ok(heading_for(question) + &correction);
         }
-        let body = self.body(question, input)?;
+        let mut input = input.clone();
+        if told.0.iter().any(|it| it.hash == hash_of_new_tests(&input)) {
+            input.new_tests.clear();
+        }
+        let body = self.body(question, &input)?;
         let (parts, mut heading) = (parts(&body), "");
         let mut message = format!("{}\n{OPENING}\n\n", heading_for(question));
         for part in parts.iter().filter(|part| told.0.iter().all(|it| it.hash != part.hash())) {
@@ -99,6 +104,12 @@ impl Templates {
         }
         Ok(format!("{}\n", message.trim_end()))
     }
+}
+
+/// The hash of the new tests' names. A prompt has some in their own list and some with their
+/// failures, so its parts do not show that a session has had them all.
+fn hash_of_new_tests(input: &PromptInput) -> u64 {
+    text::stable_hash(input.new_tests.join("\n").into_bytes())
 }
 
 /// Divides a prompt into its parts. Nothing inside a code block begins one.
@@ -197,6 +208,38 @@ mod tests {
         assert!(new.contains("Edit no source") && new.contains("ANOTHER DESIGN"), "{message}");
         assert!(gone.contains("- Karajan runs your tests on the source as it was"), "{message}");
         assert!(!message.contains("THE TASK") && !message.contains("no network"), "{message}");
+    }
+
+    #[test]
+    fn a_session_hears_once_of_the_new_tests_and_of_what_was_said() {
+        let failure = crate::proof::Objection::new(crate::proof::Fault::Failing, "a::one", "");
+        let first = PromptInput {
+            new_tests: vec!["a::one".into(), "a::two".into()],
+            test_reply: Some("THE REPLY".into()),
+            earlier_steps: vec![Complaint::new("In step 1, the coder said:", "THE STEP")],
+            red: vec![(&failure).into()],
+            ..PromptInput::default()
+        };
+        let templates = Templates::default();
+        let whole = templates.render(Question::Code, &first).unwrap();
+        for words in ["a::one", "a::two", "THE REPLY", "THE STEP"] {
+            assert_eq!(whole.matches(words).count(), 1, "{words} in {whole}");
+        }
+        let told = templates.instructions(Question::Code, &first).unwrap();
+        let next = |input| templates.render_next_turn(Question::Code, input, &told, &[]).unwrap();
+        let complaints = vec![Complaint::new("THE FINDING", "")];
+        let minor_findings = vec!["A TRIFLE".into()];
+        let revision = PromptInput { complaints, minor_findings, ..first.clone() };
+        let message = next(&revision);
+        assert!(message.contains("THE FINDING") && message.contains("A TRIFLE"), "{message}");
+        for words in ["a::", "THE REPLY", "THE STEP", "no longer holds"] {
+            assert!(!message.contains(words), "{words} in {message}");
+        }
+        let (new_tests, test_reply) = (vec!["a::three".into()], Some("ANOTHER REPLY".into()));
+        let amended = PromptInput { new_tests, test_reply, ..revision.clone() };
+        let message = next(&amended);
+        assert!(message.contains("a::three") && message.contains("ANOTHER REPLY"), "{message}");
+        assert!(!message.contains("no longer holds"), "{message}");
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::grouping::{grouped, show_once};
-use super::{ArbiterRequest, Route, Step};
+use super::{ArbiterRequest, CommitToName, Route, Step};
 use crate::languages::no_errors_shown;
 use crate::proof::Objection;
 use crate::text;
@@ -54,6 +54,12 @@ pub struct PromptInput {
     pub old_failures: Vec<String>,
     /// The tests that the coder is to make pass.
     pub red: Vec<Complaint>,
+    /// The tests that the test writer added or edited, whether or not they could run yet.
+    pub new_tests: Vec<String>,
+    /// What the test writer said about those tests.
+    pub test_reply: Option<String>,
+    /// What the test writer and the coder said in the earlier steps.
+    pub earlier_steps: Vec<Complaint>,
     /// Why no test has to fail first, if red is waived.
     pub waiver: Option<String>,
     /// What is wrong with the last attempt.
@@ -78,6 +84,18 @@ pub struct PromptInput {
     pub gap_reply: Option<String>,
     /// The analysers' findings that do not block.
     pub findings: Vec<String>,
+    /// The findings of the earlier reviews, the latest first.
+    pub earlier_findings: Vec<String>,
+    /// The summaries of the reviews that last sent the change back.
+    pub review_summaries: Vec<Complaint>,
+    /// The findings of the latest reviews that do not block.
+    pub minor_findings: Vec<String>,
+    /// The commits that the reviewer is to write the messages of.
+    pub commits: Vec<CommitToName>,
+    /// The subjects of the repository's newest commits.
+    pub recent_subjects: Vec<String>,
+    /// What the project's files say about commit messages.
+    pub commit_rules: Option<String>,
     /// Why the last reply to this same question was unusable, if it is being asked again.
     pub correction: Option<String>,
 }
@@ -92,8 +110,12 @@ impl PromptInput {
     /// Shortens every list to fit in a prompt, except the user's notes and the plan's steps, and
     /// leaves no error twice in a list.
     pub(super) fn bounded(mut self) -> Self {
+        self.drop_named_tests();
         let mut lists = vec![
             &mut self.assumptions,
+            &mut self.new_tests,
+            &mut self.earlier_findings,
+            &mut self.minor_findings,
             &mut self.test_commands,
             &mut self.one_file_commands,
             &mut self.old_failures,
@@ -123,7 +145,25 @@ impl PromptInput {
                 (*what, *detail) = (shorten(what), shorten(detail));
             }
         }
+        for summary in &mut self.review_summaries {
+            summary.detail = shorten(&summary.detail);
+        }
         self
+    }
+
+    /// Leaves out the new tests that the prompt names anyway, along with their failures.
+    fn drop_named_tests(&mut self) {
+        let shown = if self.complaints.is_empty() { &self.red } else { &self.complaints };
+        let shown = shown.get(..MOST_ITEMS).unwrap_or(shown);
+        self.new_tests.retain(|test| {
+            let name = test.rsplit("::").next().unwrap_or(test);
+            let has_it = |it: &Complaint| match it.subject.as_deref() {
+                // The subject of a load error is a file, whose name may be that of a test in it.
+                Some(subject) if name != test && test.starts_with(subject) => subject == test,
+                subject => subject.is_some_and(|it| text::tokens::has_phrase(it, name)),
+            };
+            !shown.iter().any(has_it)
+        });
     }
 
     /// Takes the errors that `prompt` shows in its complaints out of the other values. It goes by

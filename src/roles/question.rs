@@ -101,7 +101,9 @@ impl Question {
             Self::Triage => Some(Triage::schema()),
             Self::Plan => Some(Plan::schema()),
             Self::Ruling => Some(Ruling::schema()),
-            Self::FailureNotes | Self::Review | Self::Audit => Some(Review::schema()),
+            Self::FailureNotes | Self::Review | Self::Audit => {
+                Some(Review::schema(self == Self::Review))
+            }
             Self::Research | Self::Design | Self::Tests | Self::HeldOutTests | Self::Code => None,
         }
     }

@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::reply;
+use super::{CommitMessage, reply};
 use crate::checks::Severity;
 use crate::text;
 
@@ -17,6 +17,10 @@ pub struct Review {
     pub summary: String,
     #[serde(default)]
     pub findings: Vec<ReviewFinding>,
+    /// The reviewer's messages for the run's commits, in their order.
+    #[serde(default, deserialize_with = "CommitMessage::read_list")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub commits: Vec<CommitMessage>,
 }
 
 /// A review's own conclusion. It counts only if the review has no findings.
@@ -53,18 +57,23 @@ impl Review {
         Self::read(reply).map_or_else(|_| text::excerpt(reply, 8000), |review| review.to_string())
     }
 
-    pub(super) fn schema() -> Value {
+    /// The schema of a review. Only the reviewer's verdict `names_commits`.
+    pub(super) fn schema(names_commits: bool) -> Value {
         let finding = reply::object_schema(json!({
             "severity": {"type": "string", "enum": ["blocker", "major", "minor"]},
             "file": {"type": ["string", "null"]},
             "line": {"type": ["integer", "null"]},
             "message": {"type": "string"},
         }));
-        reply::object_schema(json!({
+        let mut properties = json!({
             "verdict": {"type": "string", "enum": ["approve", "request_changes"]},
             "summary": {"type": "string"},
             "findings": {"type": "array", "items": finding},
-        }))
+        });
+        if names_commits {
+            properties["commits"] = CommitMessage::list_schema();
+        }
+        reply::object_schema(properties)
     }
 }
 
@@ -92,6 +101,14 @@ impl Display for ReviewFinding {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_the_reviews_schema_has_commits() {
+        use crate::roles::Question::{Audit, FailureNotes, Review};
+        let has_them = |schema: Value| schema["properties"].get("commits").is_some();
+        let found = [Review, Audit, FailureNotes].map(|it| has_them(it.schema().unwrap()));
+        assert_eq!(found, [true, false, false]);
+    }
 
     #[test]
     fn findings_outweigh_the_verdict() {

@@ -1,7 +1,9 @@
 //! Sample inputs of every shape that a question can have. A project's own templates are tried on
 //! them.
 
-use super::{ArbiterRequest, Attachment, Complaint, PromptInput, Question, Route, Step};
+use super::{
+    ArbiterRequest, Attachment, CommitToName, Complaint, PromptInput, Question, Route, Step,
+};
 use crate::config::Role;
 use crate::proof::Violation;
 
@@ -68,6 +70,10 @@ fn full() -> PromptInput {
         one_file_commands: vec![text()],
         old_failures: vec![text()],
         red: complaints.clone(),
+        new_tests: vec![text()],
+        test_reply: Some(text()),
+        earlier_steps: complaints.clone(),
+        review_summaries: complaints.clone(),
         waiver: Some(text()),
         complaints,
         failure_notes: Some(text()),
@@ -79,6 +85,11 @@ fn full() -> PromptInput {
         has_unproved: true,
         gap_reply: Some("another text".into()),
         findings: vec![text()],
+        earlier_findings: vec![text()],
+        minor_findings: vec![text()],
+        commits: vec![CommitToName { title: text(), files: text() }],
+        recent_subjects: vec![text()],
+        commit_rules: Some(text()),
         correction: None,
     }
 }

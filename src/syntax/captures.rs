@@ -152,6 +152,18 @@ captures! {
     /// What must stay at the top of a file or a module, even above `@early` nodes: a `#!` line.
     Header = "header", is_header;
 
+    // tests.scm: tables of cases. Each `@piece.collection` is a list that may be one.
+
+    /// An expression whose items are taken one by one: what a loop runs through, or the argument
+    /// that gives a test its parameters.
+    Iterated = "table.iterated", is_iterated;
+    /// Another list that may be a table: `@tokens` with commas or semicolons between the rows, or a
+    /// `@string` with a row of `@interpolation`s on each line.
+    RowList = "table.list", is_row_list;
+    /// A row that stands among other code: an attribute such as `#[case(1)]`, or a call of a macro
+    /// among a file's items. The `@table.list` of such a call may be a table too.
+    LooseRow = "table.row", is_loose_row;
+
     // nodes.scm: what a formatter may change. `Grammar::shape` decides for the other nodes.
 
     /// A node whose exact text counts in a fingerprint.

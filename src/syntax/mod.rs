@@ -10,6 +10,7 @@
 //! - `fingerprint`: did more than the layout change?
 //! - `test_items`, `inline` and `doctests`: which tests does the file have?
 //! - `additions`: does a new version only add tests?
+//! - `tables`: which tables of test cases only gain rows?
 //! - `erasure`, `versions` and `usage`: could a test notice the edit at all?
 //! - `mutants`: how could the new code be wrong?
 //! - `pieces`: which parts does a change have, and how is each undone or broken?
@@ -39,6 +40,7 @@ mod scaling_tests;
 pub mod signs;
 pub mod splice;
 mod statement;
+pub mod tables;
 mod test_items;
 mod tree;
 mod truth;
@@ -80,6 +82,7 @@ mod tests {
     fn ask_everything(syntax: &Syntax) {
         let lines = every_line(syntax);
         assert!(syntax.only_adds_tests_to(syntax) && syntax.only_adds_inline_tests_to(syntax));
+        assert!(tables::GrownTables::between(syntax, syntax).is_none());
         assert_eq!(syntax.with_inline_tests_of(syntax), syntax.text());
         assert_eq!(syntax.with_doctests_of(syntax), syntax.text());
         assert!(syntax.tests().iter().all(|test| syntax.text().get(test.range.clone()).is_some()));

@@ -38,6 +38,7 @@ const QUESTIONS: &[(&str, Question)] = &[
     ("tests", |_, new| _ = (new.tests(), new.reaches_other_tests())),
     ("additions", |old, new| _ = (new.only_adds_tests_to(old), new.only_adds_tests_to(new))),
     ("inline additions", |old, new| _ = new.only_adds_inline_tests_to(old)),
+    ("tables", |old, new| drop(super::tables::GrownTables::between(old, new))),
     ("grafts", |old, new| drop((old.with_inline_tests_of(new), old.with_doctests_of(new)))),
     ("definitions", |_, new| drop(new.definitions(|_| true))),
     ("erasure", |_, new| drop((new.erased(), new.usage_of_own("VERSION")))),

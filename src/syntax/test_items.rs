@@ -105,7 +105,7 @@ impl Syntax {
 }
 
 /// Whether the node may be an assertion, or names one of the `helpers` that assert.
-fn may_assert(node: Node, helpers: &HashSet<&str>) -> bool {
+pub(super) fn may_assert(node: Node, helpers: &HashSet<&str>) -> bool {
     let sounds_like_a_check = || {
         let word = node.text().to_lowercase();
         CHECKING_WORDS.iter().any(|part| word.contains(part)) || helpers.contains(node.text())
@@ -115,7 +115,7 @@ fn may_assert(node: Node, helpers: &HashSet<&str>) -> bool {
 }
 
 /// The names of the file's functions that assert, by themselves or through a few others.
-fn checking_helpers(root: Node<'_>) -> HashSet<&str> {
+pub(super) fn checking_helpers(root: Node<'_>) -> HashSet<&str> {
     const ROUNDS: usize = 3;
     let functions = root.outermost(|node| node.is_function() && node.function_name().is_some());
     let functions: Vec<_> = functions.collect();

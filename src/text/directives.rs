@@ -6,12 +6,15 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Regex, regex};
 
 use super::printable;
 
 /// Unicode's word joiner. It is invisible, and no line is wrapped at it.
 pub const WORD_JOINER: char = '\u{2060}';
+
+/// The most issues that the user's words close through one commit.
+const MOST_CLOSINGS: usize = 20;
 
 /// The forms that act, each with `()` where it is split. Case never matters.
 ///
@@ -50,6 +53,38 @@ pub fn without_directives(text: &str) -> String {
         DIRECTIVES.iter().map(compile).collect()
     });
     PATTERNS.iter().fold(printable(text), |text, pattern| split_matches(&text, pattern))
+}
+
+/// [`without_directives`] for a commit's subject. git never takes that for a trailer, so a prefix
+/// such as `my-package: ` stays as it is.
+pub fn harmless_subject(subject: &str) -> String {
+    let lead = if regex!(r"^\w[\w-]*:").is_match(subject) { "a " } else { "" };
+    without_directives(&format!("{lead}{subject}")).split_off(lead.len())
+}
+
+/// A harmless text in which each phrase of the user's that closes an issue, such as "Fixes #12",
+/// acts again. A phrase that the text lacks is added at its end.
+pub fn with_closings_of(harmless: &str, users_words: &str) -> String {
+    let closing = regex!(
+        r"(?i-u)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +(?:[\w.-]+/[\w.-]+)?(?:#|gh-|https://[\w./-]+/issues/)[0-9]+\b"
+    );
+    let (mut text, mut separator) = (harmless.to_owned(), "\n\n");
+    for phrase in closing.find_iter(users_words).take(MOST_CLOSINGS).map(|it| it.as_str()) {
+        let split = without_directives(phrase).to_ascii_lowercase();
+        let find = |text: &str, wanted: &str| {
+            let text = text.to_ascii_lowercase();
+            let mut ranges = text.match_indices(wanted).map(|(at, it)| at..at + it.len());
+            // "#12" must not bring "#123" to life.
+            ranges.find(|it| !text[it.end..].starts_with(|c: char| c.is_ascii_digit()))
+        };
+        if let Some(range) = find(&text, &split) {
+            let whole = text[range.clone()].replace(WORD_JOINER, "");
+            text.replace_range(range, &whole);
+        } else if find(&text, &phrase.to_ascii_lowercase()).is_none() {
+            text.extend([std::mem::replace(&mut separator, "\n"), phrase]);
+        }
+    }
+    text
 }
 
 /// Inserts a word joiner at the empty group of each match.
@@ -115,6 +150,31 @@ mod tests {
         ] {
             let safe = without_directives(&expected.replace('|', ""));
             assert_eq!(safe.replace(WORD_JOINER, "|"), expected);
+        }
+    }
+
+    #[test]
+    fn a_conventional_subject_is_left_alone_and_any_other_is_made_harmless() {
+        for expected in [
+            "feat(api)!: drop v1",
+            "my-package: read 2 files",
+            "fix: close #|12 [|skip ci]",
+            "Signed-off-|by: Ann",
+        ] {
+            let safe = harmless_subject(&expected.replace('|', ""));
+            assert_eq!(safe.replace(WORD_JOINER, "|"), expected);
+        }
+    }
+
+    #[test]
+    fn only_the_users_own_phrases_close_an_issue() {
+        for (text, expected) in [
+            ("Add\n\nFixes #12.", "Add\n\nFixes #12.\n\ncloses o/r#3"),
+            ("Fixes #123, fixes #7", "Fixes #|123, fixes #|7\n\nfixes #12\ncloses o/r#3"),
+        ] {
+            let task = "It fixes #12 and closes o/r#3, like #7.";
+            let text = with_closings_of(&without_directives(text), task);
+            assert_eq!(text.replace(WORD_JOINER, "|"), expected);
         }
     }
 

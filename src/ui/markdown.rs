@@ -1,45 +1,108 @@
 //! A report as Markdown, fit to be the body of a pull request.
 
+use super::opening::DescribedCommit;
 use super::reading_list::{DetailPart, ReadingList};
 use super::report::{ReportStatement, RunReport};
 use crate::text::{self, WORD_JOINER, fenced};
 
 /// The most unproved entries that are listed, which leaves a pull request's body room for the rest.
 const UNPROVED_LISTED: usize = 30;
+/// The most bytes of the sections together. GitHub takes 65,536 characters in the body of a pull
+/// request, and the rest is for the headings and the closing lines.
+const SECTIONS_LIMIT: usize = 60_000;
+/// The bytes that a section keeps at least, so that all of them together always fit.
+const LEAST_KEPT: usize = 4000;
+/// The sections in the order in which they are cut, the least needed first.
+const CUT_FIRST: &str = "Cost,Plan,Task,Evidence,Requirements,Security audit,Review,Notices,\
+                         What to read,Decisions,What changed and why,Question,Verdict";
+const CUT_NOTE: &str =
+    "The rest is left out for lack of room. `karajan report --format html` has more.";
 
 impl RunReport {
     pub fn to_markdown(&self) -> String {
-        let numbered =
-            (1..).zip(&self.plan).map(|(number, title)| format!("{number}. {}\n", escape(title)));
-        let mut sections = vec![
-            ("Requirements", self.requirements.iter().map(bullet).collect()),
-            ("Plan", numbered.collect()),
-            ("Evidence", self.evidence.iter().map(bullet).collect()),
-        ];
-        sections.extend(self.reviews.iter().map(|(heading, review)| (*heading, fenced(review))));
-        let notices = self.notices.iter().map(|notice| format!("- {}\n", escape(notice)));
-        sections.extend([("Notices", notices.collect()), ("Cost", table(&self.cost))]);
-        // Only the title and the task are the user's words. An agent can influence all the rest, so
-        // that must not mention anyone or close an issue.
-        let sections =
-            sections.into_iter().map(|(heading, body)| (heading, text::without_directives(&body)));
-        let to_read = self.to_read.as_ref().map(reading_list).unwrap_or_default();
-        let question = self.question.as_deref().map(fenced).unwrap_or_default();
-        let first = [
-            ("Question", text::without_directives(&question)),
-            ("What to read", text::without_directives(&to_read)),
-            ("Task", fenced(&self.task)),
-        ];
-        let sections = first.into_iter().chain(sections);
-        let verdict = text::without_directives(&escape(&self.verdict.text));
-        let mut page = format!("# {}\n\n**{verdict}**\n", escape(&self.title));
-        for (heading, body) in sections.filter(|(_, body)| !body.is_empty()) {
-            page += &format!("\n## {heading}\n\n{}\n", body.trim_end());
+        let mut sections = self.sections();
+        fit(&mut sections);
+        let mut page = format!("# {}\n", escape(&self.title));
+        for (position, (heading, body)) in sections.iter().enumerate() {
+            // A verdict that comes first needs no heading.
+            if position > 0 || *heading != "Verdict" {
+                page += &format!("\n## {heading}\n");
+            }
+            page += &format!("\n{}\n", body.trim_end());
         }
         let identity: Vec<_> =
             self.identity.iter().map(|(name, value)| format!("{name} {}", code(value))).collect();
         page + &format!("\nMade by Karajan: {}.\n", identity.join(", "))
     }
+
+    /// The heading and the body of each section that has something to say.
+    fn sections(&self) -> Vec<(&'static str, String)> {
+        let numbered =
+            (1..).zip(&self.plan).map(|(number, title)| format!("{number}. {}\n", escape(title)));
+        let decisions = self.decisions.iter().map(|it| format!("- {}\n", prose(it))).collect();
+        let mut sections = vec![
+            ("What changed and why", self.changes.iter().map(change).collect()),
+            ("Decisions", decisions),
+            ("Verdict", format!("**{}**", escape(&self.verdict.text))),
+            ("Question", self.question.as_deref().map(fenced).unwrap_or_default()),
+            ("What to read", self.to_read.as_ref().map(reading_list).unwrap_or_default()),
+            ("Task", fenced(&self.task)),
+            ("Requirements", self.requirements.iter().map(bullet).collect()),
+            ("Plan", numbered.collect()),
+            ("Evidence", self.evidence.iter().map(bullet).collect()),
+        ];
+        // Whoever reads of a run that was not accepted wants to know first why not.
+        if self.changes.is_empty() {
+            sections[1..4].rotate_left(1);
+        }
+        sections.extend(self.reviews.iter().map(|(heading, review)| (*heading, fenced(review))));
+        let notices = self.notices.iter().map(|notice| format!("- {}\n", escape(notice)));
+        sections.extend([("Notices", notices.collect()), ("Cost", table(&self.cost))]);
+        sections.retain(|(_, body)| !body.is_empty());
+        // Only the title and the task are the user's words. An agent can influence all the rest, so
+        // that must not mention anyone or close an issue.
+        for (_, body) in sections.iter_mut().filter(|(heading, _)| *heading != "Task") {
+            *body = text::without_directives(body);
+        }
+        sections
+    }
+}
+
+/// Cuts the least needed sections, between lines, until all of them fit into a pull request's body.
+fn fit(sections: &mut [(&str, String)]) {
+    for heading in CUT_FIRST.split(',') {
+        let size: usize = sections.iter().map(|(_, body)| body.len()).sum();
+        let Some(excess @ 1..) = size.checked_sub(SECTIONS_LIMIT) else { return };
+        let is_it = |it: &&mut (&str, String)| it.0 == heading && it.1.len() > LEAST_KEPT;
+        let Some((_, body)) = sections.iter_mut().find(is_it) else { continue };
+        let fence = body.lines().next().filter(|line| line.bytes().all(|it| it == b'`'));
+        let ending = format!("\n{}\n\n{CUT_NOTE}", fence.unwrap_or_default());
+        let room = body.len().saturating_sub(excess).max(LEAST_KEPT).saturating_sub(ending.len());
+        *body = match body[..body.floor_char_boundary(room)].rsplit_once('\n') {
+            Some((kept, _)) => format!("{kept}{ending}"),
+            None => CUT_NOTE.to_owned(),
+        };
+        tracing::debug!("the report's section `{heading}` was cut to {} bytes", body.len());
+    }
+}
+
+fn change(commit: &DescribedCommit) -> String {
+    let paragraphs: String = commit.paragraphs.iter().map(|it| prose(it) + "\n\n").collect();
+    format!("**{}**\n\n{paragraphs}", prose(&commit.subject))
+}
+
+/// Like [`escape`], but the words between backticks stay code.
+fn prose(text: &str) -> String {
+    let line = text::printable(text).split_whitespace().collect::<Vec<_>>().join(" ");
+    let parts: Vec<&str> = line.split('`').collect();
+    if parts.len().is_multiple_of(2) || line.contains("``") {
+        return escape(&line);
+    }
+    let render = |(index, part): (usize, &str)| match index % 2 {
+        0 => escape_in_line(part),
+        _ => code(part),
+    };
+    parts.into_iter().enumerate().map(render).collect()
 }
 
 /// The count of the proved pieces, and a bullet for each of the first unproved entries.
@@ -108,8 +171,25 @@ mod tests {
     #[test]
     fn text_stays_text() {
         assert_eq!(escape("![x](y)\n# <b>a|b"), "!\\[x](y) #\u{2060} \\<b>a\\|b");
+        assert_eq!(prose("use `a<b>` for <i>"), "use `a<b>` for \\<i>");
+        assert_eq!(prose("odd ` <i>"), "odd \\` \\<i>");
         assert_eq!(code("a``b"), "``` a``b ```");
         assert_eq!(code("a\n\n&commat;b"), "`a  &commat;b`");
         assert_eq!(fenced("```\n<b>"), "````\n```\n<b>\n````");
+    }
+
+    #[test]
+    fn the_least_needed_sections_are_cut_first_and_all_of_them_fit() {
+        let lines = |count| "a line of prose é\n".repeat(count);
+        let mut sections =
+            [("Decisions", lines(2500)), ("Task", fenced(&lines(2500))), ("Review", lines(300))];
+        fit(&mut sections);
+        assert!(sections[0].1 == lines(2500) && sections[2].1 == lines(300));
+        assert!(sections[1].1.ends_with(&format!("prose é\n```\n\n{CUT_NOTE}")));
+
+        let mut sections: Vec<_> = CUT_FIRST.split(',').map(|it| (it, lines(9000))).collect();
+        sections[0].1 = "é".repeat(100_000);
+        fit(&mut sections);
+        assert!(sections.iter().map(|(_, body)| body.len()).sum::<usize>() <= SECTIONS_LIMIT);
     }
 }

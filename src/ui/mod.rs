@@ -13,6 +13,7 @@ mod html;
 mod live_lines;
 mod markdown;
 mod marks;
+mod opening;
 mod patch;
 mod pause;
 mod progress;

@@ -4,17 +4,20 @@
 use serde::Serialize;
 
 use super::event_lines::describe_event;
+use super::opening::DescribedCommit;
 use super::reading_list::ReadingList;
 use super::terminal::symbol_of;
 use super::{figures, summary};
 use crate::config::HumanDuration;
 use crate::error::Result;
-use crate::pipeline::{Event, Run, Spending};
+use crate::pipeline::{Event, Run, Spending, State};
 use crate::proof::{CheckedRequirement, Statement};
 use crate::text;
 
-/// The most bytes of one text. GitHub takes 65,536 characters in the body of a pull request.
+/// The most bytes of one text.
 const TEXT_LIMIT: usize = 8000;
+/// The most characters of one decision.
+const DECISION_LIMIT: usize = 1500;
 /// The most items of one list.
 const ITEMS_LIMIT: usize = 50;
 
@@ -22,6 +25,10 @@ const ITEMS_LIMIT: usize = 50;
 #[derive(Debug, Serialize)]
 pub struct RunReport {
     pub(super) title: String,
+    /// What changed and why, if the run is accepted.
+    pub(super) changes: Vec<DescribedCommit>,
+    /// The answers, the assumptions and the exceptions that the result rests on.
+    pub(super) decisions: Vec<String>,
     pub(super) verdict: ReportStatement,
     /// The question that the run waits for an answer to.
     pub(super) question: Option<String>,
@@ -90,6 +97,8 @@ impl RunReport {
         let evidence = of_lines.chain(summary::statements(state));
         Ok(Self {
             title: state.start.title.clone(),
+            changes: DescribedCommit::all_of(run)?,
+            decisions: decisions(state),
             verdict: Statement::new(mark, format!("{word}: {rest}")).into(),
             question: state.open_question().map(|(_, question)| bounded(&question)),
             to_read,
@@ -109,6 +118,15 @@ impl RunReport {
             timeline: timeline(run),
         })
     }
+}
+
+/// The decisions of the user and the roles, and then the exceptions that the arbiter granted.
+fn decisions(state: &State) -> Vec<String> {
+    let granted = state.progress.granted_rulings();
+    let granted =
+        granted.map(|(request, it)| format!("The arbiter granted {request}: {}", it.reason));
+    let all = state.decisions().into_iter().chain(granted);
+    text::bounded(all.map(|it| text::printable(&text::abridged(&it, DECISION_LIMIT))), ITEMS_LIMIT)
 }
 
 fn requirements(all: &[CheckedRequirement]) -> Vec<ReportStatement> {

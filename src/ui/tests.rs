@@ -43,6 +43,8 @@ fn marked(diff: &str, proof: &LineProof) -> String {
 fn report(proof: &LineProof) -> RunReport {
     RunReport {
         title: "Title".into(),
+        changes: Vec::new(),
+        decisions: Vec::new(),
         verdict: Statement::new(Mark::Good, "Accepted").into(),
         question: None,
         to_read: ReadingList::of(proof),

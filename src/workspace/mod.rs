@@ -56,6 +56,7 @@ pub use merged::CommittedChange;
 pub use project::Project;
 pub use repository::Repository;
 pub use repository::objects::{CommitId, Difference, TreeEdit, TreeEntry, TreeId};
+pub use repository::recent::RecentCommit;
 pub use repository::trailers::Trailer;
 pub use reuse::build_folders::{BuildFolderReview, FileOrigin, KeptBuilds, ReviewOccasion};
 pub use reuse::edits::PartsByStore;

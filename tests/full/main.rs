@@ -34,6 +34,7 @@ mod runners;
 mod samples;
 #[path = "../support/mod.rs"]
 mod support;
+mod tables;
 mod test_order;
 mod thorough;
 mod toolchains;

@@ -35,7 +35,7 @@ fn every_account_of_a_run_names_the_unproved_line() {
     assert_eq!(report["tolerated"], json!([]));
     let body = it.read("../home/body");
     let first = format!("What to read\n\n{COUNT}:\n\n- `src/div.sh:1` **untested:** ");
-    assert!(body.split("\n## ").nth(1).unwrap().starts_with(&first), "{body}");
+    assert!(body.split("\n## ").nth(3).unwrap().starts_with(&first), "{body}");
     let page = it.karajan(&["report", "--format", "html"]).exits(0);
     page.says("href=\"#unproved-0\"").says("id=\"unproved-0\"").says("proved by tests");
     let sarif = it.karajan(&["report", "--format", "sarif"]).exits(0).json();

@@ -135,7 +135,7 @@ impl Engine<'_, '_> {
         }
         let (by_coder, in_all) =
             (self.paths_between(frozen, attempt)?, self.changes.between(frozen, formatted)?);
-        let taken_for_coders = in_all.frozen_edits(Role::Coder);
+        let taken_for_coders = in_all.frozen_edits(Role::Coder, true);
         edits.retain(|(path, _)| {
             by_coder.binary_search(&path.to_string_lossy().into()).is_err()
                 || taken_for_coders.iter().any(|file| file.exact_path() == path)

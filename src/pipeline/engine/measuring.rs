@@ -2,6 +2,7 @@
 
 use super::Engine;
 use crate::building::ProgressSink;
+use crate::change::undo_frozen_edits;
 use crate::checks::Analysis;
 use crate::config::Role;
 use crate::error::Result;
@@ -80,14 +81,17 @@ impl<'c> Engine<'c, '_> {
         }
         let workspace = &self.builder.workspace;
         let secrets = leaked_secrets(&*self.changes.between(base, tree)?, &self.context.config);
-        let (mut frozen, mut undoing) = (edit.frozen_edits(role), Vec::new());
+        let mut frozen = edit.frozen_edits(role, !state.progress.work.needs_coders_rows);
         if !frozen.is_empty() && self.only_sets_project_up(role, &frozen, state)? {
             frozen.clear();
-        } else {
-            undoing = edit.undo_frozen_edits(workspace.repository(), role)?;
         }
         let frozen_files = frozen.iter().map(|file| file.path.clone()).collect();
-        let tree_if_refused = workspace.edit_tree(tree, &undoing)?;
+        let tree_if_refused =
+            workspace.edit_tree(tree, &undo_frozen_edits(workspace.repository(), &frozen)?)?;
+        let new_tests = match role {
+            Role::TestWriter => self.changes.between(state.tip().1, tree)?.new_test_names(),
+            _ => Vec::new(),
+        };
         if tree_if_refused != *tree {
             self.git(state)
                 .keep_attempt(&tree_if_refused, "The same, without its edits of frozen files")?;
@@ -95,8 +99,15 @@ impl<'c> Engine<'c, '_> {
         self.files.write_diff(base, tree, !secrets.is_empty())?;
         let excluded =
             self.builder.workspace.excluded_from(attempt).iter().map(Into::into).collect();
-        let screening =
-            Screening { role, secrets, excluded, frozen_files, tree_if_refused, gap_tests };
+        let screening = Screening {
+            role,
+            secrets,
+            excluded,
+            frozen_files,
+            tree_if_refused,
+            new_tests,
+            gap_tests,
+        };
         self.recorder.record(Event::Screened(screening))
     }
 

@@ -16,6 +16,7 @@ mod measuring;
 mod opening;
 mod overlap;
 mod race;
+mod rewording;
 mod test_results;
 mod thorough;
 
@@ -137,7 +138,9 @@ impl<'w> Engine<'_, 'w> {
                 return Err(self.pause_after(role));
             }
             let ending = match state.stage() {
-                Stage::Accept => RunEnding::verdict(RunOutcome::Accepted, "every gate passed"),
+                Stage::Accept if !state.is_rewording_due() => {
+                    RunEnding::verdict(RunOutcome::Accepted, "every gate passed")
+                }
                 Stage::Reject { reason, .. } => RunEnding::verdict(RunOutcome::Rejected, reason),
                 _ => {
                     self.run_stage(state)?;
@@ -153,7 +156,7 @@ impl<'w> Engine<'_, 'w> {
                     _ => self.rebuild_checkout(state)?,
                 }
             }
-            self.move_branch(state)?;
+            self.settle_branch(state)?;
             return Ok(ending);
         }
     }
@@ -183,7 +186,8 @@ impl<'w> Engine<'_, 'w> {
             Stage::Prove => self.as_tester(state, Self::run_proof),
             Stage::RunHeldOutTests => self.as_tester(state, Self::run_held_out_tests),
             Stage::Commit => {
-                self.recorder.record(Event::Committed { commit: self.git(state).commit()? })?;
+                let commit = self.git(state).commit(&self.task()?)?;
+                self.recorder.record(Event::Committed { commit })?;
                 self.move_branch(&self.recorder.state())
             }
             Stage::Analyse => self.analyse(state),
@@ -191,7 +195,8 @@ impl<'w> Engine<'_, 'w> {
             Stage::DropGapTests(reason) => self.drop_gap_tests(reason, state),
             Stage::Mutate => self.as_tester(state, Self::mutate),
             Stage::Review => self.caller().ask(&state.open_reviews(), state),
-            Stage::Accept | Stage::Reject { .. } => Ok(()),
+            Stage::Accept => self.reword_commits(state),
+            Stage::Reject { .. } => Ok(()),
         }
     }
 

@@ -58,8 +58,7 @@ pub(super) fn open_pull_request(
         return Ok(url.to_owned());
     }
     let create = pr("create")?.args(["--head", &head, &format!("--base={}", destination.branch)]);
-    let title =
-        format!("--title={}", text::headline(&secrets::mask_values(&state.start.title), 100));
+    let title = format!("--title={}", secrets::mask_values(&state.pull_request_title()));
     let printed = succeed(create.args([&title, "--body-file"]).arg(body.path()))?;
     Ok(printed.lines().last().unwrap_or_default().to_owned())
 }

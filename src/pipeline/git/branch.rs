@@ -68,6 +68,14 @@ impl RunRepository<'_> {
         {
             self.repository.break_lock_on(reference);
         }
+        // A run that has passed every gate leaves alone a branch that has its result.
+        let first = self.state.commits_before_rewording().and_then(<[_]>::last);
+        let result = [self.state.tip().0].into_iter().chain(first);
+        for commit in result.filter(|_| *self.state.stage() == Stage::Accept) {
+            if self.branch_contains(commit)? {
+                return Ok(());
+            }
+        }
         let commit = self.repository.reference(&branch)?;
         self.obstacle(commit.as_ref())?.map_or(Ok(()), Err)
     }
@@ -91,6 +99,14 @@ impl RunRepository<'_> {
             let problem = format!("the branch {branch} is checked out in {}", path.display());
             Error::usage(problem, "switch to another branch there first")
         }))
+    }
+
+    /// Whether the branch is at this commit, or at one that was made on top of it.
+    pub fn branch_contains(&self, commit: &CommitId) -> Result<bool> {
+        let Some(found) = self.repository.reference(&self.branch_reference())? else {
+            return Ok(false);
+        };
+        Ok(self.repository.merge_base(&found, commit)?.as_ref() == Some(commit))
     }
 
     /// The branch's full name, under `refs/heads/`.

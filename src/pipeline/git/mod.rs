@@ -2,15 +2,17 @@
 //!
 //! Start here, with the run's commits and the reference that keeps its attempts. `branch.rs` moves
 //! the run's branch, `backup.rs` sets aside work that may be the user's, and `secret_scan.rs`
-//! checks the commits that no gate has read.
+//! checks the commits that no gate has read. `message.rs` words the commits, and `convention.rs`
+//! finds out how the repository words its own.
 
 pub mod backup;
 pub mod branch;
+mod convention;
+mod message;
 pub mod secret_scan;
 
 use super::{RunOutcome, State};
 use crate::error::Result;
-use crate::text;
 use crate::workspace::{CommitId, Repository, TreeId};
 
 /// A run's part of the user's repository: its branch, its attempts, and any work that it has saved.
@@ -66,7 +68,7 @@ impl RunRepository<'_> {
     }
 
     /// Commits the tree that has just passed. If nothing has changed, it returns the last commit.
-    pub fn commit(&self) -> Result<CommitId> {
+    pub fn commit(&self, task: &str) -> Result<CommitId> {
         let State { progress, start, .. } = self.state;
         let (tip, tip_tree) = self.state.tip();
         if *tip_tree == progress.tree {
@@ -74,19 +76,6 @@ impl RunRepository<'_> {
         }
         let below = progress.commits.get(..self.state.commits_kept()).and_then(<[_]>::last);
         let parent = below.map_or(&start.base, |it| &it.id);
-        self.repository.commit(&progress.tree, parent, &self.message())
-    }
-
-    /// The commit's message. Only the task's title, which is the user's, may close an issue or
-    /// mention someone, so words like "Closes #1" in the planner's text are made harmless.
-    fn message(&self) -> String {
-        let (step, start) = (self.state.commit_subject(), &self.state.start);
-        let mut subject = text::headline(&step.title, 72);
-        if step.title != start.title {
-            subject = text::without_directives(&subject);
-        }
-        let description = text::without_directives(step.description.trim());
-        let paragraphs = [subject, description, format!("Karajan-Run: {}\n", start.run)];
-        paragraphs.into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n\n")
+        self.repository.commit(&progress.tree, parent, &self.first_message(task))
     }
 }

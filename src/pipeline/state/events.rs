@@ -69,6 +69,7 @@ impl State {
             }
             Event::Raced { standings } => self.after_race(standings),
             Event::Committed { commit } => self.after_commit(commit),
+            Event::Reworded { commits } => self.after_rewording(commits),
             Event::Analysed { analysis, test_files, allowed } => {
                 self.progress.evidence.note_allowed(allowed);
                 self.after_analysis(analysis, test_files)

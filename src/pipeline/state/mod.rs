@@ -12,6 +12,7 @@ mod exceptions;
 mod formatting;
 mod gap_fallback;
 mod gap_round;
+mod handover;
 mod held_out;
 mod lines;
 mod overlap;
@@ -29,6 +30,7 @@ mod step;
 mod tests;
 mod transitions;
 mod trigger;
+mod wording;
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::LineProgress;
 use super::exceptions::ExceptionRequests;
 use super::formatting::FormatProgress;
+use super::handover::Handover;
 use crate::checks::Analysis;
 use crate::config::{AgentName, Role};
 use crate::pipeline::RacerStanding;
@@ -12,7 +13,7 @@ use crate::proof::{
     Allowance, CheckedRequirement, Evidence, LineProof, MutationReport, Objection, RedStatus,
     Retirement,
 };
-use crate::roles::{ArbiterRequest, Complaint, Review, Ruling, Step};
+use crate::roles::{ArbiterRequest, CommitMessage, Complaint, Review, Ruling, Step};
 use crate::workspace::{CommitId, TreeId};
 
 /// What has been built and judged so far. It is the part of the state that `resume --from` rolls
@@ -26,6 +27,9 @@ pub struct RunProgress {
     /// How many of the first commits were part of a result that was accepted.
     pub accepted_commits: usize,
     pub steps_done: usize,
+    /// The messages that the reviewer gave, each with the tree of its commit.
+    pub messages: Vec<(TreeId, CommitMessage)>,
+    pub handover: Handover,
     pub work: CurrentWork,
     /// The evidence for all the finished steps together.
     pub evidence: Evidence,
@@ -124,6 +128,11 @@ pub struct CurrentWork {
     pub coder_is_due: bool,
     /// The reviewer's notes on the tests that the newest attempt fails.
     pub failure_notes: Option<String>,
+    /// The notes that the newest attempt was made in answer to.
+    pub answered_notes: Option<String>,
+    /// Whether the tests need the rows that the coder added to their tables, which makes those an
+    /// edit for the arbiter.
+    pub needs_coders_rows: bool,
     /// Whether the code may have been written along with the tests.
     pub may_have_code: bool,
     pub held_out: HeldOutState,
@@ -161,6 +170,8 @@ pub struct Assessment {
     pub mutants: Option<MutationReport>,
     pub review: Option<Review>,
     pub audit: Option<Review>,
+    /// The run's commits as they were before they got the review's messages, once they have.
+    pub first_commits: Option<Vec<CommitId>>,
 }
 
 impl Assessment {

@@ -117,6 +117,7 @@ impl State {
                 feedback.push((Role::Coder, Complaint::new(what, &review.summary)));
             }
         }
+        self.keep_reviews(feedback.is_empty());
         if feedback.is_empty() {
             return Trigger::Approved;
         }

@@ -3,7 +3,7 @@
 use super::{CurrentWork, RunProgress, Stage, State, Trigger};
 use crate::config::Role;
 use crate::pipeline::Screening;
-use crate::proof::{Fault, Objection, ProofResult, RedPreview, Retirement};
+use crate::proof::{Fault, Objection, ProofResult, RedPreview, Retirement, needs_coders_rows};
 use crate::roles::{ArbiterRequest, Complaint, Ruling, StepKind, WriterReply};
 use crate::workspace::TreeId;
 
@@ -20,6 +20,7 @@ impl State {
         self.progress.work =
             CurrentWork { frozen_tree, has_writer, waiver, ..CurrentWork::default() };
         self.progress.last_failure = None;
+        self.progress.handover.new_tests.clear();
         self.progress.lines.round = None;
 
         if self.progress.steps_done == 0 {
@@ -49,6 +50,7 @@ impl State {
         request: Option<ArbiterRequest>,
     ) -> Trigger {
         self.progress.tree = tree;
+        self.keep_reply(role, &summary);
         let work = &mut self.progress.work;
         *work.attempts.entry(role).or_default() += 1;
         work.complaints.remove(&role);
@@ -57,14 +59,18 @@ impl State {
         work.last_editor = Some(role);
         work.explanation = Some(summary);
         work.request = request;
-        work.failure_notes = None;
+        work.answered_notes = work.failure_notes.take();
+        work.needs_coders_rows = false;
         work.objections.clear();
         Trigger::Edited(role)
     }
 
     pub(super) fn after_screening(&mut self, screening: Screening) -> Trigger {
-        let Screening { role, secrets, excluded, frozen_files, tree_if_refused, gap_tests } =
+        let Screening { role, secrets, excluded, frozen_files, tree_if_refused, gap_tests, .. } =
             screening;
+        if role == Role::TestWriter {
+            self.progress.handover.new_tests = screening.new_tests;
+        }
         if let Some(trigger) = gap_tests.and_then(|tests| self.keep_gap_tests(tests)) {
             return trigger;
         }
@@ -191,6 +197,13 @@ impl State {
             self.progress.work.complaints.clear();
             self.progress.work.evidence = evidence;
             return Trigger::CodePassed;
+        }
+        // Rows that other tests need are no new cases, so the edit is screened again without them.
+        if objections.iter().any(needs_coders_rows)
+            && !std::mem::replace(&mut self.progress.work.needs_coders_rows, true)
+        {
+            self.progress.work.objections.clear();
+            return Trigger::Edited(Role::Coder);
         }
         // The proof ran before the coder's turn, in case the code existed already. It does not, and
         // that costs nobody an attempt.

@@ -87,7 +87,12 @@ mirror! {
         verdict: StoredReviewVerdict,
         summary: String,
         findings: Vec<StoredReviewFinding>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        commits: Vec<StoredCommitMessage>,
     }
+
+    /// The reviewer's message for one commit.
+    struct StoredCommitMessage = roles::CommitMessage { subject: String, body: String, }
 
     /// A review's own conclusion.
     enum StoredReviewVerdict = roles::ReviewVerdict { Approve, RequestChanges, }

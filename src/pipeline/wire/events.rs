@@ -60,6 +60,7 @@ mirror! {
         Raced { standings: Vec<StoredRacerStanding> },
         Mutated(mutants: StoredMutationReport),
         Committed { commit: CommitId },
+        Reworded { commits: Vec<CommitId> },
         Analysed {
             #[serde(flatten)] analysis: StoredAnalysis,
             test_files: Vec<String>,
@@ -246,6 +247,8 @@ mirror! {
         frozen_files: Vec<String>,
         #[serde(rename = "put_back")]
         tree_if_refused: TreeId,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        new_tests: Vec<String>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         gap_tests: Option<StoredGapTests>,
     }

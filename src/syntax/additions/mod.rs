@@ -1,7 +1,7 @@
 //! Decides whether a new version of some tests only adds to them, and leaves the old tests meaning
 //! what they meant.
 
-mod effects;
+pub(super) mod effects;
 mod touched;
 
 use std::cell::LazyCell;

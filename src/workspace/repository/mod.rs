@@ -12,6 +12,7 @@ pub(super) mod objects;
 mod pipes;
 pub(super) mod plumbing;
 mod quarantine;
+pub(super) mod recent;
 mod remotes;
 mod search;
 mod test_lock;

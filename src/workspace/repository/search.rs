@@ -14,6 +14,12 @@ impl Repository {
         Ok(fields(&listing).map(|path| String::from_utf8_lossy(path).into_owned()).collect())
     }
 
+    /// The names of the files and folders at the top of the tree.
+    pub fn list_top(&self, tree: &TreeId) -> Result<Vec<String>> {
+        let listing = self.git.run(&["ls-tree", "-z", "--name-only", &tree.0])?;
+        Ok(fields(&listing).map(|name| String::from_utf8_lossy(name).into_owned()).collect())
+    }
+
     /// Hands a file's content to `read` as it arrives, so that its size does not matter.
     pub fn stream<T>(
         &self,

@@ -16,3 +16,6 @@
 ((comment) @assertion (#match? @assertion "^[/*]*\\s*(?i-u:(unordered )?output:)"))
 ; Whoever is handed the test can fail it.
 ((identifier) @assertion (#eq? @assertion "t") (#handed-over? @assertion))
+
+; Tables of cases
+(range_clause right: _ @table.iterated)

@@ -21,3 +21,10 @@ declaration: _ @wrapped
 
 ([(identifier) (property_identifier) (shorthand_property_identifier) (shorthand_property_identifier_pattern)] @assertion
   (#match? @assertion "^(t|done|ok|is|same|match|eq)$|[Ee]qual|getBy|findBy|AllBy"))
+
+; Tables of cases
+(for_in_statement right: _ @table.iterated)
+(member_expression object: _ @table.iterated property: _ @_method (#any-of? @_method "forEach" "map"))
+(call_expression
+  function: (member_expression property: _ @_method (#any-of? @_method "each" "for"))
+  arguments: [(arguments) @table.iterated (template_string) @table.iterated @table.list])

@@ -61,6 +61,7 @@ pub static GRAMMAR: Grammar = Grammar {
         ("fixture?", |node| fixture_decorator(node).is_some()),
         ("implicit-fixture?", is_implicit_fixture),
         ("assigns-to-names?", assigns_only_to_names),
+        ("gives-cases?", gives_cases),
     ],
     compiled: OnceLock::new(),
     empty_statement: "pass",
@@ -88,6 +89,16 @@ pub static GRAMMAR: Grammar = Grammar {
     },
     seldom_tested: &["__repr__", "__hash__", "__del__"],
 };
+
+/// Whether an argument of `parametrize` or its like has the cases or their ids, and not the names
+/// of the parameters.
+fn gives_cases(argument: Node) -> bool {
+    if argument.kind() == "keyword_argument" {
+        return ["argvalues", "ids", "params"].contains(&argument.name_text());
+    }
+    let call = argument.ancestors().nth(1).filter(|it| it.callee_name() == "parametrize");
+    call.is_none_or(|call| call.arguments().next() != Some(argument))
+}
 
 /// How a node counts in a fingerprint, given what formatters such as Black change.
 fn shape(node: Node<'_>) -> Shape<'_> {

@@ -28,3 +28,11 @@ definition: _ @wrapped
   function: [(identifier) @_function (attribute attribute: _ @_function)]
   (#any-of? @_function "usefixtures" "getfixturevalue")
   arguments: (argument_list (string) @reference))
+
+; Tables of cases
+[(for_statement right: _ @table.iterated) (for_in_clause right: _ @table.iterated)]
+(call
+  function: [(identifier) @_function (attribute attribute: _ @_function)]
+  (#any-of? @_function "parametrize" "fixture" "expand" "parameterized")
+  arguments: (argument_list (_) @table.iterated)
+  (#gives-cases? @table.iterated))

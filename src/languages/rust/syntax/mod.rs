@@ -23,7 +23,7 @@ pub static GRAMMAR: Grammar = Grammar {
     extensions: &["rs"],
     language: || tree_sitter_rust::LANGUAGE.into(),
     queries: &[include_str!("nodes.scm"), include_str!("tests.scm"), include_str!("mutations.scm")],
-    predicates: &[("test-function?", has_test_attribute)],
+    predicates: &[("test-function?", has_test_attribute), ("among-items?", is_among_items)],
     compiled: OnceLock::new(),
     empty_statement: "",
     indents_blocks: false,
@@ -89,6 +89,12 @@ fn imports(node: Node) -> Option<Vec<ImportedName>> {
         import.has_effects = node.children().any(Node::has_global_effect);
     }
     Some(imports)
+}
+
+/// Whether a macro is called where an item can stand, so that it may define tests.
+fn is_among_items(call: Node) -> bool {
+    let outer = call.ancestors().find(|it| !it.is_expression_statement());
+    outer.is_some_and(|it| it.is(&["source_file", "declaration_list"]))
 }
 
 /// The outermost items that are tests, or that are compiled only under `cfg(test)`.

@@ -29,3 +29,11 @@
 [(macro_definition) (inner_attribute_item)] @early
 ((attribute_item) @early (#match? @early "macro_use"))
 [(inner_attribute_item) (shebang)] @header
+
+; Tables of cases
+(for_expression value: _ @table.iterated)
+(field_expression value: _ @table.iterated field: _ @_method (#any-of? @_method "for_each" "all"))
+(macro_invocation macro: _ @_macro (#eq? @_macro "vec") (token_tree) @table.list)
+(attribute . (identifier) @_name (#eq? @_name "values") (token_tree) @table.list @table.iterated)
+((attribute_item) @table.row (#match? @table.row "^#\\[(case(::[A-Za-z0-9_]+)?|test_case)\\("))
+((macro_invocation (token_tree) @table.list) @table.row (#among-items? @table.row))

@@ -6,6 +6,7 @@
 
 mod failover;
 mod gaps;
+mod handover;
 mod prompt_input;
 mod reading;
 mod replies;

@@ -60,7 +60,6 @@ impl AgentCaller<'_, '_> {
             waiver: work.waiver.clone(),
             test_log: has_test_output.then(|| self.hand_over_test_log()).transpose()?,
             complaints,
-            failure_notes: work.failure_notes.clone(),
             diff: self.diff_for(question, state)?,
             explanation: work.explanation.clone(),
             request: match state.stage() {
@@ -71,7 +70,7 @@ impl AgentCaller<'_, '_> {
             has_unproved: proof.as_ref().is_some_and(|it| !it.unproved.is_empty()),
             gap_reply: lines.gap_reply.clone(),
             findings: findings.map(ToString::to_string).collect(),
-            correction: None,
+            ..self.handed_over(question, state)?
         })
     }
 
