@@ -111,6 +111,8 @@ fn own_work(event: &Event, state: &State) -> &'static str {
         (Event::Started(_) | Event::Resumed(_), _) | (_, Stage::Baseline) => {
             "preparing the workspace"
         }
+        // The analysers have a line of their own, so this child is the formatter.
+        (Event::Spawned { role: Role::Quality, .. }, _) => "formatting the edit",
         (_, Stage::ScreenEdit(_)) => "screening the edit",
         (_, Stage::Commit) => "committing",
         _ if state.is_racing() && state.racer_states.is_empty() => {

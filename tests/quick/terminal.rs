@@ -73,6 +73,7 @@ fn the_live_lines_show_only_what_is_running() {
     let wait_for = |name: &str| format!("until [ -e $HOME/../stage/{name} ]; do sleep 0.02; done");
     it.write("tests/test_slow.sh", wait_for("tests"))
         .configure(&format!("workspace.build = '{}'", wait_for("build")))
+        .configure(&format!("workspace.format = '{}; true'", wait_for("format")))
         .configure(&format!(
             "quality.checks = [{{ name = 'spelling', command = '{}' }}]",
             wait_for("spelling")
@@ -83,6 +84,7 @@ fn the_live_lines_show_only_what_is_running() {
     for (shown, name) in [
         (r"tester +\w+ running .*build", "build"),
         (r"tester +\w+ running the baseline", "tests"),
+        ("formatting the edit", "format"),
         (r"quality +\w+ running spelling", "spelling"),
     ] {
         terminal.shows(shown);
