@@ -220,7 +220,7 @@ impl ChangedFile {
     }
 
     /// The edit that gives the file its new version.
-    pub(super) fn redo(&self) -> TreeEdit {
+    pub fn redo(&self) -> TreeEdit {
         (self.exact_path.clone(), self.new.as_ref().map(|version| version.entry.clone()))
     }
 

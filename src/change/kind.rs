@@ -43,7 +43,7 @@ const DATA_FOLDERS: &str = "__fixtures__ __snapshots__ expected fixture fixtures
 const TEST_NAMES: &str = "*.test.* *.spec.*";
 const SNAPSHOT_NAMES: &str = "*.ambr *.golden *.snap *.snapshot";
 /// The settings of the analysers that serve many languages.
-const LINTER_NAMES: &str = ".gitleaks* .pre-commit-config.yaml .semgrep* \
+const LINTER_NAMES: &str = ".editorconfig .gitleaks* .pre-commit-config.yaml .semgrep* \
                             osv-scanner.toml sonar-project.properties";
 
 /// The kind that a file has by its path from the project's folder.

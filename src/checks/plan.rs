@@ -170,11 +170,16 @@ impl<'a> CheckPlanner<'a> {
         let mut set_up = BTreeMap::new();
         let mut dirs = BTreeSet::new();
         for folder in folders {
-            let nearest = folder.ancestors().find(|&path| {
-                let folder = Folder { root: self.root, path, before };
-                let is_set_up = || folder.absolute().is_dir() && (tool.is_set_up)(&folder);
-                *set_up.entry(path).or_insert_with(is_set_up)
-            });
+            let mut nearest_in = |before: Option<&Change>| {
+                folder.ancestors().find(|&path| {
+                    let folder = Folder { root: self.root, path, before };
+                    let is_set_up = || folder.absolute().is_dir() && (tool.is_set_up)(&folder);
+                    *set_up.entry((path, before.is_some())).or_insert_with(is_set_up)
+                })
+            };
+            // A change that sets a type checker up has to satisfy it.
+            let may_be_new = matches!(tool.subject, Subject::Types(_));
+            let nearest = nearest_in(before).or_else(|| may_be_new.then(|| nearest_in(None))?);
             let top = if folder.starts_with(self.project) { self.project } else { Path::new("") };
             dirs.extend(nearest.or(needs_no_setup.then_some(top)).map(PathBuf::from));
         }

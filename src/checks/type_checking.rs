@@ -28,31 +28,33 @@ pub(super) fn program_of_hook(
 }
 
 impl CheckContext<'_> {
-    /// The folder as the base has it, so that a change cannot narrow what is checked.
-    pub fn folder_on_base(&self) -> Folder<'_> {
-        Folder { before: Some(self.request.change), ..self.folder }
-    }
-
     /// Runs a type checker once for each way in which the project does. `arguments` gives the
-    /// arguments for one use and the paths that it checks, or `None` if that use checks no types.
+    /// arguments for one use and the paths that it checks.
     pub fn check_types(
         &self,
         signs: &ToolSigns,
-        arguments: impl Fn(&ProjectUse, Vec<String>) -> Option<Vec<String>>,
+        arguments: impl Fn(&ProjectUse, Vec<String>) -> Vec<String>,
         run: impl Fn(Command) -> Result<Vec<Diagnostic>>,
     ) -> Result<Vec<Diagnostic>> {
         let settings = self.request.config.quality.tools.get(self.check.name);
         if settings.is_some_and(|it| !it.args.is_empty()) {
             return run(self.command());
         }
-        let mut uses = self.folder_on_base().uses_around(signs);
-        uses.retain(|it| it.dir == self.folder.path && arguments(it, Vec::new()).is_some());
-        if uses.is_empty() {
-            uses.push(ProjectUse::plain(self.folder.path));
-        }
+        // The base's commands come first, so that a change cannot narrow what is checked.
+        let on_base = Folder { before: Some(self.request.change), ..self.folder };
+        let here = |folder: Folder| {
+            let mut uses = folder.uses_around(signs);
+            uses.retain(|it| it.dir == folder.path);
+            Some(uses).filter(|it| !it.is_empty())
+        };
+        let plain = || vec![ProjectUse::plain(self.folder.path)];
+        let is_new =
+            || !matches!(self.check.method, CheckMethod::Analyser(it) if (it.is_set_up)(&on_base));
+        let uses =
+            here(on_base).or_else(|| is_new().then(|| here(self.folder))?).unwrap_or_else(plain);
         let mut commands: Vec<Vec<String>> = Vec::new();
         for usage in &uses {
-            let Some(own) = self.paths_of(usage)?.and_then(|it| arguments(usage, it)) else {
+            let Some(own) = self.paths_of(usage)?.map(|it| arguments(usage, it)) else {
                 continue;
             };
             let mut argv = [self.check.argv.clone(), own].concat();

@@ -37,9 +37,11 @@ impl Judge<'_, '_, '_> {
     pub fn suites_after(&self, before: &TreeResults) -> TreeResults {
         let project = self.suite_context();
         let mut found = detect_suites(&project, &self.builder.config.tests).unwrap_or_default();
-        let mut old: Vec<&Suite> = before.unchecked.iter().map(|it| &it.suite).collect();
-        let mut after =
-            TreeResults { unchecked: before.unchecked.clone(), ..TreeResults::default() };
+        // Where no suite could run at all, the first tests may choose one that can.
+        let unchecked =
+            if before.suites.is_empty() && !found.is_empty() { &[][..] } else { &before.unchecked };
+        let mut old: Vec<&Suite> = unchecked.iter().map(|it| &it.suite).collect();
+        let mut after = TreeResults { unchecked: unchecked.into(), ..TreeResults::default() };
         let has_tests = before.results.cases().next().is_some()
             || before.results.load_errors().next().is_some();
         if has_tests || before.is_broken || found.is_empty() {

@@ -41,6 +41,10 @@ pub fn preview_red(
     if change.has_test_side() {
         let whole = context.change(red_base, tree)?;
         let old_source = context.new_tests_on(red_base, &whole, Some(tree))?;
+        // Without any source, the manifests would stay as they were. A new package needs its own.
+        let added = whole.files_of_kind(FileKind::Manifest).filter(|it| it.old.is_none());
+        let added: Vec<_> = added.map(ChangedFile::redo).collect();
+        let old_source = context.edit_tree(&old_source, &added)?;
         let is_shared = context.edits_shared_test_side(&change, step_base)?;
         let files = (!is_shared).then(|| change.test_files());
         let names = if files.is_some() { names_to_try(&change) } else { Vec::new() };

@@ -27,6 +27,9 @@ pub(super) fn describe_event(event: &Event) -> Option<EventLine> {
         Event::TestsLoaded { .. } => {
             ("baseline", Statement::new(Mark::Note, "the tests load, and are still running"))
         }
+        Event::Baseline { commands, passed: 0, .. } if commands.is_empty() => {
+            ("baseline", Statement::new(Mark::Note, "there are no tests yet"))
+        }
         Event::Baseline { passed, failures, .. } => {
             ("baseline", describe_baseline(*passed, failures))
         }

@@ -1,7 +1,9 @@
 //! A project with only a README, whose first tests choose the runner.
 
-use crate::support::Sandbox;
+use serde_json::json;
+
 use crate::support::calculator::FEATURE;
+use crate::support::{Sandbox, tools};
 use crate::toolchains::equip;
 
 /// What the agents write for the function `NAME`, which gives `RESULT` for 2 and 3 by `OPERATOR`.
@@ -63,6 +65,8 @@ impl NewProject {
     fn sandbox(&self) -> Sandbox {
         let mut it = Sandbox::new(&[("README.md", "A calculator.\n")]);
         equip(&mut it, self.programs);
+        // Or npm would run the scripts of a package that it only links to.
+        it.env.insert("npm_config_ignore_scripts".into(), "true".into());
         let steps = [(1, "mul", "*", "6", self.setup), (2, "add", "+", "5", "")];
         for (step, name, operator, result, setup) in steps {
             let fill = |it: &str| {
@@ -116,7 +120,7 @@ fn python_with_unittest() {
 #[test]
 fn node_with_and_without_a_manifest() {
     NODE.goes_through(1);
-    NPM.goes_through(2);
+    NPM.goes_through(1);
 }
 
 #[test]
@@ -152,4 +156,23 @@ fn a_new_project_is_ready_to_run() {
     let it = NODE.sandbox();
     it.run(&["--dry-run"]).exits(0).says("the first tests choose the runner");
     it.karajan(&["doctor"]).exits(0).says("the first tests choose the runner");
+}
+
+#[test]
+fn a_first_step_may_only_set_the_project_up() {
+    let it = GO.sandbox();
+    let plan = r#"{"steps": [{"title": "Set up", "description": "A module.", "kind": "chore"},
+                             {"title": "Add", "description": "A function.", "kind": "behavior"}]}"#;
+    it.reply("planner", plan).script("coder.1", GO.setup);
+    it.run(&["--route", "feature"]).exits(0).says("went from red to green");
+    assert_eq!(it.delivered_paths(), ["add.go", "add_test.go", "go.mod"]);
+}
+
+#[test]
+fn the_runner_that_the_first_manifest_asks_for_is_installed() {
+    let mocha = format!("file:{}", tools().join("node/node_modules/mocha").display());
+    let package = json!({"scripts": {"test": "mocha"}, "devDependencies": {"mocha": mocha}});
+    let setup = shell_words::join(["put", "package.json", &package.to_string()]).leak();
+    let test = NODE.test.replace("{ test } = require(\"node:test\")", "test = it").leak();
+    NewProject { setup, test, ..NPM }.goes_through(1);
 }

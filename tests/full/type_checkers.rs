@@ -1,7 +1,7 @@
 //! mypy, Pyright and tsc in the quality gate, each for real.
 
 use crate::support::{Outcome, Sandbox};
-use crate::toolchains::equip;
+use crate::toolchains::{equip, make_virtualenv};
 
 type Files<'a> = &'a [(&'a str, &'a str)];
 
@@ -110,4 +110,14 @@ fn a_type_checker_that_is_missing_is_not_checked() {
     );
     let outcome = verify(&it, &[("a.py", "a = 1\n"), ("a.ts", "let a = 1;\n")]).exits(0);
     assert_eq!(["mypy", "pyright", "tsc"].map(|it| outcome.outline(it)), ["not_checked"; 3]);
+}
+
+#[test]
+fn a_change_that_sets_mypy_up_has_to_satisfy_it_with_the_projects_packages() {
+    let it = project(&["mypy"], &[(".gitignore", ".venv"), ("old.py", "a: int = ''\n")]);
+    let package = make_virtualenv(&it).join("typed");
+    it.write(package.join("__init__.pyi").to_str().unwrap(), "size: int\n");
+    it.write(package.join("py.typed").to_str().unwrap(), "");
+    let change = [("mypy.ini", "[mypy]"), ("new.py", "import typed\na: str = typed.size\n")];
+    assert_eq!(verify(&it, &change).exits(1).outline("mypy"), "fail, assignment new.py:2");
 }

@@ -153,7 +153,10 @@ fn a_missing_formatter_is_shown_beforehand_and_can_be_turned_off() {
     it.karajan(&["doctor"]).exits(0).says("`black` is not installed");
     it.run(&[]).exits(0).says("left unformatted: docs/conf.py: `black` is not installed");
 
-    it.configure("workspace.format = ''");
+    let settings = it.read("karajan.toml");
+    it.write("karajan.toml", format!("{settings}workspace.format = 'no-such-formatter -w'"));
+    it.karajan(&["doctor"]).exits(0).says("`no-such-formatter` is not installed");
+    it.write("karajan.toml", settings).configure("workspace.format = ''");
     it.run(&["--dry-run"]).exits(0).never_says("black");
     it.run(&[]).exits(0).never_says("unformatted");
 

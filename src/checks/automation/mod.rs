@@ -24,6 +24,8 @@ pub(super) struct ToolSigns {
     pub commands: &'static [&'static str],
     /// The ids of its published pre-commit hooks.
     pub hooks: &'static str,
+    /// The options with which it does something other than its usual work.
+    pub other_modes: &'static str,
     /// Its options that take the next word as their value.
     pub valued_options: &'static str,
 }
@@ -66,7 +68,7 @@ impl ToolSigns {
         };
         let found = launched(&words)
             .find_map(|it| self.commands.iter().find_map(|name| starting(it, name)));
-        found.filter(|it| !it.has("--version --help --init"))
+        found.filter(|it| !it.has("--help --version") && !it.has(self.other_modes))
     }
 
     fn use_with(&self, name: &str, args: &[String], dir: &Path) -> ProjectUse {

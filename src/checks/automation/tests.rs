@@ -2,8 +2,12 @@
 
 use super::*;
 
-const BLACK: ToolSigns =
-    ToolSigns { commands: &["black", "ruff format"], hooks: "black", valued_options: "-l" };
+const BLACK: ToolSigns = ToolSigns {
+    commands: &["black", "ruff format"],
+    hooks: "black",
+    other_modes: "",
+    valued_options: "-l",
+};
 const HOOKS: &str = ".pre-commit-config.yaml";
 const CI: &str = ".github/workflows/ci.yml";
 

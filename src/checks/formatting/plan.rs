@@ -12,6 +12,7 @@ use crate::checks::{Folder, PlannedCheck};
 use crate::config::Config;
 use crate::languages::files::Convention;
 use crate::process::Environment;
+use crate::runner::shell;
 use crate::text::globs::is_listed;
 
 /// The files that a package manager writes, and that keep its layout.
@@ -66,11 +67,21 @@ pub fn planned_formatters(dir: &Path, env: &Environment, config: &Config) -> Vec
         name: command.name.into(),
         is_security: false,
         is_configured: command.is_configured(),
-        problem: command.problem(),
+        problem: command.problem().or_else(|| missing_program(&command, &checks)),
         command: command.shown,
     };
     let distinct: BTreeMap<_, _> = commands.into_iter().map(|it| (it.shown.clone(), it)).collect();
     distinct.into_values().map(describe).collect()
+}
+
+/// The problem with a configured command whose first word is the name of no program.
+fn missing_program(command: &FormatCommand, checks: &CheckPlanner) -> Option<String> {
+    let first =
+        shell::words(&command.shown).filter(|_| command.is_configured())?.into_iter().next()?;
+    let folder = Folder::on_disk(checks.root, &command.dir);
+    let found = folder.environment(checks.env).find_program(&first.text, &folder.absolute());
+    let is_plain = !first.text.contains(['$', '=', '~']);
+    (is_plain && found.is_none()).then(|| format!("`{}` is not installed", first.text))
 }
 
 /// The chooser of the command that formats each file, from the files on disk.

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::added_lines::with_only_added_lines_formatted;
 use super::plan::{FormatCommand, FormatPlanner};
-use crate::change::{Change, ChangeStore, ChangedFile, FileKind};
+use crate::change::{Change, ChangeStore, ChangedFile, FileKind, Version};
 use crate::checks::plan::CheckPlanner;
 use crate::config::Config;
 use crate::error::Result;
@@ -48,7 +48,7 @@ pub struct FormatResult {
 impl FormatRequest<'_> {
     /// Whether any formatter could be for this file. It starts nothing, and reads no other file.
     pub fn may_format(config: &Config, file: &ChangedFile) -> bool {
-        let is_text = |it: &crate::change::Version| it.text.is_some() || it.is_past_limit;
+        let is_text = |it: &Version| it.text.is_some() || it.is_past_limit;
         file.new.as_ref().is_some_and(|it| it.entry.is_plain_file() && is_text(it))
             && FormatPlanner::may_format(config, &file.path)
     }

@@ -10,6 +10,7 @@ use crate::error::Result;
 const SIGNS: ToolSigns = ToolSigns {
     commands: &["mypy"],
     hooks: "mypy",
+    other_modes: "",
     valued_options: "--always-false --always-true --cache-dir --cobertura-xml-report --config \
                      --config-file --disable-error-code --enable-error-code \
                      --enable-incomplete-feature --exclude --follow-imports --html-report \
@@ -33,7 +34,7 @@ pub(super) const ANALYSER: Analyser = Analyser {
     runs_if_installed: false,
     suppression: None,
     run: |context| {
-        let arguments = |usage: &ProjectUse, paths| Some(arguments(context, usage, paths));
+        let arguments = |usage: &ProjectUse, paths| arguments(context, usage, paths);
         context.check_types(&SIGNS, arguments, |command| parse(&context.run(command)?))
     },
 };
@@ -50,7 +51,7 @@ fn section_of(text: &str) -> Option<String> {
 }
 
 fn arguments(context: &CheckContext, usage: &ProjectUse, mut paths: Vec<String>) -> Vec<String> {
-    let folder = context.folder_on_base();
+    let folder = context.folder;
     let named = usage.values_of("--config --config-file").pop();
     let settings = named.map_or_else(|| settings_in(&folder), |it| section_of(&folder.read(&it)?));
     let names_code = usage.has("--module --package -m -p")
@@ -65,7 +66,11 @@ fn arguments(context: &CheckContext, usage: &ProjectUse, mut paths: Vec<String>)
     paths.retain(|path| !(path.ends_with(".py") && stubs.contains(path)));
     let defaults =
         HOOK_ARGS.iter().filter(|_| usage.hook.as_ref().is_some_and(|it| it.has_default_args));
-    defaults.map(|&it| it.into()).chain(usage.options_without(DROPPED)).chain(paths).collect()
+    // A mypy from outside the project's environment would call each of its packages missing.
+    let environment = context.env.get("VIRTUAL_ENV").filter(|_| usage.hook.is_none());
+    let python = environment.map(|it| format!("--python-executable={}/bin/python", it.display()));
+    let own = defaults.map(|&it| it.into()).chain(python);
+    own.chain(usage.options_without(DROPPED)).chain(paths).collect()
 }
 
 fn parse(output: &Output) -> Result<Vec<Diagnostic>> {

@@ -11,6 +11,7 @@ use crate::error::Result;
 const SIGNS: ToolSigns = ToolSigns {
     commands: &["pyright"],
     hooks: "pyright",
+    other_modes: "--createstub --verifytypes --watch -w",
     valued_options: "--createstub --level --project --pythonpath --pythonplatform --pythonversion \
                      --typeshedpath --venvpath --verifytypes -p -t -v",
 };
@@ -30,10 +31,8 @@ pub(super) const ANALYSER: Analyser = Analyser {
     runs_if_installed: false,
     suppression: None,
     run: |context| {
-        let arguments = |usage: &ProjectUse, paths| {
-            let checks_code = !usage.has("--createstub --verifytypes --watch -w");
-            checks_code.then(|| [usage.options_without(DROPPED), paths].concat())
-        };
+        let arguments =
+            |usage: &ProjectUse, paths| [usage.options_without(DROPPED), paths].concat();
         context.check_types(&SIGNS, arguments, |command| {
             let fails_on_warnings = command.args.iter().any(|it| it == "--warnings");
             parse(&context.run(command)?, fails_on_warnings)

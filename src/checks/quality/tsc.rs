@@ -13,6 +13,7 @@ use crate::languages::files::Suppression;
 const SIGNS: ToolSigns = ToolSigns {
     commands: &["tsc"],
     hooks: "tsc",
+    other_modes: "--clean --init --listFilesOnly --noCheck --showConfig --watch -v -w",
     valued_options: "--declarationDir --jsx --lib --module --moduleResolution --outDir --outFile \
                      --project --rootDir --target --tsBuildInfoFile --types -m -p -t",
 };
@@ -47,10 +48,7 @@ pub(super) const ANALYSER: Analyser = Analyser {
 fn run(context: &CheckContext) -> Result<Vec<Diagnostic>> {
     let scratch = context.request.workspace.scratch()?;
     let build_info = scratch.path().join("types.tsbuildinfo");
-    let arguments = |usage: &ProjectUse, paths| {
-        let checks_types = !usage.has("--clean --listFilesOnly --noCheck --showConfig --watch -w");
-        checks_types.then(|| arguments(context, usage, paths))
-    };
+    let arguments = |usage: &ProjectUse, paths| arguments(context, usage, paths);
     context.check_types(&SIGNS, arguments, |command| {
         let is_build = command.args.iter().any(|it| it == "--build" || it == "-b");
         let command = match is_build {
@@ -68,7 +66,7 @@ fn arguments(context: &CheckContext, usage: &ProjectUse, paths: Vec<String>) -> 
     // A project that refers to others can be checked only by building those.
     let has_references = usage.name.is_empty()
         && context
-            .folder_on_base()
+            .folder
             .read(SETTINGS)
             .is_some_and(|it| regex!(r#"(?m)^[^/\n]*"references"\s*:\s*\[\s*\{"#).is_match(&it));
     if usage.has("--build -b") || has_references {

@@ -57,7 +57,7 @@ impl Engine<'_, '_> {
         state: &State,
         sink: &mut ProgressSink,
     ) -> Result<Option<RedPreview>> {
-        if !before.suites.is_empty() {
+        if !before.suites.is_empty() && !state.test_commands.is_empty() {
             return Ok(None);
         }
         self.builder.workspace.restore(tree)?;

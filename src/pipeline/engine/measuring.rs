@@ -176,7 +176,7 @@ impl<'c> Engine<'c, '_> {
         self.files.write_test_results(&tree, &proof, &after.results)?;
         if proof.objections.is_empty() {
             self.save_results(&tree, &after)?;
-            if state.test_commands.is_empty() {
+            if state.test_commands.is_empty() && after.results.cases().next().is_some() {
                 self.record_runner(&after.suites, state)?;
             }
         }

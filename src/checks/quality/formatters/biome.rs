@@ -6,8 +6,12 @@ use crate::checks::Folder;
 use crate::checks::automation::ToolSigns;
 use crate::checks::formatting::{FormatTarget, Formatter};
 
-const LINTING: ToolSigns =
-    ToolSigns { commands: &["biome lint"], hooks: "biome-lint", valued_options: "" };
+const LINTING: ToolSigns = ToolSigns {
+    commands: &["biome lint"],
+    hooks: "biome-lint",
+    other_modes: "",
+    valued_options: "",
+};
 
 pub(super) const FORMATTER: Formatter = Formatter {
     program: "biome",
@@ -16,6 +20,7 @@ pub(super) const FORMATTER: Formatter = Formatter {
     signs: ToolSigns {
         commands: &["biome format", "biome check", "biome ci"],
         hooks: "biome-check biome-ci biome-format",
+        other_modes: "",
         valued_options: "--config-path --diagnostic-level --indent-style --indent-width \
                          --line-width --max-diagnostics --reporter --since",
     },

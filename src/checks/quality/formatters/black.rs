@@ -15,6 +15,7 @@ pub(super) const FORMATTER: Formatter = Formatter {
     signs: ToolSigns {
         commands: &["black"],
         hooks: "black black-jupyter",
+        other_modes: "",
         valued_options: "--config --enable-unstable-feature --exclude --extend-exclude \
                          --force-exclude --include --line-length --python-cell-magics \
                          --required-version --target-version --workers -W -l -t",

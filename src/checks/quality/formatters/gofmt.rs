@@ -9,6 +9,7 @@ pub(super) const FORMATTER: Formatter = Formatter {
     signs: ToolSigns {
         commands: &["gofmt", "go fmt"],
         hooks: "go-fmt gofmt",
+        other_modes: "",
         valued_options: "-r",
     },
     is_set_up: |folder| folder.has("go.mod"),

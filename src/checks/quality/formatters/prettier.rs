@@ -13,6 +13,7 @@ pub(super) const FORMATTER: Formatter = Formatter {
     signs: ToolSigns {
         commands: &["prettier"],
         hooks: "prettier",
+        other_modes: "--file-info --find-config-path",
         valued_options: "--arrow-parens --cache-location --cache-strategy --config \
                          --config-precedence --end-of-line --ignore-path --log-level --loglevel \
                          --parser --plugin --print-width --prose-wrap --quote-props --tab-width \

@@ -10,6 +10,7 @@ pub(super) const FORMATTER: Formatter = Formatter {
     signs: ToolSigns {
         commands: &["ruff format"],
         hooks: "ruff-format",
+        other_modes: "",
         valued_options: "--cache-dir --config --exclude --extension --line-length --output-format \
                          --range --target-version",
     },

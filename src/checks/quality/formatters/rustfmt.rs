@@ -16,6 +16,7 @@ pub(super) const FORMATTER: Formatter = Formatter {
     signs: ToolSigns {
         commands: &["cargo fmt", "rustfmt"],
         hooks: "cargo-fmt fmt rustfmt",
+        other_modes: "",
         valued_options: "--color --config --config-path --edition --emit --manifest-path \
                          --message-format --package --style-edition -p",
     },

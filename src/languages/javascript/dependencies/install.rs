@@ -33,12 +33,21 @@ const SETTINGS: &[(&str, &str)] = &[
     ("pnpm_config_fetch_timeout", "20000"),
 ];
 
-/// The folder in which the dependencies of `package` are installed, if they are.
+/// The folder in which the dependencies of `package` are installed, if they are or have to be.
 pub fn root_of(package: &Path, installed: &InstalledSet) -> Option<PathBuf> {
     let has_modules = |dir: &&Path| installed.folders.contains(&dir.join("node_modules"));
     let is_workspace = |dir: &&Path| member_patterns(&installed.workspace.root, dir).is_some();
     let shared = package.ancestors().filter(has_modules).find(is_workspace);
-    shared.or(Some(package).filter(has_modules)).map(Path::to_owned)
+    let own = Some(package).filter(|it| has_modules(it) || is_first_package(it, installed));
+    shared.or(own).map(Path::to_owned)
+}
+
+/// Whether the change gives the project its `package.json`, so that the user cannot have installed
+/// anything for it.
+fn is_first_package(package: &Path, InstalledSet { workspace, .. }: &InstalledSet) -> bool {
+    let has_manifest = |base| workspace.repository().has_path(base, &package.join("package.json"));
+    package == Path::new(&workspace.project.prefix)
+        && workspace.base().is_some_and(|base| has_manifest(base).is_ok_and(|it| !it))
 }
 
 /// One install for each folder of dependencies. It is tried first with the package manager's cache
