@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use super::{Judge, TreeResults};
+use crate::change::has_code;
 use crate::error::{Error, Result};
 use crate::process::SandboxDenial;
 use crate::proof::{SuiteProblem, SuiteProblemKind};
@@ -34,6 +35,10 @@ impl Judge<'_, '_, '_> {
             // Whatever ran before did so without these files.
             *self.memory = TestMemory::default();
         }
+        if self.fails_for_want_of_code(base, &measured.results)? {
+            tracing::debug!("the test command fails on a base with no code, which has no tests");
+            measured.results = TestResults::default();
+        }
         let TreeResults { suites, results, .. } = &measured;
         self.changes.record_reported_tests(suites, results.cases());
         let mut problems = SuiteProblem::find_all(results);
@@ -44,6 +49,16 @@ impl Judge<'_, '_, '_> {
         }
         self.keep_as_baseline(base, &measured, false)?;
         Ok(BaseResults { measured, problems })
+    }
+
+    /// Whether the test command ran and gave up on the base of a new project, as most do without a
+    /// manifest. Such a base is not broken, and has no tests that a change could lose.
+    fn fails_for_want_of_code(&self, base: &TreeId, results: &TestResults) -> Result<bool> {
+        let kinds = [SuiteErrorKind::Unexplained, SuiteErrorKind::BuildFailed];
+        Ok(results.cases().next().is_none()
+            && !SuiteProblem::find_all(results).is_empty()
+            && results.suite_errors().all(|error| kinds.contains(&error.kind))
+            && !has_code(&self.repository, base)?)
     }
 
     /// Runs the suites of `measured` on `base`, fills in their results, and records the files that

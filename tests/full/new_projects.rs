@@ -125,7 +125,8 @@ fn node_with_and_without_a_manifest() {
 
 #[test]
 fn go() {
-    GO.goes_through(2);
+    let it = GO.goes_through(2);
+    assert!(it.delivered("add.go").starts_with("package calc\n\nfunc add"));
 }
 
 #[test]
@@ -175,4 +176,11 @@ fn the_runner_that_the_first_manifest_asks_for_is_installed() {
     let setup = shell_words::join(["put", "package.json", &package.to_string()]).leak();
     let test = NODE.test.replace("{ test } = require(\"node:test\")", "test = it").leak();
     NewProject { setup, test, ..NPM }.goes_through(1);
+}
+
+#[test]
+fn a_test_command_may_be_set_before_it_can_run() {
+    let it = GO.sandbox();
+    it.configure("tests.command = 'go test ./...'");
+    it.run(&[]).exits(0).says("went from red to green").never_says("cannot be run");
 }

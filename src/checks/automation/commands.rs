@@ -18,8 +18,8 @@ const JOB_FILES: &str = ".gitlab-ci.yml .travis.yml .circleci/config.yml Taskfil
 const COMMAND_KEYS: &str = "cmd cmds command run script";
 const SCRIPT_FOLDERS: &str = "scripts script bin .ci ci";
 const SCRIPT_NAMES: &str = "*check* *fmt* *format* *lint* *typ* ci ci.sh run";
-/// The words of the shell that may stand before a command.
-const LEADING_WORDS: &str = "! do else if then";
+/// The words that may stand before a command.
+const LEADING_WORDS: &str = "! do else if then xargs";
 
 /// The shell scripts that mention one of `programs`, each with the folder in which it starts.
 pub(super) fn scripts_of(folder: &Folder, programs: &[&str]) -> Vec<(PathBuf, String)> {
@@ -127,7 +127,7 @@ pub(super) fn has_variable(word: &str) -> bool {
     regex!(r"\$[A-Za-z_{@*]|^\{[a-z_]+(:.*)?\}").is_match(word)
 }
 
-/// Whether a word before a command is the shell's own, or a variable that stands alone.
+/// Whether a word before a command only leads up to it, or is a variable that stands alone.
 pub(super) fn is_unknown_launcher(word: &str) -> bool {
     is_listed(LEADING_WORDS, word) || regex!(r"^(\$\w+|\$?\{\w+\})$").is_match(word)
 }

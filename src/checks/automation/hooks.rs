@@ -111,7 +111,9 @@ impl Hook {
 
 /// The hooks in the folder's pre-commit settings that run the tool.
 pub(super) fn uses_of(folder: &Folder, signs: &ToolSigns) -> Vec<ProjectUse> {
-    let config = folder.read(FILE).and_then(|text| serde_saphyr::from_str(&text).ok());
+    let names = signs.commands.iter().flat_map(|it| it.split(' ')).chain(signs.hooks.split(' '));
+    let text = folder.read(FILE).filter(|text| names.into_iter().any(|name| text.contains(name)));
+    let config = text.and_then(|text| serde_saphyr::from_str(&text).ok());
     let config: Value = config.unwrap_or_default();
     let mut uses = Vec::new();
     for repo in items(&config["repos"]) {

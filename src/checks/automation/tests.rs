@@ -32,6 +32,7 @@ fn a_use_is_found_with_its_folder_options_and_paths() {
     for (file, text, expected) in [
         ("Makefile", "SRC = a b\nfmt:\n\t@$(PY) -m black -l 99 \\\n\t $(SRC)\n", ": -l 99 | a b"),
         ("Makefile", "f:\n\tcd api && $(VENV)/bin/black .\n\tblack $(ALL) x", "api:  | .; :  | "),
+        ("Makefile", "f:\n\tgit ls-files -z | xargs -0 black -S", ": -S | "),
         ("justfile", "fmt:\n  uv run ruff format --check src > log\n", ": --check | src"),
         (
             "tox.ini",
