@@ -28,7 +28,11 @@ pub fn apply(args: &ApplyArgs, output: Verbosity) -> Result<()> {
     // An interrupted `apply` is recovered before the run is looked for, since that may have been
     // removed.
     applier.recover()?.into_iter().for_each(ui::warn);
-    let (_, run) = args.run.load()?;
+    let (_, mut run) = args.run.load()?;
+    if let Some(later) = run.newest_follow_up()?.filter(|_| !args.force) {
+        ui::warn(format!("run {} has the newest result of this branch", later.folder.id));
+        run = later;
+    }
     let (id, state, repository) = (&run.folder.id, &run.state, &project.repository);
     let is_accepted = run.status() == RunStatus::Accepted;
     if !is_accepted && !args.force {
@@ -44,9 +48,11 @@ pub fn apply(args: &ApplyArgs, output: Verbosity) -> Result<()> {
     }
     let applied = applier.apply(&state.start.base, tree).map_err(|error| match error.kind {
         ErrorKind::Conflict if error.hint.is_some() => error,
-        ErrorKind::Conflict if is_accepted => {
-            error.hint(format!("commit your work, then `git merge {}`", state.branch()))
-        }
+        ErrorKind::Conflict if is_accepted => error.hint(format!(
+            "commit your work; `karajan sync {id}` then has the coder resolve the conflict, or \
+                 `git merge {}` leaves it to you",
+            state.branch()
+        )),
         ErrorKind::Conflict => {
             error.hint(format!("commit your work, then `karajan diff {id} | git apply --3way`"))
         }

@@ -27,6 +27,14 @@ impl RunArg {
         Ok((project, folder))
     }
 
+    /// Like [`Self::find`], but by default it passes over a run that was killed before it began.
+    pub fn find_begun(&self) -> Result<(Project, RunFolder)> {
+        let (project, folder) = self.find()?;
+        let runs = folder.store.runs()?.into_iter().filter(|_| self.id.is_none());
+        let begun = runs.into_iter().find(|it| it.is_live() || Run::has_begun(it));
+        Ok((project, begun.unwrap_or(folder)))
+    }
+
     /// The project, and the named run with its journal read.
     pub fn load(&self) -> Result<(Project, Run)> {
         let (project, folder) = self.find()?;

@@ -14,6 +14,7 @@ mod doctor;
 mod dry_run;
 mod ending;
 mod flags;
+mod follow_up;
 mod hook;
 mod init;
 mod list;
@@ -23,9 +24,11 @@ mod mcp;
 mod options;
 mod report;
 mod resume;
+mod revise;
 mod run;
 mod status;
 mod stop;
+mod sync;
 mod task;
 mod verify;
 
@@ -55,7 +58,7 @@ struct KarajanArgs {
     #[command(subcommand)]
     command: CliCommand,
 
-    /// Print JSON: one event a line for `run` and `resume`, one value for the others
+    /// Print JSON: one event a line for the commands that drive a run, one value for the others
     #[arg(long, global = true, help_heading = "Output")]
     json: bool,
 
@@ -73,6 +76,10 @@ enum CliCommand {
     Resume(resume::ResumeArgs),
     /// Interrupt a live run as Ctrl-C would, and wait until it has stopped
     Stop(stop::StopArgs),
+    /// Move an accepted run's branch onto the newest commit of its base, and prove it again
+    Sync(sync::SyncArgs),
+    /// Act on the review comments and the failed checks of a run's pull request
+    Revise(revise::ReviseArgs),
     /// Judge your own change by the same gates, with no agent
     Verify(verify::VerifyArgs),
     /// Make a run for each open item of a Markdown checklist
@@ -147,6 +154,8 @@ fn dispatch(command: CliCommand, output: Verbosity) -> Result<u8> {
         CliCommand::Run(args) => run::run(&args, output),
         CliCommand::Resume(args) => resume::resume(args, output),
         CliCommand::Stop(args) => succeeded(stop::stop(&args, output)),
+        CliCommand::Sync(args) => sync::sync(&args, output),
+        CliCommand::Revise(args) => revise::revise(&args, output),
         CliCommand::Verify(args) => verify::verify(args, output),
         CliCommand::Batch(args) => batch::batch(&args, output),
         CliCommand::Status(run) => succeeded(status::status(&run, output)),

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::context::RunArg;
 use crate::error::Result;
-use crate::pipeline::{Run, RunStatus};
+use crate::pipeline::{Run, RunParent, RunStatus};
 use crate::proof::Mark;
 use crate::ui::{self, Page, Verbosity};
 use crate::workspace::Project;
@@ -60,6 +60,8 @@ pub fn describe_with(run: &Run, project: &Project, is_merged: Option<bool>) -> V
         "branch": state.branch(),
         "base": state.start.base,
         "after": state.start.after,
+        "parent": state.start.parent.as_ref().map(|parent| &parent.run),
+        "command": state.start.parent.as_ref().map_or("run", RunParent::command),
         "merged": is_merged,
         "commit": state.tip().0,
         "tree": state.progress.tree,
@@ -67,7 +69,7 @@ pub fn describe_with(run: &Run, project: &Project, is_merged: Option<bool>) -> V
         "wrong_files": run.wrong_files(&project.repository),
         "kept_in": state.backup_locations,
         "sandbox": state.start.sandbox,
-        "pull_request": state.published.as_ref().map(|(_, url)| url),
+        "pull_request": state.pull_request_url(),
         "usage": state.spending.total,
         "usage_by_role": state.spending.by_role,
     })

@@ -9,6 +9,7 @@ mod hooks;
 mod human_duration;
 mod import;
 mod load;
+mod revise;
 mod role;
 mod sandbox;
 #[cfg(test)]

@@ -32,6 +32,8 @@ pub struct Config {
     pub workspace: WorkspaceSettings,
     /// What `karajan verify` accepts besides its flags.
     pub verify: VerifySettings,
+    /// Whose comments `karajan revise` acts on, and when its watch ends.
+    pub revise: super::revise::ReviseSettings,
     /// The linters that judge a change.
     pub quality: Quality,
     /// The scanners that judge a change.

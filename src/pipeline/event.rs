@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Destination, ExceptionFlags, RoleAssignments, Spending};
+use super::{Destination, ExceptionFlags, RoleAssignments, RunParent, Spending};
 use crate::agents::{Failure, Usage};
 use crate::checks::Analysis;
 use crate::config::{AgentName, Role};
@@ -160,6 +160,8 @@ pub struct RunStart {
     pub base_reference: Option<String>,
     /// The ids of the run's predecessors, whose results it started from.
     pub after: Vec<String>,
+    /// The accepted run that this one continues, if `sync` or `revise` began it.
+    pub parent: Option<RunParent>,
     /// The branch that the user was on.
     pub original_branch: Option<String>,
     /// The location of the run's workspace.

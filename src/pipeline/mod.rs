@@ -18,18 +18,21 @@
 //! - `git/` has what a run writes to git, and saves work that may be the user's.
 //! - `exceptions/` has the flags, trailers and keys that let a change past a gate.
 //! - `forge/` pushes an accepted run and opens its pull request.
-//! - `merged.rs` tells which runs have been merged.
+//! - `follow_up/` begins the runs of `sync` and `revise`.
+//! - `merged.rs` tells which runs have been merged, and `changes.rs` what their commits say.
 //!
 //! The rest serve one command each: `batch/`, `verify/`, `doctor.rs`, `demo.rs` and `logs.rs`.
 
 mod assignments;
 mod batch;
+mod changes;
 mod context;
 mod demo;
 mod doctor;
 mod engine;
 mod event;
 mod exceptions;
+mod follow_up;
 mod forge;
 mod git;
 mod lifecycle;
@@ -53,6 +56,10 @@ pub use event::{
 use event::{RunEnding, RunStart};
 pub use exceptions::ExceptionFlags;
 pub use exceptions::remedies::Remedy;
+pub use follow_up::{
+    FollowUpOutcome, FollowUpRequest, IdleReason, ReviseStep, RunParent, revise, sync,
+};
+use follow_up::{Inheritance, PreparedAnswer, SyncPlan, TestedRequirement};
 pub use forge::{Destination, github};
 use git::RunRepository;
 pub use lifecycle::launch::{PreparedRun, RunOptions, suites_in_checkout};

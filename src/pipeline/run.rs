@@ -72,7 +72,7 @@ impl Run {
     }
 
     /// Whether the folder's journal has any line, even one that cannot be read.
-    pub(super) fn has_begun(folder: &RunFolder) -> bool {
+    pub fn has_begun(folder: &RunFolder) -> bool {
         !folder.read_journal::<serde::de::IgnoredAny>().is_ok_and(|lines| lines.is_empty())
     }
 
@@ -112,7 +112,11 @@ impl Run {
     /// Whether the run is accepted, and its pull request is still to be opened or updated.
     pub fn is_pull_request_due(&self) -> bool {
         let is_wanted = self.state.start.pull_request.is_some();
-        is_wanted && self.status() == RunStatus::Accepted && !self.state.is_published()
+        let is_newest = || self.newest_follow_up().is_ok_and(|later| later.is_none());
+        is_wanted
+            && self.status() == RunStatus::Accepted
+            && !self.state.is_published()
+            && is_newest()
     }
 
     /// Fails if the user has saved a file for the agents in an encoding that would garble it.

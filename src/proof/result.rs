@@ -192,6 +192,8 @@ pub enum Fault {
     BuildProduct,
     /// The line proof names something, and `tests.unproved` is `"block"`.
     Unproved,
+    /// A conflict of the merge that `sync` made is not resolved.
+    Conflict,
 }
 
 impl Fault {
@@ -228,6 +230,7 @@ impl Display for Objection {
             Fault::TooLarge => write!(f, "{subject} is too large for a change"),
             Fault::BuildProduct => write!(f, "{subject} does not belong in a commit"),
             Fault::Unproved => write!(f, "not all is proved, and tests.unproved is \"block\""),
+            Fault::Conflict => write!(f, "{subject} is still in conflict"),
             Fault::Setup => write!(f, "the dependencies cannot be installed"),
             Fault::Build => write!(f, "the build fails"),
             Fault::ScriptCheck => write!(f, "`{subject}`, a step of the test script, fails"),

@@ -4,7 +4,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::reply;
+use super::{FeedbackAnswer, reply};
 use crate::proof::Retirement;
 use crate::text;
 
@@ -22,6 +22,8 @@ pub struct WriterReply {
     /// Why no test can show the change, if it claims so.
     pub untestable: Option<String>,
     pub covers: Vec<CoveringTests>,
+    /// What it did about the feedback on the pull request, in a run of `revise`.
+    pub answers: Vec<FeedbackAnswer>,
 }
 
 /// The test writer's claim that some tests cover one of the task's requirements.
@@ -54,6 +56,8 @@ pub struct CoderReply {
     pub blocked: Option<String>,
     /// Why the code has to break a source rule, or to silence a check.
     pub exception: Option<String>,
+    /// What it did about the feedback on the pull request, in a run of `revise`.
+    pub answers: Vec<FeedbackAnswer>,
 }
 
 /// A test that an agent disputes or retires, and its reason.
@@ -73,6 +77,7 @@ impl WriterReply {
             retired: retired.map(|case| Retirement::new(case.test, case.reason)).collect(),
             untestable: reason(reply, "untestable"),
             covers: covers.iter().filter_map(CoveringTests::read).take(MOST_COVERS).collect(),
+            answers: FeedbackAnswer::read_all(reply),
         }
     }
 }
@@ -85,6 +90,7 @@ impl CoderReply {
             dispute: dispute.filter(|case| has_words(&case.reason)),
             blocked: reason(reply, "blocked"),
             exception: reason(reply, "exception"),
+            answers: FeedbackAnswer::read_all(reply),
         }
     }
 }

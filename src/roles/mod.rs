@@ -8,6 +8,7 @@
 mod arbiter;
 mod commit_message;
 mod editor;
+mod feedback;
 mod grouping;
 #[cfg(test)]
 mod grouping_tests;
@@ -25,6 +26,7 @@ mod triage;
 pub use arbiter::{ArbiterRequest, Ruling};
 pub use commit_message::{CommitMessage, CommitToName};
 pub use editor::{CoderReply, CoveringTests, TestAndReason, WriterReply};
+pub use feedback::{Feedback, FeedbackAnswer};
 pub use next_turn::Instructions;
 pub use planner::{Plan, Step, StepKind};
 pub use prompt_input::{Attachment, Complaint, MOST_ITEMS, PromptInput};

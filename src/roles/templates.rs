@@ -8,7 +8,7 @@ use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior};
 use serde::{Deserialize, Serialize};
 
-use super::{PromptInput, Question, samples};
+use super::{Feedback, PromptInput, Question, samples};
 use crate::error::{Error, Result};
 use crate::text;
 
@@ -24,6 +24,7 @@ const BUILT_IN: &[(&str, &str)] = templates![
     "architect.md",
     "coder.md",
     "examiner.md",
+    "follow-up.md",
     "parts.md",
     "planner.md",
     "questions.md",
@@ -64,6 +65,8 @@ impl Templates {
                 templates.render(question, &input).map_err(explain)?;
             }
         }
+        templates.follow_up_task("", "main", &[])?;
+        templates.follow_up_task("", "", &[Feedback::default()])?;
         Ok(templates)
     }
 
@@ -85,6 +88,13 @@ impl Templates {
         Ok(format!("{}\n{body}\n{}", heading_for(question), correction.unwrap_or_default()))
     }
 
+    /// The task of a follow-up run, as its roles get it. There is `feedback` for `revise`, and for
+    /// `sync` the name of the new base.
+    pub fn follow_up_task(&self, task: &str, onto: &str, feedback: &[Feedback]) -> Result<String> {
+        let input = serde_json::json!({"task": task, "onto": onto, "feedback": feedback});
+        self.fill("follow-up.md", &input)
+    }
+
     /// The part of the prompt that comes from the question's template.
     pub(super) fn body(&self, question: Question, input: &PromptInput) -> Result<String> {
         let (template, mut input) = (question.template(), input.clone().bounded());
@@ -97,7 +107,7 @@ impl Templates {
     }
 
     /// Renders the template with this name.
-    fn fill(&self, name: &str, input: &PromptInput) -> Result<String> {
+    fn fill(&self, name: &str, input: &impl Serialize) -> Result<String> {
         let own = self.0.clone();
         let mut environment = Environment::new();
         environment.set_loader(move |name| {

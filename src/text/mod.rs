@@ -9,6 +9,7 @@ mod directives;
 mod encoding;
 pub mod globs;
 mod markdown;
+pub mod markup;
 pub mod path;
 mod prose;
 pub mod tokens;

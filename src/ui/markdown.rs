@@ -3,7 +3,8 @@
 use super::opening::DescribedCommit;
 use super::reading_list::{DetailPart, ReadingList};
 use super::report::{ReportStatement, RunReport};
-use crate::text::{self, WORD_JOINER, fenced};
+use crate::text::markup::{code, escape, escape_in_line, prose};
+use crate::text::{self, fenced};
 
 /// The most unproved entries that are listed, which leaves a pull request's body room for the rest.
 const UNPROVED_LISTED: usize = 30;
@@ -91,20 +92,6 @@ fn change(commit: &DescribedCommit) -> String {
     format!("**{}**\n\n{paragraphs}", prose(&commit.subject))
 }
 
-/// Like [`escape`], but the words between backticks stay code.
-fn prose(text: &str) -> String {
-    let line = text::printable(text).split_whitespace().collect::<Vec<_>>().join(" ");
-    let parts: Vec<&str> = line.split('`').collect();
-    if parts.len().is_multiple_of(2) || line.contains("``") {
-        return escape(&line);
-    }
-    let render = |(index, part): (usize, &str)| match index % 2 {
-        0 => escape_in_line(part),
-        _ => code(part),
-    };
-    parts.into_iter().enumerate().map(render).collect()
-}
-
 /// The count of the proved pieces, and a bullet for each of the first unproved entries.
 fn reading_list(list: &ReadingList) -> String {
     let mut lines = format!("{}:\n\n", escape(&list.count));
@@ -137,46 +124,9 @@ fn table(rows: &[[String; 6]]) -> String {
     lines.iter().map(|line| format!("| {line} |\n")).collect()
 }
 
-/// The text as one line, escaped so that it makes no markup, link or image.
-fn escape(text: &str) -> String {
-    escape_in_line(&text::printable(text).split_whitespace().collect::<Vec<_>>().join(" "))
-}
-
-/// Escapes a part of a line, and keeps its spaces.
-fn escape_in_line(text: &str) -> String {
-    let mut line = String::new();
-    for c in text.chars() {
-        match c {
-            '\\' | '`' | '*' | '[' | '<' | '|' | '&' | '~' | '$' => line.extend(['\\', c]),
-            '@' | '#' => line.extend([c, WORD_JOINER]),
-            _ => line.push(c),
-        }
-    }
-    line
-}
-
-/// The text as a code span. It is put on one line, since an empty line would end the span.
-fn code(text: &str) -> String {
-    let text = text::printable(text).replace('\n', " ");
-    match text.split(|c| c != '`').map(str::len).max() {
-        None | Some(0) => format!("`{text}`"),
-        Some(longest) => format!("{0} {text} {0}", "`".repeat(longest + 1)),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn text_stays_text() {
-        assert_eq!(escape("![x](y)\n# <b>a|b"), "!\\[x](y) #\u{2060} \\<b>a\\|b");
-        assert_eq!(prose("use `a<b>` for <i>"), "use `a<b>` for \\<i>");
-        assert_eq!(prose("odd ` <i>"), "odd \\` \\<i>");
-        assert_eq!(code("a``b"), "``` a``b ```");
-        assert_eq!(code("a\n\n&commat;b"), "`a  &commat;b`");
-        assert_eq!(fenced("```\n<b>"), "````\n```\n<b>\n````");
-    }
 
     #[test]
     fn the_least_needed_sections_are_cut_first_and_all_of_them_fit() {

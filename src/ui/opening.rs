@@ -5,10 +5,7 @@ use serde::Serialize;
 use crate::error::Result;
 use crate::pipeline::{Run, RunOutcome};
 use crate::roles::CommitMessage;
-use crate::text;
 
-/// The most characters of the task or a reply that stand in for a message which the reviewer did not give.
-const LONGEST_REASON: usize = 600;
 /// The most commits that are described.
 const MOST_COMMITS: usize = 30;
 
@@ -27,21 +24,7 @@ impl DescribedCommit {
         if state.verdict() != Some(RunOutcome::Accepted) {
             return Ok(Vec::new());
         }
-        let task = run.task()?;
-        let task = text::abridged(task.trim_start_matches(['#', ' ', '\n']), LONGEST_REASON);
-        // The coder's reply says what it did, and may end in JSON that is meant for Karajan.
-        let reply = state.first_coders_reply().and_then(|it| it.split("{\"").next());
-        let reply = text::abridged(reply.unwrap_or_default(), LONGEST_REASON);
-        let commits = state.progress.commits.iter().take(MOST_COMMITS);
-        let messages = commits.map(|commit| match (state.message_of(commit), &commit.step) {
-            (Some(message), _) => message.clone(),
-            (None, step) if step.title == state.start.title => {
-                let message = CommitMessage::of_text(&task);
-                if message.body.is_empty() { message.with_paragraph(&reply) } else { message }
-            }
-            (None, step) => CommitMessage::of_text(&step.title).with_paragraph(&step.description),
-        });
-        Ok(messages.map(Self::of).collect())
+        Ok(run.commit_messages()?.into_iter().take(MOST_COMMITS).map(Self::of).collect())
     }
 
     fn of(message: CommitMessage) -> Self {

@@ -89,7 +89,7 @@ pub(super) fn verdict(run: &Run) -> (Mark, &'static str, String) {
 /// attempt that are still open.
 pub(super) fn statements(state: &State) -> Vec<Statement> {
     let progress = &state.progress;
-    let mut all = Vec::new();
+    let mut all = state.follow_up_statements();
     if state.is_proved() {
         all.extend(progress.evidence.statements());
         all.extend(state.start.is_thorough.then(|| match &progress.held_out_files[..] {
@@ -163,7 +163,11 @@ fn next_commands(run: &Run) -> Vec<(String, &'static str)> {
         }
         RunStatus::Accepted => {
             let diff = marks.unwrap_or_else(|| (command("diff"), "read the change"));
-            vec![diff, (command("apply"), "bring it into your checkout")]
+            let next = match run.state.start.pull_request {
+                Some(_) => (command("revise"), "act on its review and its checks"),
+                None => (command("apply"), "bring it into your checkout"),
+            };
+            vec![diff, next]
         }
         RunStatus::Rejected => {
             let diff = has_attempt.then(|| (command("diff"), "read the last attempt"));

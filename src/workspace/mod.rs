@@ -55,6 +55,7 @@ pub use machine::machine_stamp;
 pub use merged::CommittedChange;
 pub use project::Project;
 pub use repository::Repository;
+pub use repository::merging::{LoggedCommit, MergedTree};
 pub use repository::objects::{CommitId, Difference, TreeEdit, TreeEntry, TreeId};
 pub use repository::recent::RecentCommit;
 pub use repository::trailers::Trailer;

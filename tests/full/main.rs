@@ -20,6 +20,8 @@ mod dependencies;
 mod formatters;
 mod generated_files;
 mod git_filters;
+#[cfg(target_os = "linux")]
+mod github;
 mod install;
 mod line_proof;
 mod mcp;

@@ -57,6 +57,7 @@ mod strays;
 #[path = "../support/mod.rs"]
 mod support;
 mod suspension;
+mod sync;
 #[cfg(target_os = "linux")]
 mod terminal;
 mod thorough;

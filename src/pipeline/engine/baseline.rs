@@ -159,9 +159,13 @@ impl Engine<'_, '_> {
         if let Some(stored) = self.stored_results(tree)? {
             return Ok(stored);
         }
-        let BaseResults { measured, problems } = self.new_judge(sink).measure_base(tree)?;
+        let BaseResults { mut measured, problems } = self.new_judge(sink).measure_base(tree)?;
         if let Some(problem) = problems.first() {
-            return Err(no_baseline_error(problem, None));
+            // Someone else's commit may have broken the branch that `revise` starts from.
+            if !(state.is_revising() && tree == state.red_base()) {
+                return Err(no_baseline_error(problem, None));
+            }
+            measured.is_broken = true;
         }
         self.save_results(tree, &measured)?;
         Ok(measured)
@@ -171,7 +175,7 @@ impl Engine<'_, '_> {
     /// Nothing can be red on such a base, so after the repair each step's own `step_base` takes its
     /// place.
     pub(super) fn effective_red_base<'s>(&self, state: &'s State) -> Result<&'s TreeId> {
-        let is_broken = state.start.has_broken_base
+        let is_broken = (state.start.has_broken_base || state.is_revising())
             && self.stored_results(state.red_base())?.is_some_and(|it| it.is_broken);
         Ok(if is_broken { state.step_base() } else { state.red_base() })
     }

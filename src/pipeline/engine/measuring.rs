@@ -19,7 +19,8 @@ use crate::workspace::TreeId;
 /// The file that stores every test outcome that the run has seen, by tree.
 pub(super) const OUTCOMES_FILE: &str = "outcomes.jsonl";
 
-/// The tree under test, and an objection if its dependencies could not be installed.
+/// The tree under test, and an objection if it has conflicts or its dependencies could not be
+/// installed.
 type InstalledTree = (TreeId, Option<Objection>);
 
 impl<'c> Engine<'c, '_> {
@@ -75,7 +76,7 @@ impl<'c> Engine<'c, '_> {
         let round = state.progress.lines.round.as_ref().filter(|_| role == Role::TestWriter);
         let gap_tests = round.map(|round| self.screen_gap_tests(round, state)).transpose()?;
         let tree = gap_tests.as_ref().map_or(attempt, |tests| &tests.tree);
-        let edit = self.changes.between(&state.progress.work.frozen_tree, tree)?;
+        let edit = self.changes.between(&self.frozen_tree_for(tree, state)?, tree)?;
         if edit.has_manifest() {
             self.builder.workspace.keep_installed_dependencies()?;
         }
@@ -115,6 +116,9 @@ impl<'c> Engine<'c, '_> {
     /// updating a lock file.
     fn install(&mut self, state: &State, sink: &mut ProgressSink) -> Result<InstalledTree> {
         let attempt = &state.progress.tree;
+        if let Some(objection) = self.unresolved_conflicts(state)? {
+            return Ok((attempt.clone(), Some(objection)));
+        }
         let tree = match self.builder.install_and_update_locks(attempt, sink)? {
             Ok(tree) => tree,
             Err(output) => {
@@ -205,13 +209,14 @@ impl<'c> Engine<'c, '_> {
             let proof = ProofResult { objections: Vec::new(), evidence };
             return Ok(MeasuredProof { proof, after: before, ..MeasuredProof::default() });
         }
+        let frozen_tree = self.frozen_tree_for(tree, state)?;
         let claim = Claim {
             run_base: &state.start.base_tree,
             red_base: self.effective_red_base(state)?,
             step_base,
             before: &before.results,
             is_before_recalled: before.is_recalled,
-            frozen_tree: (work.frozen_tree != *tree).then_some(&work.frozen_tree),
+            frozen_tree: (frozen_tree != *tree).then_some(&frozen_tree),
             tree,
             expects_red: state.expects_red(),
             waiver: work.waiver.as_deref(),

@@ -8,6 +8,7 @@
 mod baseline;
 mod calls;
 mod closing;
+mod conflicts;
 mod files;
 mod first_tests;
 mod formatting;
@@ -203,6 +204,7 @@ impl<'w> Engine<'_, 'w> {
     /// Measures the base, and then brings the run's branch up to date.
     fn take_baseline(&mut self, state: &State) -> Result<()> {
         self.as_tester(state, Self::measure_baseline)?;
+        self.git(state).keep_starting_point()?;
         self.move_branch(state)
     }
 

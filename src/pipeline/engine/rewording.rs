@@ -6,8 +6,11 @@ use crate::pipeline::{Event, State};
 use crate::store::Artifact;
 
 impl Engine<'_, '_> {
-    /// The task, as the user may have edited it.
+    /// The task that the commits are for, as the user may have edited it.
     pub(super) fn task(&self) -> Result<String> {
+        if let Some(words) = self.recorder.state().follow_up_words() {
+            return Ok(words);
+        }
         Ok(self.folder.read(Artifact::Task.file_name())?.unwrap_or_default())
     }
 

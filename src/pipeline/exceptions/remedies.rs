@@ -118,6 +118,7 @@ fn for_objection(objection: &Objection, config: &Config) -> Vec<Remedy> {
         ],
         Fault::GamesTests => objection.violation.iter().map(Remedy::allowing).collect(),
         Fault::Secret => vec![allow_secrets()],
+        Fault::Conflict => Vec::new(),
         Fault::Failing => old_failures.into_iter().collect(),
         Fault::DoesNotLoad => old_failures.into_iter().chain([copy()]).collect(),
         Fault::Incomplete => {

@@ -26,7 +26,9 @@ impl Destination {
     /// Asks the remotes for a branch that has the starting point. It is a usage error if none has.
     pub fn find(repository: &Repository, start: &StartingPoint) -> Result<Self> {
         let mut search = DestinationSearch::new(repository, start)?;
-        let (remote, branch) = match (start.branch(), search.remote_tracking_branch()) {
+        let tracked =
+            repository.remote_branch_of(start.reference.as_deref().unwrap_or_default())?;
+        let (remote, branch) = match (start.branch(), tracked) {
             (Some(branch), _) => search.for_local_branch(branch)?,
             (None, Some((remote, branch))) => search.for_remote_branch(&remote, &branch)?,
             (None, None) => search.for_commit()?,
@@ -49,7 +51,6 @@ type RemoteBranch = (String, String);
 struct DestinationSearch<'a> {
     repository: &'a Repository,
     start: &'a StartingPoint,
-    remotes: Vec<String>,
     /// The default remote: `origin`, or else the first one.
     usual_remote: String,
     /// The branches of each remote that has been asked.
@@ -64,7 +65,7 @@ impl<'a> DestinationSearch<'a> {
             let hint = "add one with `git remote add origin URL`";
             Error::usage("this repository has no remote to push to", hint)
         })?;
-        Ok(Self { repository, start, remotes, usual_remote, listings: BTreeMap::new() })
+        Ok(Self { repository, start, usual_remote, listings: BTreeMap::new() })
     }
 
     /// The destination for a local branch: its upstream, or else a branch of the same name. Both
@@ -164,16 +165,6 @@ impl<'a> DestinationSearch<'a> {
             self.listings.insert(remote.into(), listing.map_err(|it| no_answer(remote, it))?);
         }
         Ok(self.listings.entry(remote.into()).or_default())
-    }
-
-    /// The branch that a starting point such as `origin/main` stands for.
-    fn remote_tracking_branch(&self) -> Option<RemoteBranch> {
-        let name = self.start.reference.as_deref()?.strip_prefix("refs/remotes/")?;
-        let split = |remote: &String| {
-            Some((remote.clone(), name.strip_prefix(remote)?.strip_prefix('/')?.to_owned()))
-        };
-        // A remote's name may have a slash in it.
-        self.remotes.iter().filter_map(split).max_by_key(|(remote, _)| remote.len())
     }
 
     /// The branch's upstream, or `None` if it has none or that is another local branch.

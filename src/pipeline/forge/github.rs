@@ -63,6 +63,13 @@ pub(super) fn open_pull_request(
     Ok(printed.lines().last().unwrap_or_default().to_owned())
 }
 
+/// The address of the open pull request for a branch, if there is one.
+pub fn find_pull_request(project: &Project, branch: &str) -> Result<Option<String>> {
+    let list =
+        gh(project)?.args(["pr", "list", "--head", branch, "--json", "url", "--jq", ".[].url"]);
+    Ok(succeed(list)?.lines().next().map(str::to_owned))
+}
+
 /// The `--repo` argument, and the run's branch as `gh` must be told of it. Among several remotes,
 /// `gh` would choose by rules of its own.
 fn name_on_github(
@@ -88,7 +95,7 @@ fn name_on_github(
 }
 
 /// The host, the owner and the name in a repository's address, or `None` for a local path.
-fn parse_address(url: &str) -> Option<[String; 3]> {
+pub(super) fn parse_address(url: &str) -> Option<[String; 3]> {
     static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
         let host = r"(?:[a-z+]+://(?:[^@/]+@)?([\w.-]+)(?::\d+)?/|(?:[^@/]+@)?([\w.-]+):)";
         Regex::new(&format!(r"^{host}([^/]+)/([^/]+?)(?:\.git)?/?$")).expect("the pattern is valid")
@@ -96,7 +103,7 @@ fn parse_address(url: &str) -> Option<[String; 3]> {
     Some(ADDRESS.captures(url)?.extract().1.map(str::to_owned))
 }
 
-fn gh(project: &Project) -> Result<Command> {
+pub(super) fn gh(project: &Project) -> Result<Command> {
     let dir = project.dir();
     let program = Environment::default().find_program("gh", &dir).ok_or_else(|| {
         Error::usage("GitHub's `gh` is not on PATH", "install it, and run `gh auth login`")
@@ -105,7 +112,7 @@ fn gh(project: &Project) -> Result<Command> {
 }
 
 /// Runs `gh` and returns its output. Fails unless it exits with 0.
-fn succeed(command: Command) -> Result<String> {
+pub(super) fn succeed(command: Command) -> Result<String> {
     let output = command.capture(TIMEOUT)?;
     if output.exit.success() {
         return Ok(output.stdout);

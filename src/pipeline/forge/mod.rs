@@ -1,12 +1,22 @@
 //! Publishes an accepted run: pushes its branch, and opens its pull request.
 //!
 //! Start with [`publish`]. `destination.rs` finds the branch to aim at, and `github.rs` runs `gh`.
+//! `update.rs` publishes a follow-up run instead. `feedback.rs` gathers what `revise` acts on, through
+//! `api.rs`.
 
+mod api;
+mod check_runs;
+mod comments;
 pub(super) mod dependent;
 mod destination;
+mod feedback;
 pub mod github;
+mod trust;
+mod update;
 
+pub(super) use self::api::{PullRequestApi, PullRequestState, PullRequestStatus};
 pub use self::destination::Destination;
+pub(super) use self::feedback::OpenFeedback;
 use super::git::secret_scan::scan_before_push;
 use super::{Run, StartingPoint};
 use crate::error::{Error, Result};
@@ -16,9 +26,15 @@ use crate::workspace::{Project, Repository};
 pub fn publish(project: &Project, run: &Run, report: &str, warn: fn(String)) -> Result<String> {
     scan_before_push(project, run)?;
     let retry = format!("the branch is safe; `karajan resume {}` tries again", run.folder.id);
-    push(&project.repository, run, warn)
-        .and_then(|it| github::open_pull_request(project, &run.state, &it, report))
-        .map_err(|error| error.hint(retry))
+    let state = &run.state;
+    let published = match state.pull_request_url().filter(|_| state.start.parent.is_some()) {
+        Some(url) => {
+            update::update_pull_request(project, state, [url, report], warn).map(|()| url.into())
+        }
+        None => push(&project.repository, run, warn)
+            .and_then(|it| github::open_pull_request(project, state, &it, report)),
+    };
+    published.map_err(|error| if error.hint.is_some() { error } else { error.hint(retry) })
 }
 
 /// Checks once more what the remote has, and pushes the accepted commit.
@@ -30,8 +46,10 @@ fn push(repository: &Repository, run: &Run, warn: fn(String)) -> Result<Destinat
         Some(destination) => destination,
         None => Destination::find(repository, &start).map_err(as_push_failure)?,
     };
-    let mut branches = repository.remote_branches(&destination.push_remote)?;
-    let pushed = branches.remove(&branch).filter(|commit| state.own_commits.contains(commit));
+    let pushed = repository.fetch_branch(&destination.push_remote, &branch)?;
+    pushed
+        .iter()
+        .try_for_each(|commit| update::check_nothing_was_added(repository, state, commit))?;
     let published = state.published.as_ref().map(|(commit, _)| commit);
     // While the pull request's branch is there, the remote has all that lies below it.
     if pushed.is_none() || published.is_none() {

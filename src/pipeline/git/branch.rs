@@ -76,7 +76,12 @@ impl RunRepository<'_> {
                 return Ok(());
             }
         }
-        let commit = self.repository.reference(&branch)?;
+        self.check_branch_can_move()
+    }
+
+    /// Fails if the branch is checked out, or has commits that the run does not know.
+    pub fn check_branch_can_move(&self) -> Result<()> {
+        let commit = self.repository.reference(&self.branch_reference())?;
         self.obstacle(commit.as_ref())?.map_or(Ok(()), Err)
     }
 

@@ -2,7 +2,7 @@
 
 use tracing::debug;
 
-use super::RunRepository;
+use super::{RUN_TRAILER, RunRepository};
 use crate::error::Result;
 use crate::roles::CommitMessage;
 use crate::workspace::CommitId;
@@ -27,7 +27,8 @@ impl RunRepository<'_> {
                 _ => own.with_paragraph(&format!("This is part of the task: {}", of_task.subject)),
             }
         };
-        if let Some(note) = state.guidance.last().filter(|_| progress.follow_up.is_some()) {
+        let is_for_note = progress.follow_up.is_some() && state.start.parent.is_none();
+        if let Some(note) = state.guidance.last().filter(|_| is_for_note) {
             message = message.with_paragraph(note);
         }
         // A revision was proved together with the commits below it, so its tests are theirs too.
@@ -82,7 +83,7 @@ impl RunRepository<'_> {
         let is_issue = start.pull_request.as_ref().is_some_and(|it| it.issue.is_some());
         let users_words = if is_issue && !task.is_empty() { &start.title } else { task };
         let words = text::with_closings_of(format!("{subject}\n\n{body}").trim_end(), users_words);
-        format!("{words}\n\nKarajan-Run: {}\n", start.run)
+        format!("{words}\n\n{RUN_TRAILER} {}\n", start.run)
     }
 }
 

@@ -10,10 +10,14 @@ pub mod branch;
 mod convention;
 mod message;
 pub mod secret_scan;
+mod sync_commit;
 
 use super::{RunOutcome, State};
 use crate::error::Result;
 use crate::workspace::{CommitId, Repository, TreeId};
+
+/// The start of the trailer that each of Karajan's commits has.
+pub const RUN_TRAILER: &str = "Karajan-Run:";
 
 /// A run's part of the user's repository: its branch, its attempts, and any work that it has saved.
 pub struct RunRepository<'a> {
@@ -73,6 +77,9 @@ impl RunRepository<'_> {
         let (tip, tip_tree) = self.state.tip();
         if *tip_tree == progress.tree {
             return Ok(tip.clone());
+        }
+        if let Some(commit) = self.commit_sync()? {
+            return Ok(commit);
         }
         let below = progress.commits.get(..self.state.commits_kept()).and_then(<[_]>::last);
         let parent = below.map_or(&start.base, |it| &it.id);

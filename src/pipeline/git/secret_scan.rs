@@ -46,8 +46,15 @@ pub fn scan_uncommitted_work(
 pub fn scan_before_push(project: &Project, run: &Run) -> Result<()> {
     let (repository, config) = (&project.repository, run.register_copied_secrets(project)?);
     let start = StartingPoint::of_run(repository, &run.state.start)?.commit;
-    let (base, changes) = (repository.tree_of(&start)?, ChangeStore::new(project, &config)?);
+    let changes = ChangeStore::new(project, &config)?;
+    let pushed = run.state.start.parent.as_ref().and_then(|parent| parent.pushed.as_ref());
     for commit in repository.commits_after(&start, run.state.tip().0)? {
+        if pushed.map(|pushed| repository.is_ancestor(&commit, pushed)).transpose()? == Some(true) {
+            continue;
+        }
+        // After a `sync`, the earlier commits have an older base.
+        let base = repository
+            .tree_of(&repository.merge_base(&start, &commit)?.unwrap_or(start.clone()))?;
         let mut found = secrets_between(&changes, &config, &base, &repository.tree_of(&commit)?)?;
         let message = repository.message_of(&commit)?;
         found.extend(SecretScan::of_message(&message, &config.security).leaks.iter().map(describe));

@@ -11,8 +11,8 @@ use crate::pipeline::event::FORMAT;
 use crate::pipeline::git::branch::check_room_for_branches;
 use crate::pipeline::git::secret_scan::scan_uncommitted_work;
 use crate::pipeline::{
-    Destination, Event, PullRequest, Recorder, RoleAssignments, Run, RunContext, RunRepository,
-    RunStart, StartingPoint, State, StoppedRun, UsageTracker, Watcher,
+    Destination, Event, PullRequest, Recorder, RoleAssignments, Run, RunContext, RunParent,
+    RunRepository, RunStart, StartingPoint, State, StoppedRun, UsageTracker, Watcher,
 };
 use crate::proof::check_allowed_rules;
 use crate::roles::{Route, Templates};
@@ -44,6 +44,10 @@ pub struct RunOptions {
     pub start: Option<StartingPoint>,
     /// The ids of the runs whose results `start` holds.
     pub after: Vec<String>,
+    /// The accepted run that this one continues, for `sync` and `revise`.
+    pub parent: Option<RunParent>,
+    /// The agents of the roles, if the settings are not to choose them.
+    pub assignments: Option<RoleAssignments>,
     pub in_place: bool,
     pub include_uncommitted: bool,
     pub pull_request: Option<PullRequest>,
@@ -127,13 +131,14 @@ impl PreparedRun {
         let own_prompts =
             config.prompts.dir.as_ref().map(|prompts| Templates::load(&dir.join(prompts)));
         let templates = own_prompts.transpose()?.unwrap_or_default();
-        let assignments = RoleAssignments::choose(&config, &agents::installed(&dir))?;
+        let choose = || RoleAssignments::choose(&config, &agents::installed(&dir));
+        let assignments = options.assignments.clone().map_or_else(choose, Ok)?;
         let mut context = RunContext::new(project, config, templates, options.tracker.clone())?;
         context.find_agents(&assignments, &options.racers)?;
         notices.extend(context.notices(options.in_place));
         // An uncommitted `karajan.toml` needs no warning, since it is used all the same.
         let has_own_work = uncommitted.iter().any(|path| !path.ends_with(FILE_NAME));
-        if has_own_work && !options.include_uncommitted {
+        if has_own_work && !options.include_uncommitted && options.parent.is_none() {
             let notice = "your uncommitted work is left out; --include-uncommitted takes it in";
             notices.push(notice.into());
         }
@@ -213,7 +218,7 @@ impl PreparedRun {
             None => self.base.clone(),
         };
         let base_tree = repository.tree_of(&base)?;
-        let may_research = options.route.is_none_or(Route::is_long);
+        let may_research = options.route.is_none_or(Route::is_long) && options.parent.is_none();
         Ok(RunStart {
             format: FORMAT,
             version: env!("CARGO_PKG_VERSION").into(),
@@ -224,6 +229,7 @@ impl PreparedRun {
             base,
             base_reference: self.base_reference.clone(),
             after: options.after.clone(),
+            parent: options.parent.clone(),
             original_branch: self.original_branch.clone(),
             location: WorkspaceLocation::new(&folder.id, options.in_place)?,
             assignments: self.assignments.clone(),

@@ -61,6 +61,9 @@ impl Predecessor {
 
     /// The result of an accepted run. This is the one place that says what that result is.
     pub fn of(run: &Run) -> Result<Self> {
+        if let Some(later) = run.newest_follow_up()? {
+            return Self::of(&later);
+        }
         let (state, targets) = (&run.state, run.merge_targets(&HashMap::new()));
         let (branch, change) = (state.branch(), state.committed_change());
         Ok(Self { run: run.folder.id.clone(), branch, change, targets })

@@ -62,12 +62,13 @@ pub fn resume(
     run.register_copied_secrets(&project)?;
     run.check_encodings()?;
     back_up_after_verdict(&run, &project.repository, &lock, watcher)?;
+    let is_newest = run.check_is_newest();
     let (state, repository) = (run.state, project.repository.clone());
     let settings = SettingsComparison::compare(&folder, &project, current)?;
     if let Some(ending) = standing_verdict(&state, &options, &settings)? {
         // The last process may have been killed between the verdict and the clean-up.
         let git = RunRepository { repository: &repository, state: &state };
-        let notice = git.restore_branch();
+        let notice = if is_newest.is_ok() { git.restore_branch() } else { Ok(None) };
         git.clean_up()?;
         if let Some(notice) = notice? {
             folder.expand(&lock)?;
@@ -75,6 +76,7 @@ pub fn resume(
         }
         return StoppedRun::with_earlier_verdict(folder, ending, lock);
     }
+    is_newest?;
     let _checkout =
         state.start.location.in_place.then(|| repository.reserve_checkout()).transpose()?;
     folder.expand(&lock)?;

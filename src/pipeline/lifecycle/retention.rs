@@ -135,7 +135,8 @@ fn reason_to_keep(run: &Run, repository: &Repository) -> Result<Option<&'static 
     }
     Ok(match state.verdict() {
         Some(RunOutcome::Accepted) => {
-            (repository.count_holders(state.tip().0)? == 0).then_some("its result is on no branch")
+            let is_held = repository.count_holders(state.tip().0)? > 0;
+            (!is_held && run.newest_follow_up()?.is_none()).then_some("its result is on no branch")
         }
         Some(RunOutcome::Rejected) => {
             let is_elsewhere = state.progress.tree == *state.tip().1

@@ -45,6 +45,8 @@ impl SettingsComparison {
         // A key that a flag sets now is no change of the files. A batch reassigns its runs' roles
         // that way.
         changed.retain(|key| !now.is_set_by_flag(key));
+        // These keys only choose what a run is started for.
+        changed.retain(|key| !key.starts_with("revise"));
         let names = match &current_templates {
             Ok(templates) => templates.names_changed_since(&kept_templates),
             Err(_) => vec![String::new()],
@@ -52,6 +54,11 @@ impl SettingsComparison {
         let dir = dir.unwrap_or_else(|| "prompts".into());
         changed.extend(names.iter().map(|name| dir.join(name).display().to_string()));
         Ok(Self { kept: kept.config()?, kept_templates, current, current_templates, changed })
+    }
+
+    /// The user's current settings, with the flags that the run began with.
+    pub fn into_current(self) -> Layers {
+        self.current
     }
 
     /// The changed keys and templates that apply only with `--new-settings`.

@@ -6,7 +6,12 @@ impl State {
     /// How many leading entries of `progress.commits` this run may neither replace nor give another
     /// message. The next commit has the last of them below it.
     pub fn fixed_commits(&self) -> usize {
-        self.accepted_commits_that_stay()
+        match (&self.start.parent, self.progress.accepted_commits) {
+            (None, _) => self.accepted_commits_that_stay(),
+            // `sync` makes and words its commits by rules of its own.
+            (Some(_), 0) => self.progress.commits.len(),
+            (Some(_), accepted) => accepted,
+        }
     }
 
     /// How many of the commits that were accepted, and so may have been pushed, stay as they are. A

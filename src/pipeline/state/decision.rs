@@ -51,7 +51,8 @@ impl State {
     /// All that was decided where the task left something open, in order and in one line each: the
     /// answered questions, the roles' assumptions, and what the user made of the plan.
     pub fn decisions(&self) -> Vec<String> {
-        self.dialogue.decisions.iter().map(ToString::to_string).collect()
+        let earlier = self.start.parent.iter().flat_map(|it| it.inherited.decisions.clone());
+        earlier.chain(self.dialogue.decisions.iter().map(ToString::to_string)).collect()
     }
 
     /// Those of the decisions that a role made without the user.

@@ -3,7 +3,7 @@
 use super::{HeldOutState, OutdatedSetup, Stage, State, Trigger};
 use crate::config::Role;
 use crate::pipeline::{CallRecord, Event, JournalEntry, RunEnding, RunOutcome};
-use crate::roles::{Answer, ArbiterRequest, CoderReply, Route};
+use crate::roles::{Answer, Route};
 
 impl State {
     /// Folds one entry of the journal into the state.
@@ -20,11 +20,11 @@ impl State {
         self.note_sessions(&entry.event);
         match entry.event.clone() {
             Event::Started(start) => {
-                self.progress.tree = start.base_tree.clone();
                 self.own_commits.push(start.base.clone());
                 self.started_at = entry.at;
                 self.pause_after = start.pause_after;
                 self.start = start;
+                self.inherit();
             }
             // One `resume` can ask for several things, and advances the stage after each.
             Event::Resumed(resume) => self.after_resume(resume),
@@ -99,6 +99,7 @@ impl State {
         }
         if ending.outcome == RunOutcome::Accepted {
             self.was_accepted = true;
+            self.note_sync_commits();
             self.progress.accepted_commits = self.progress.commits.len();
             // The branch has moved on, so git may discard the tree that a follow-up started from.
             self.progress.follow_up = None;
@@ -143,6 +144,9 @@ impl State {
     }
 
     pub(super) fn leave_baseline_stage(&mut self) -> Trigger {
+        if let Some(trigger) = self.begin_sync() {
+            return trigger;
+        }
         match self.start.route {
             Some(route) => self.take_route(route),
             None => Trigger::BaselineMeasured,
@@ -177,20 +181,16 @@ impl State {
                 self.plan = plan.steps;
                 Trigger::Planned
             }
-            Answer::Tests(reply) => self.after_tests(reply, tree_after),
+            Answer::Tests(reply) => self
+                .after_answers(Role::TestWriter, &reply.answers, &tree_after)
+                .unwrap_or_else(|| self.after_tests(reply, tree_after)),
             Answer::HeldOutTests => {
                 self.progress.work.held_out = HeldOutState::Hidden;
                 Trigger::TestsReady
             }
-            Answer::Code(CoderReply { summary, dispute, blocked, exception }) => {
-                let reason = &mut self.progress.exceptions.coders_reason;
-                *reason = exception.or(reason.take());
-                let request =
-                    dispute.map(|it| ArbiterRequest::Dispute { test: it.test, reason: it.reason });
-                let edited = self.after_edit(Role::Coder, tree_after, summary, request);
-                let reason = blocked.map(|why| format!("the coder says that it is blocked: {why}"));
-                reason.map_or(edited, |reason| Trigger::GaveUp { role: Role::Coder, reason })
-            }
+            Answer::Code(reply) => self
+                .after_answers(Role::Coder, &reply.answers, &tree_after)
+                .unwrap_or_else(|| self.after_code(reply, tree_after)),
             Answer::Ruling(ruling) => self.after_ruling(ruling),
             Answer::FailureNotes(failure_notes) => {
                 self.progress.work.failure_notes = Some(failure_notes);

@@ -67,7 +67,10 @@ impl State {
         let unproved = &self.progress.assessment.lines.as_ref()?.unproved;
         let gaps: Vec<_> = unproved.iter().filter(is_gap).cloned().collect();
         let has_writer = !self.agents_for(Role::TestWriter).is_empty();
-        if gaps.is_empty() || self.progress.lines.gap_reply.is_some() || !has_writer {
+        if gaps.iter().all(|gap| self.is_known_gap(gap))
+            || self.progress.lines.gap_reply.is_some()
+            || !has_writer
+        {
             return None;
         }
         self.progress.lines.round = Some(GapRound {

@@ -9,6 +9,8 @@ mod decision;
 mod dialogue;
 mod events;
 mod exceptions;
+mod follow_up;
+mod follow_up_words;
 mod formatting;
 mod gap_fallback;
 mod gap_round;
@@ -37,7 +39,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 
 use super::event::ReplyRecord;
-use super::{RacerStanding, RunEnding, RunOutcome, RunStart};
+use super::{Destination, RacerStanding, RunEnding, RunOutcome, RunStart};
 use crate::config::{AgentName, Role};
 use crate::proof::{RedStatus, Retirement};
 use crate::roles::{Question, Route, Step, StepKind};
@@ -111,9 +113,15 @@ pub struct State {
 }
 
 impl State {
-    /// The name of the run's branch.
+    /// The name of the run's branch. A follow-up run has its parent's.
     pub fn branch(&self) -> String {
-        format!("karajan/{}", self.start.run)
+        let inherited = self.start.parent.as_ref().map(|parent| parent.branch.clone());
+        inherited.unwrap_or_else(|| format!("karajan/{}", self.start.run))
+    }
+
+    /// Where the run's pull request goes, if it is to have one and that is stored.
+    pub fn destination(&self) -> Option<&Destination> {
+        self.start.pull_request.as_ref()?.destination.as_ref()
     }
 
     /// The reference that keeps every attempt from git's garbage collection. It is not directly
@@ -225,8 +233,11 @@ impl State {
 
     /// The reviews that the committed change still needs.
     pub fn open_reviews(&self) -> Vec<Question> {
+        if self.has_nothing_to_review() {
+            return Vec::new();
+        }
         let Assessment { review, audit, .. } = &self.progress.assessment;
-        let needs_audit = audit.is_none() && self.route.is_some_and(Route::is_long);
+        let needs_audit = audit.is_none() && self.has_long_route();
         let review = review.is_none().then_some(Question::Review);
         review.into_iter().chain(needs_audit.then_some(Question::Audit)).collect()
     }
@@ -262,7 +273,8 @@ impl State {
             let is_later = self.stage().role().is_some_and(|now| *role > now);
             let is_optional =
                 *role == Role::Arbiter || (*role == Role::Examiner && !self.start.is_thorough);
-            let is_skipped = *role == Role::Researcher && self.skips_researcher();
+            let is_skipped = (*role == Role::Researcher && self.skips_researcher())
+                || (!Route::SimpleFix.has(*role) && !self.has_long_route());
             let has_begun = self.at_work().any(|(_, at_work, _)| at_work == *role)
                 || (*role == Role::Security && *self.stage() == Stage::Review);
             is_later

@@ -9,10 +9,12 @@ impl State {
     /// to load.
     ///
     /// If an old failure rejects the run, or the base is known to be broken, the baseline's result
-    /// is needed first. In place, there is only the checkout to work in.
+    /// is needed first. In place, there is only the checkout to work in, and a follow-up run's
+    /// roles must not read a copy of the base.
     pub fn may_overlap(&self) -> bool {
         let start = &self.start;
-        if start.blocks_old_failures || start.has_broken_base || start.location.in_place {
+        let needs_result = start.blocks_old_failures || start.has_broken_base;
+        if needs_result || start.location.in_place || start.parent.is_some() {
             return false;
         }
         let mut ahead = self.clone();

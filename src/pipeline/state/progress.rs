@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::LineProgress;
 use super::exceptions::ExceptionRequests;
+use super::follow_up::FollowUpProgress;
 use super::formatting::FormatProgress;
 use super::handover::Handover;
 use crate::checks::Analysis;
@@ -35,6 +36,7 @@ pub struct RunProgress {
     pub evidence: Evidence,
     /// What the user asked for after the run was accepted, until that is accepted too.
     pub follow_up: Option<FollowUp>,
+    pub as_follow_up: FollowUpProgress,
     /// The old tests that were removed or weakened on purpose.
     pub retired: Vec<Retirement>,
     /// The rules that the user or the arbiter has allowed the change to break.
@@ -218,6 +220,9 @@ impl RunProgress {
         if let Some(FollowUp { earlier, evidence, .. }) = &self.follow_up {
             self.evidence = earlier.clone();
             self.evidence.extend(evidence.clone());
+            self.as_follow_up.evidence = evidence.clone();
+            // A later proof from the base cannot see a test fail that only the change had broken.
+            self.lines.mended_tests.extend(evidence.red_green.iter().cloned());
         }
     }
 }

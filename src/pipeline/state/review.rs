@@ -6,6 +6,7 @@ use super::send_back::AddressedComplaint;
 use super::{Assessment, CurrentWork, RunProgress, State, StepCommit, Trigger};
 use crate::checks::{Analysis, Finding};
 use crate::config::Role;
+use crate::pipeline::RunParent;
 use crate::proof::{RedStatus, Violation};
 use crate::roles::{Complaint, Step};
 use crate::text;
@@ -141,9 +142,11 @@ impl State {
         (role, Complaint::new(finding, ""))
     }
 
-    /// Whether the test writer has had any turn in this run.
+    /// Whether the test writer has had any turn in this run, or has proved its parent's change.
     pub(super) fn has_test_writer(&self) -> bool {
+        let has_tests = |parent: &RunParent| !parent.inherited.evidence.red_green.is_empty();
         self.progress.last_agents.contains_key(&Role::TestWriter)
+            || self.start.parent.as_ref().is_some_and(has_tests)
     }
 
     /// Begins a revision with this feedback, or gives up if `round` is the last one allowed.

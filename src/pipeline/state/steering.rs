@@ -5,7 +5,7 @@ use crate::config::Role;
 use crate::error::{Error, Result};
 use crate::pipeline::{Resumption, RoleAssignments};
 use crate::proof::Evidence;
-use crate::roles::{Complaint, Route, Step};
+use crate::roles::{Complaint, Step};
 use crate::workspace::TreeId;
 
 const NOTE_IS_WAIVED: &str = "what a later note asked for is not proved either";
@@ -131,6 +131,7 @@ impl State {
             return self.start_over_from(role);
         }
         self.grant_more_iterations();
+        self.progress.as_follow_up.is_review_asked |= role >= Role::Reviewer;
         if role == Role::TestRun || !self.is_proved() {
             return Trigger::ProofVoided;
         }
@@ -152,8 +153,11 @@ impl State {
     /// Discards all the code. The examiner and the coder start again from the first step's tests.
     fn start_over_from(&mut self, role: Role) -> Trigger {
         let with_tests = self.before_coder.take().filter(|_| role > Role::TestWriter);
-        self.progress = RunProgress { tree: self.start.base_tree.clone(), ..Default::default() };
-        let is_one_step = !self.route.is_some_and(Route::is_long) && self.plan.len() <= 1;
+        self.progress = self.first_progress();
+        if let Some(trigger) = self.begin_sync() {
+            return trigger;
+        }
+        let is_one_step = !self.has_long_route() && self.plan.len() <= 1;
         if role < Role::TestWriter || is_one_step {
             self.plan.clear();
         }
@@ -224,6 +228,7 @@ impl State {
     /// then runs again.
     pub(super) fn after_users_edit(&mut self, tree: TreeId, frozen_tree: TreeId) -> Trigger {
         self.racer_states.clear();
+        self.progress.as_follow_up.is_review_asked = true;
         let was_proved = self.is_proved();
         // The round ends, since returning from it would lose the user's edit. One that has not cost
         // a call yet can begin again, with the gaps that the edit leaves.

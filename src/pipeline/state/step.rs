@@ -4,7 +4,7 @@ use super::{CurrentWork, RunProgress, Stage, State, Trigger};
 use crate::config::Role;
 use crate::pipeline::Screening;
 use crate::proof::{Fault, Objection, ProofResult, RedPreview, Retirement, needs_coders_rows};
-use crate::roles::{ArbiterRequest, Complaint, Ruling, StepKind, WriterReply};
+use crate::roles::{ArbiterRequest, CoderReply, Complaint, Ruling, StepKind, WriterReply};
 use crate::workspace::TreeId;
 
 impl State {
@@ -39,6 +39,18 @@ impl State {
         self.progress.retired.extend(reply.retired);
         let request = reply.untestable.map(|reason| ArbiterRequest::Untestable { reason });
         self.after_edit(Role::TestWriter, tree, reply.summary, request)
+    }
+
+    /// Records a turn of the coder, with all that its reply declares.
+    pub(super) fn after_code(&mut self, reply: CoderReply, tree: TreeId) -> Trigger {
+        let CoderReply { summary, dispute, blocked, exception, .. } = reply;
+        let reason = &mut self.progress.exceptions.coders_reason;
+        *reason = exception.or(reason.take());
+        let request =
+            dispute.map(|it| ArbiterRequest::Dispute { test: it.test, reason: it.reason });
+        let edited = self.after_edit(Role::Coder, tree, summary, request);
+        let reason = blocked.map(|why| format!("the coder says that it is blocked: {why}"));
+        reason.map_or(edited, |reason| Trigger::GaveUp { role: Role::Coder, reason })
     }
 
     /// Records an attempt of the test writer or the coder, and any request that came with it.
@@ -211,7 +223,7 @@ impl State {
             self.progress.work.failing_tests = objections.iter().map(Complaint::from).collect();
             return Trigger::SentTo(Role::Coder);
         }
-        if let Some(trigger) = self.weigh_gap_objections() {
+        if let Some(trigger) = self.give_up_if_redundant().or_else(|| self.weigh_gap_objections()) {
             return trigger;
         }
         let gate_objection =

@@ -20,12 +20,14 @@
 //! through every stage from `ScreenEdit` on again, for up to `max_iterations` rounds. The new
 //! commit replaces the last one.
 //!
+//! A run of `sync` goes from `Baseline` straight to such a revision, by the rules in `follow_up.rs`.
+//!
 //! If `ProveLines` finds gaps that a test could close, `gap_round.rs` begins such a revision with
 //! the test writer, once. If that goes wrong, `DropGapTests` returns to the tree before it.
 
 use super::{Assessment, HeldOutState, Stage, State, Trigger};
 use crate::config::Role;
-use crate::roles::{ArbiterRequest, Question, Route};
+use crate::roles::{ArbiterRequest, Question};
 
 const BLOCKED: &str = "tests fail before any change, and tests.known_failures is \"block\"";
 const NOT_CHECKED: &str = "some lines were not checked, and tests.unproved is \"block\"";
@@ -54,7 +56,7 @@ impl State {
             BaselineBlocked => reject(BLOCKED, now),
             BaselineMeasured => Stage::Ask(Question::Triage),
             RouteChosen if self.skips_researcher() => Stage::Ask(Question::Design),
-            RouteChosen if self.route.is_some_and(Route::is_long) => Stage::Ask(Question::Research),
+            RouteChosen if self.has_long_route() => Stage::Ask(Question::Research),
             Researched => Stage::Ask(Question::Design),
             Designed => Stage::Ask(Question::Plan),
             RouteChosen | Planned => turn_of(self.begin_step()),

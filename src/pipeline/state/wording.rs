@@ -76,6 +76,9 @@ impl State {
     /// It is the subject of the only commit, or else the task's first line in the convention of the
     /// commits. A first line that acts, as "Fixes #12" does, stays as the user wrote it.
     pub fn pull_request_title(&self) -> String {
+        if let Some(parent) = &self.start.parent {
+            return parent.inherited.title.clone();
+        }
         let title = &self.start.title;
         if text::without_directives(title) != *title {
             // The title is only the beginning of a very long line, and may end in half a word.

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 
 use super::findings::*;
 use super::mirror::{Wire, mirror};
+use super::parent::StoredFeedbackAnswer;
 use crate::{agents, roles};
 
 mirror! {
@@ -63,6 +64,8 @@ mirror! {
         untestable: Option<String>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         covers: Vec<StoredCoveringTests>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        answers: Vec<StoredFeedbackAnswer>,
     }
 
     /// The test writer's claim that some tests cover a requirement.
@@ -74,6 +77,8 @@ mirror! {
         dispute: Option<StoredDispute>,
         blocked: Option<String>,
         exception: Option<String>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        answers: Vec<StoredFeedbackAnswer>,
     }
 
     /// The coder's claim that a test is wrong.

@@ -8,6 +8,7 @@ use super::answers::*;
 use super::findings::*;
 use super::lines::*;
 use super::mirror::{Wire, mirror};
+use super::parent::StoredRunParent;
 use crate::config::{AgentName, Role};
 use crate::pipeline::{self, RoleAssignments, event};
 use crate::workspace::{self, CommitId, TreeId};
@@ -102,6 +103,8 @@ mirror! {
         base_reference: Option<String>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         after: Vec<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        parent: Option<StoredRunParent>,
         #[serde(rename = "origin")]
         original_branch: Option<String>,
         #[serde(rename = "place")]

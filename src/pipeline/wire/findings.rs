@@ -33,7 +33,7 @@ mirror! {
     enum StoredFault = proof::Fault {
         NoChange, Failing, DoesNotLoad, Incomplete, NoTests, Silenced, Removed, Weakened, Flaky,
         NeverRed, AssertsNothing, CannotFail, GamesTests, Secret, Setup, Build,
-        #[serde(rename = "check")] ScriptCheck, TooLarge, BuildProduct, Unproved,
+        #[serde(rename = "check")] ScriptCheck, TooLarge, BuildProduct, Unproved, Conflict,
     }
 
     /// A source rule that a file breaks.

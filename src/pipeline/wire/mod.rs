@@ -11,6 +11,7 @@ mod events;
 mod findings;
 mod lines;
 mod mirror;
+mod parent;
 #[cfg(test)]
 mod tests;
 

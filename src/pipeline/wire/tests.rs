@@ -65,7 +65,7 @@ fn every_name_stays() {
         of(names::<findings::StoredFault>),
         "no_change failing does_not_load incomplete no_tests silenced removed weakened flaky \
          never_red asserts_nothing cannot_fail games_tests secret setup build check too_large \
-         build_product unproved"
+         build_product unproved conflict"
     );
     assert_eq!(
         of(names::<answers::StoredFailureKind>),

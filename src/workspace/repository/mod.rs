@@ -7,7 +7,7 @@ mod checkout;
 mod git;
 pub(super) mod git_config;
 mod index;
-mod merging;
+pub(super) mod merging;
 pub(super) mod objects;
 mod pipes;
 pub(super) mod plumbing;

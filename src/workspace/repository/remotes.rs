@@ -80,6 +80,27 @@ impl Repository {
         self.contact(&[], "fetch", &args).map(drop)
     }
 
+    /// The commit of a remote's branch, which is downloaded if need be, or `None` if the remote has
+    /// no such branch.
+    pub fn fetch_branch(&self, remote: &str, branch: &str) -> Result<Option<CommitId>> {
+        let Some(tip) = self.remote_branches(remote)?.remove(branch) else { return Ok(None) };
+        if self.resolve(&tip.0)?.is_none() {
+            self.fetch_objects(remote, branch)?;
+        }
+        Ok(Some(tip))
+    }
+
+    /// The remote and its branch that a full name such as `refs/remotes/origin/main` stands for.
+    pub fn remote_branch_of(&self, reference: &str) -> Result<Option<(String, String)>> {
+        let Some(name) = reference.strip_prefix("refs/remotes/") else { return Ok(None) };
+        let split = |remote: String| {
+            let branch = name.strip_prefix(&remote)?.strip_prefix('/')?.to_owned();
+            Some((remote, branch))
+        };
+        // A remote's name may have a slash in it.
+        Ok(self.remotes()?.into_iter().filter_map(split).max_by_key(|(remote, _)| remote.len()))
+    }
+
     /// How many commits `commit` has in its history that `other` has not.
     pub fn count_commits_beyond(&self, commit: &CommitId, other: &CommitId) -> Result<usize> {
         let count = self.git.line(&["rev-list", "--count", &format!("{other}..{commit}"), "--"])?;

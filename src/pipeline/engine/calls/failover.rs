@@ -45,6 +45,11 @@ impl UsageTracker {
         self.shared().by_run.insert(run.to_owned(), spending);
     }
 
+    /// The cost that the runs have together reported.
+    pub fn cost_usd(&self) -> f64 {
+        self.shared().by_run.values().filter_map(|it| it.total.cost_usd).sum()
+    }
+
     /// Fails with a pause if the runs have together spent one of the budgets.
     pub fn check_budgets(&self, limits: &Limits) -> Result<()> {
         RunSpending::check(&self.shared().by_run.values().collect::<Vec<_>>(), limits)

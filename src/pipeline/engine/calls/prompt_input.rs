@@ -37,7 +37,7 @@ impl AgentCaller<'_, '_> {
         let is_writer = question.role().edits_files();
         let one_file_commands = state.one_file_commands.iter().filter(|_| is_writer);
         Ok(PromptInput {
-            task: folder.read(Artifact::Task.file_name())?.unwrap_or_default(),
+            task: self.task_for_prompt(state)?,
             guidance: state.guidance.clone(),
             may_ask: state.may_ask(question.role()),
             assumptions: state.assumptions_for_prompt(),
@@ -72,6 +72,18 @@ impl AgentCaller<'_, '_> {
             findings: findings.map(ToString::to_string).collect(),
             ..self.handed_over(question, state)?
         })
+    }
+
+    /// The task. A follow-up run has that of its parent only as the background of its own work.
+    fn task_for_prompt(&self, state: &State) -> Result<String> {
+        let task = self.recorder.folder.read(Artifact::Task.file_name())?.unwrap_or_default();
+        match (state.sync_plan(), state.feedback()) {
+            (Some(plan), _) if state.progress.accepted_commits == 0 => {
+                self.context.templates.follow_up_task(&task, &plan.onto, &[])
+            }
+            (_, []) => Ok(task),
+            (_, feedback) => self.context.templates.follow_up_task(&task, "", feedback),
+        }
     }
 
     /// What the role is told is wrong, with any gaps last, and whether that has a test's output.
@@ -158,7 +170,7 @@ fn facts(state: &State) -> Vec<String> {
         Statement::new(Mark::Weak, format!("the arbiter granted {request}: {}", ruling.reason))
     });
     let suspicions = &progress.evidence.suspicions;
-    let mut all = progress.evidence.statements();
+    let mut all = [state.follow_up_statements(), progress.evidence.statements()].concat();
     if !suspicions.is_empty() && progress.assessment.lines.is_none() {
         all.push(Statement::new(Mark::Weak, "worth a look").about(suspicions));
     }
