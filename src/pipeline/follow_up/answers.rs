@@ -38,7 +38,9 @@ pub fn prepared_answers(repository: &Repository, state: &State) -> Result<Vec<Pr
         let is_untouched =
             !files.is_empty() && item.file.as_ref().is_some_and(|it| !files.contains(it));
         let body = word_answer(item, said, &facts, is_untouched);
-        answers.push(PreparedAnswer { keys: item.keys.clone(), thread: item.thread.clone(), body });
+        // Nobody can know the run's id beforehand, and so forge the mark that stops a second post.
+        let keys = [&item.keys[..], &[format!("run:{}", state.start.run)]].concat();
+        answers.push(PreparedAnswer { keys, thread: item.thread.clone(), body });
     }
     Ok(answers)
 }

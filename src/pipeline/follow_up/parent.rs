@@ -89,7 +89,7 @@ pub struct TestedRequirement {
 /// The answer to one comment or review, ready to be posted.
 #[derive(Debug, Clone)]
 pub struct PreparedAnswer {
-    /// The keys of the comments that it answers.
+    /// The keys of the comments that it answers, and that of the run.
     pub keys: Vec<String>,
     /// The id of its thread, or `None` for the pull request's conversation.
     pub thread: Option<String>,

@@ -134,12 +134,11 @@ impl PullRequestApi<'_> {
     /// Posts each answer that is not there yet. An earlier process may have died between two.
     pub(super) fn post_answers(&self, answers: &[PreparedAnswer]) -> Result<()> {
         let discussion = self.discussion()?;
-        let posted: Vec<_> =
-            discussion.comments().flat_map(|it| it.answered_keys()).flatten().collect();
         for PreparedAnswer { keys, thread, body } in answers {
             let is_there = |id: &String| discussion.threads.iter().any(|it| it.id == *id);
             let is_gone = !thread.iter().all(is_there);
-            if is_gone || keys.iter().all(|key| posted.contains(&key.as_str())) {
+            let is_it = |it: &PostedComment| it.answered_keys().is_some_and(|found| found.eq(keys));
+            if is_gone || discussion.comments().any(is_it) {
                 debug!("{keys:?} has its answer already, or was deleted");
                 continue;
             }

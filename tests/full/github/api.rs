@@ -142,21 +142,12 @@ impl Hub {
     /// Answers with all that any of `gh`'s or Karajan's queries could ask of the repository.
     fn graphql(&mut self, request: &Value) -> Value {
         let (query, variables) = (request["query"].as_str().unwrap(), &request["variables"]);
-        if query.contains("createPullRequest") {
-            assert!(self.pull.is_none(), "a second pull request");
-            let mut pull = variables["input"].clone();
-            for (key, value) in [("id", "PR"), ("url", URL), ("state", "OPEN")] {
-                pull[key] = value.into();
-            }
-            self.pull = Some(pull);
-            self.after_write();
-            return json!({"createPullRequest": {"pullRequest": {"id": "PR", "url": URL}}});
+        if query.trim_start().starts_with("mutation") {
+            return self.mutate(query, variables);
         }
-        if query.contains("addPullRequestReviewThreadReply") {
-            let thread = variables["threadId"].as_str().unwrap().parse().unwrap();
-            self.reply_in(thread, USER, variables["body"].as_str().unwrap());
-            self.after_write();
-            return json!({"addPullRequestReviewThreadReply": {"comment": {"id": "C"}}});
+        // `gh` refuses any field that it has not asked for in this answer.
+        if query.contains("PullRequestProjectItems") {
+            return json!({"repository": {"pullRequest": {"projectItems": {"nodes": []}}}});
         }
         self.views += usize::from(query.contains("PullRequestByNumber"));
         let mut pull = self.pull.clone().unwrap_or_default();
@@ -180,6 +171,28 @@ impl Hub {
             "defaultBranchRef": {"name": "main"}, "pullRequest": pull,
             "pullRequests": {"totalCount": open.len(), "nodes": open},
         }})
+    }
+
+    fn mutate(&mut self, query: &str, variables: &Value) -> Value {
+        if query.contains("createPullRequest") {
+            assert!(self.pull.is_none(), "a second pull request");
+            let mut pull = variables["input"].clone();
+            for (key, value) in [("id", "PR"), ("url", URL), ("state", "OPEN")] {
+                pull[key] = value.into();
+            }
+            self.pull = Some(pull);
+            self.after_write();
+            return json!({"createPullRequest": {"pullRequest": {"id": "PR", "url": URL}}});
+        }
+        if query.contains("addPullRequestReviewThreadReply") {
+            let thread = variables["threadId"].as_str().unwrap().parse().unwrap();
+            self.reply_in(thread, USER, variables["body"].as_str().unwrap());
+            self.after_write();
+            return json!({"addPullRequestReviewThreadReply": {"comment": {"id": "C"}}});
+        }
+        assert!(query.contains("updatePullRequest"), "{query}");
+        self.set("body", variables["input"]["body"].as_str().unwrap());
+        json!({"updatePullRequest": {"__typename": "UpdatePullRequestPayload"}})
     }
 
     fn after_write(&mut self) {

@@ -108,7 +108,7 @@ fn go_all_the_way(karajan: fn(&OnGitHub, &[&str]) -> Option<i32>) {
 
     let runs = it.runs();
     let calls: Vec<_> = runs.iter().map(|run| run["usage"]["calls"].as_u64().unwrap()).collect();
-    assert_eq!(calls, [2, 5, 5]);
+    assert_eq!(calls, [2, 4, 5]);
     assert!(runs[0]["parent"] == runs[1]["run"] && runs[1]["parent"] == first["run"]);
     assert_eq!(journal()["commit"], report["commit"]);
     it.karajan(&["revise"]).exits(0).says("no new comment");
