@@ -41,7 +41,7 @@ fn write_row(run: &Run, is_merged: bool, page: &mut Page) {
     };
     let word = if is_merged { "merged".into() } else { word };
     let (age, cost) = (ui::age(state.started_at), ui::cost(&state.spending.total));
-    let command = state.start.parent.as_ref().map(|it| format!("{}: ", it.command()));
+    let command = state.start.parent.as_deref().map(|it| format!("{}: ", it.command()));
     let title = text::first_words(&(command.unwrap_or_default() + &state.start.title), 24);
     page.marked(mark, format!("{}  {word:11} {age:8} {cost:>7}  {title}", run.folder.id));
 }

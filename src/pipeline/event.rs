@@ -161,7 +161,7 @@ pub struct RunStart {
     /// The ids of the run's predecessors, whose results it started from.
     pub after: Vec<String>,
     /// The accepted run that this one continues, if `sync` or `revise` began it.
-    pub parent: Option<RunParent>,
+    pub parent: Option<Box<RunParent>>,
     /// The branch that the user was on.
     pub original_branch: Option<String>,
     /// The location of the run's workspace.

@@ -17,9 +17,10 @@ pub(super) fn with_only_added_lines_formatted(
     for hunk in edit.hunks.iter().rev() {
         let (old, new) = (&hunk.old, &hunk.new);
         let (start, end) = (old.start.checked_sub(1)?, old.end.checked_sub(1)?);
-        let is_own = match old.is_empty() {
-            true => is_added(start) || is_added(old.start),
-            false => old.clone().all(is_added),
+        let is_own = if old.is_empty() {
+            is_added(start) || is_added(old.start)
+        } else {
+            old.clone().all(is_added)
         };
         if is_own && end <= lines.len() {
             let replacement = formatted.get(new.start.checked_sub(1)?..new.end.checked_sub(1)?)?;

@@ -81,9 +81,10 @@ fn parse(output: &Output) -> Result<Vec<Diagnostic>> {
     let diagnostic = |line: &str| {
         let found = error.captures(line)?;
         let rule = found.get(4).map_or("error", |it| it.as_str());
-        let diagnostic = match is_stopped {
-            true => Diagnostic::new(rule, Severity::Blocker, &found[3]).with_gap(Gap::Whole),
-            false => Diagnostic::new(rule, Severity::Major, &found[3]),
+        let diagnostic = if is_stopped {
+            Diagnostic::new(rule, Severity::Blocker, &found[3]).with_gap(Gap::Whole)
+        } else {
+            Diagnostic::new(rule, Severity::Major, &found[3])
         };
         Some(diagnostic.at(&found[1], found.get(2).and_then(|it| it.as_str().parse().ok())))
     };

@@ -51,12 +51,12 @@ fn run(context: &CheckContext) -> Result<Vec<Diagnostic>> {
     let arguments = |usage: &ProjectUse, paths| arguments(context, usage, paths);
     context.check_types(&SIGNS, arguments, |command| {
         let is_build = command.args.iter().any(|it| it == "--build" || it == "-b");
-        let command = match is_build {
-            true => command.arg("--force"),
-            // An incremental project writes this file even when it emits nothing.
-            false => command
+        let command = if is_build {
+            command.arg("--force")
+        } else {
+            command
                 .args(["--noEmit", "--emitDeclarationOnly", "false", "--incremental"])
-                .args(["--tsBuildInfoFile".as_ref(), build_info.as_path()]),
+                .args(["--tsBuildInfoFile".as_ref(), build_info.as_path()])
         };
         parse(&context.run(command.args(["--pretty", "false"]))?)
     })
@@ -87,9 +87,10 @@ fn parse(output: &Output) -> Result<Vec<Diagnostic>> {
         errors.iter().all(|it| it[3].parse().is_ok_and(|code: u32| code < FIRST_LATER_CODE));
     let diagnostic = |found: &regex::Captures| {
         let (rule, file) = (format!("TS{}", &found[3]), found.get(1).map(|it| it.as_str()));
-        let diagnostic = match is_stopped || file.is_none_or(|it| it.ends_with(".json")) {
-            true => Diagnostic::new(rule, Severity::Blocker, &found[4]).with_gap(Gap::Whole),
-            false => Diagnostic::new(rule, Severity::Major, &found[4]),
+        let diagnostic = if is_stopped || file.is_none_or(|it| it.ends_with(".json")) {
+            Diagnostic::new(rule, Severity::Blocker, &found[4]).with_gap(Gap::Whole)
+        } else {
+            Diagnostic::new(rule, Severity::Major, &found[4])
         };
         match file {
             Some(file) => diagnostic.at(file, found[2].parse().ok()),

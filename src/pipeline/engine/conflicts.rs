@@ -23,7 +23,8 @@ impl Engine<'_, '_> {
     /// An objection, if the newest attempt still has a conflict of the run's merge. No test would
     /// notice one in a changelog.
     pub(super) fn unresolved_conflicts(&self, state: &State) -> Result<Option<Objection>> {
-        let Some(parent @ RunParent { sync: Some(plan), .. }) = &state.start.parent else {
+        let Some(parent @ RunParent { sync: Some(plan), .. }) = state.start.parent.as_deref()
+        else {
             return Ok(None);
         };
         if !plan.has_conflicts() {

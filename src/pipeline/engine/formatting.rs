@@ -89,14 +89,16 @@ impl Engine<'_, '_> {
             return Ok((tree.clone(), FormatResult::default()));
         }
         let on_start = &|pid| self.recorder.spawned(Role::Quality, pid);
-        let on_other_edits = &|found: &TreeId, paths: &[PathBuf]| match workspace.location.in_place
-        {
-            true => self.git(state).backup().keep_tree(
-                found,
-                "edits made while the formatter ran",
-                paths,
-            ),
-            false => Ok(()),
+        let on_other_edits = &|found: &TreeId, paths: &[PathBuf]| {
+            if workspace.location.in_place {
+                self.git(state).backup().keep_tree(
+                    found,
+                    "edits made while the formatter ran",
+                    paths,
+                )
+            } else {
+                Ok(())
+            }
         };
         let (changes, log) = (&self.changes, self.files.log(Role::Quality, "log")?);
         let result = FormatRequest {

@@ -15,7 +15,7 @@ const MOST_NAMED: usize = 5;
 
 /// The answers that an accepted run owes: to its own feedback, and those that its parent left.
 pub fn prepared_answers(repository: &Repository, state: &State) -> Result<Vec<PreparedAnswer>> {
-    let Some(parent) = &state.start.parent else { return Ok(Vec::new()) };
+    let Some(parent) = state.start.parent.as_deref() else { return Ok(Vec::new()) };
     let mut answers = parent.unsent.clone();
     let Some(head) = parent.heads.first().filter(|_| state.is_revising()) else {
         return Ok(answers);

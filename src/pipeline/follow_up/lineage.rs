@@ -36,7 +36,7 @@ impl Lineage {
             ));
         }
         let is_follow_up =
-            |run: &Run| run.state.start.parent.as_ref().is_some_and(|it| it.run == *id);
+            |run: &Run| run.state.start.parent.as_deref().is_some_and(|it| it.run == *id);
         let unfinished = runs.into_iter().filter(is_follow_up).collect();
         Ok(Self { accepted, unfinished, _lock: lock })
     }
@@ -44,7 +44,7 @@ impl Lineage {
     /// The newest follow-up run that this command began, with the facts that it began with.
     pub(super) fn unfinished(&self, command: &str) -> Option<(&Run, &RunParent)> {
         let with_parent =
-            self.unfinished.iter().filter_map(|it| Some((it, it.state.start.parent.as_ref()?)));
+            self.unfinished.iter().filter_map(|it| Some((it, it.state.start.parent.as_deref()?)));
         with_parent.into_iter().find(|(_, parent)| parent.command() == command)
     }
 

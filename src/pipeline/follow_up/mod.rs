@@ -104,7 +104,7 @@ impl FollowUpRequest<'_> {
         let (project, earlier) = (self.project, &accepted.state.start);
         let mut ahead = State::default();
         ahead.own_commits.extend(parent.local.clone());
-        ahead.start.parent = Some(parent.clone());
+        ahead.start.parent = Some(Box::new(parent.clone()));
         RunRepository { repository: &project.repository, state: &ahead }.check_branch_can_move()?;
         let settings = SettingsComparison::compare(&accepted.folder, project, self.layers)?;
         let assignments = settings.reassign(&earlier.assignments, project)?;

@@ -47,7 +47,7 @@ pub fn scan_before_push(project: &Project, run: &Run) -> Result<()> {
     let (repository, config) = (&project.repository, run.register_copied_secrets(project)?);
     let start = StartingPoint::of_run(repository, &run.state.start)?.commit;
     let changes = ChangeStore::new(project, &config)?;
-    let pushed = run.state.start.parent.as_ref().and_then(|parent| parent.pushed.as_ref());
+    let pushed = run.state.start.parent.as_deref().and_then(|parent| parent.pushed.as_ref());
     for commit in repository.commits_after(&start, run.state.tip().0)? {
         if pushed.map(|pushed| repository.is_ancestor(&commit, pushed)).transpose()? == Some(true) {
             continue;

@@ -12,7 +12,7 @@ impl RunRepository<'_> {
     pub(super) fn commit_sync(&self) -> Result<Option<CommitId>> {
         let is_due = self.state.progress.accepted_commits == 0;
         let Some(parent @ RunParent { sync: Some(plan), heads, .. }) =
-            self.state.start.parent.as_ref().filter(|_| is_due)
+            self.state.start.parent.as_deref().filter(|_| is_due)
         else {
             return Ok(None);
         };
@@ -26,7 +26,7 @@ impl RunRepository<'_> {
     /// were fetched are on no reference.
     pub fn keep_starting_point(&self) -> Result<()> {
         let (start, reference) = (&self.state.start, self.state.attempts_reference());
-        let Some(parent) = start.parent.as_ref().filter(|_| !self.state.has_baseline()) else {
+        let Some(parent) = start.parent.as_deref().filter(|_| !self.state.has_baseline()) else {
             return Ok(());
         };
         let parents: Vec<_> = parent.heads.iter().chain([&start.base]).collect();

@@ -229,7 +229,7 @@ impl PreparedRun {
             base,
             base_reference: self.base_reference.clone(),
             after: options.after.clone(),
-            parent: options.parent.clone(),
+            parent: options.parent.clone().map(Box::new),
             original_branch: self.original_branch.clone(),
             location: WorkspaceLocation::new(&folder.id, options.in_place)?,
             assignments: self.assignments.clone(),

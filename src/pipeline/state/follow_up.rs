@@ -31,12 +31,12 @@ pub struct FollowUpProgress {
 
 impl State {
     pub fn sync_plan(&self) -> Option<&SyncPlan> {
-        self.start.parent.as_ref()?.sync.as_ref()
+        self.start.parent.as_deref()?.sync.as_ref()
     }
 
     /// The feedback that the run acts on. There is some exactly if `revise` began the run.
     pub fn feedback(&self) -> &[Feedback] {
-        self.start.parent.as_ref().map_or(&[], |parent| &parent.feedback)
+        self.start.parent.as_deref().map_or(&[], |parent| &parent.feedback)
     }
 
     pub fn is_revising(&self) -> bool {
@@ -45,7 +45,7 @@ impl State {
 
     /// The address of the run's pull request, which an earlier run may have opened.
     pub fn pull_request_url(&self) -> Option<&str> {
-        let inherited = self.start.parent.as_ref().and_then(|parent| parent.url.as_deref());
+        let inherited = self.start.parent.as_deref().and_then(|parent| parent.url.as_deref());
         self.published.as_ref().map(|(_, url)| url.as_str()).or(inherited)
     }
 
@@ -54,7 +54,7 @@ impl State {
     pub fn has_nothing_to_review(&self) -> bool {
         let has_editor = self.progress.last_agents.keys().any(|role| role.edits_files());
         let is_unchanged = |parent: &RunParent| !has_editor || parent.tree == self.progress.tree;
-        self.start.parent.as_ref().is_some_and(is_unchanged)
+        self.start.parent.as_deref().is_some_and(is_unchanged)
             && !self.sync_plan().is_some_and(SyncPlan::has_conflicts)
             && !self.progress.as_follow_up.is_review_asked
     }
@@ -69,7 +69,7 @@ impl State {
     /// none, since it is to add nothing.
     pub(super) fn is_known_gap(&self, gap: &Unproved) -> bool {
         let is_known = |parent: &RunParent| parent.inherited.known_gaps.contains(&gap_key(gap));
-        self.sync_plan().is_some() || self.start.parent.as_ref().is_some_and(is_known)
+        self.sync_plan().is_some() || self.start.parent.as_deref().is_some_and(is_known)
     }
 
     /// How many of the first commits hold the parent's change, and no step of this run.
@@ -88,7 +88,7 @@ impl State {
     /// accepted.
     pub(super) fn inherit(&mut self) {
         self.progress = self.first_progress();
-        let Some(parent) = &self.start.parent else { return };
+        let Some(parent) = self.start.parent.as_deref() else { return };
         self.was_accepted = true;
         self.own_commits.extend(parent.local.iter().chain(&parent.pushed).cloned());
         self.guidance.clone_from(&parent.inherited.guidance);
@@ -96,7 +96,7 @@ impl State {
 
     /// The progress with which the run begins, and to which `resume --from` goes back.
     pub(super) fn first_progress(&self) -> RunProgress {
-        let Some(parent @ RunParent { inherited, tree, .. }) = &self.start.parent else {
+        let Some(parent @ RunParent { inherited, tree, .. }) = self.start.parent.as_deref() else {
             return RunProgress { tree: self.start.base_tree.clone(), ..RunProgress::default() };
         };
         let Inheritance { evidence, retired, allowed, .. } = inherited.clone();
@@ -121,7 +121,9 @@ impl State {
     /// Makes the merged tree the current work, if `sync` began the run. The coder is called only if
     /// there are conflicts, or once a gate objects.
     pub(super) fn begin_sync(&mut self) -> Option<Trigger> {
-        let RunParent { sync: Some(plan), inherited, .. } = self.start.parent.clone()? else {
+        let RunParent { sync: Some(plan), inherited, .. } =
+            self.start.parent.as_deref().cloned()?
+        else {
             return None;
         };
         self.route = inherited.route;
@@ -187,7 +189,8 @@ impl State {
 
     /// What a follow-up of this accepted run takes over.
     pub fn inheritance(&self) -> Inheritance {
-        let earlier = self.start.parent.as_ref().map(|it| it.inherited.clone()).unwrap_or_default();
+        let earlier =
+            self.start.parent.as_deref().map(|it| it.inherited.clone()).unwrap_or_default();
         let progress = &self.progress;
         let mut requirements = if self.is_revising() { earlier.requirements } else { Vec::new() };
         requirements.extend(self.requirements_with_tests().into_iter().map(|it| {

@@ -8,7 +8,7 @@ impl State {
     /// The text that stands in for the task in the messages of a follow-up run's commits. It is
     /// `None` for any other run.
     pub fn follow_up_words(&self) -> Option<String> {
-        let parent = self.start.parent.as_ref()?;
+        let parent = self.start.parent.as_deref()?;
         let note = self.guidance.get(parent.inherited.guidance.len()..).and_then(<[_]>::last);
         if !self.is_revising() {
             return note.cloned();
@@ -21,7 +21,7 @@ impl State {
 
     /// What a follow-up run started from, and where its proof says less than usual.
     pub fn follow_up_statements(&self) -> Vec<Statement> {
-        let Some(parent) = &self.start.parent else { return Vec::new() };
+        let Some(parent) = self.start.parent.as_deref() else { return Vec::new() };
         let run = &parent.run;
         let mut all = vec![match &parent.sync {
             Some(plan) => {

@@ -115,7 +115,7 @@ pub struct State {
 impl State {
     /// The name of the run's branch. A follow-up run has its parent's.
     pub fn branch(&self) -> String {
-        let inherited = self.start.parent.as_ref().map(|parent| parent.branch.clone());
+        let inherited = self.start.parent.as_deref().map(|parent| parent.branch.clone());
         inherited.unwrap_or_else(|| format!("karajan/{}", self.start.run))
     }
 

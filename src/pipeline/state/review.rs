@@ -146,7 +146,7 @@ impl State {
     pub(super) fn has_test_writer(&self) -> bool {
         let has_tests = |parent: &RunParent| !parent.inherited.evidence.red_green.is_empty();
         self.progress.last_agents.contains_key(&Role::TestWriter)
-            || self.start.parent.as_ref().is_some_and(has_tests)
+            || self.start.parent.as_deref().is_some_and(has_tests)
     }
 
     /// Begins a revision with this feedback, or gives up if `round` is the last one allowed.

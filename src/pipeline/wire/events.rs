@@ -104,7 +104,7 @@ mirror! {
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         after: Vec<String>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
-        parent: Option<StoredRunParent>,
+        parent: Option<Box<StoredRunParent>>,
         #[serde(rename = "origin")]
         original_branch: Option<String>,
         #[serde(rename = "place")]

@@ -122,6 +122,18 @@ impl<T: Wire> Wire for Option<T> {
     }
 }
 
+impl<T: Wire> Wire for Box<T> {
+    type Memory = Box<T::Memory>;
+
+    fn store(value: Self::Memory) -> Self {
+        Box::new(T::store(*value))
+    }
+
+    fn load(self) -> Self::Memory {
+        Box::new(T::load(*self))
+    }
+}
+
 impl<T: Wire> Wire for Vec<T> {
     type Memory = Vec<T::Memory>;
 
