@@ -15,7 +15,7 @@ impl Run {
         let state = &self.state;
         let task = state.follow_up_words().map_or_else(|| self.task(), Ok)?;
         let task = text::abridged(task.trim_start_matches(['#', ' ', '\n']), LONGEST_REASON);
-        // The coder's reply says what it did, and may end in JSON that is meant for Karajan.
+        // A long reply was cut, and its JSON may then not have been recognised.
         let reply = state.first_coders_reply().and_then(|it| it.split("{\"").next());
         let reply = text::abridged(reply.unwrap_or_default(), LONGEST_REASON);
         let commits = state.progress.commits.iter().skip(state.inherited_commits());

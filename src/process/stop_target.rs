@@ -19,7 +19,7 @@ use nix::unistd::Pid;
 use super::descendants;
 use crate::error::{Error, Result};
 
-const FILE_NAME: &str = "stop.lock";
+const FILE_NAME: &str = "stop-target";
 
 /// The files that this process has locked, each with its number of guards. Closing any descriptor
 /// of a file would free the process's record lock on it, so each file is opened only once.

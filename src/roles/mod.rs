@@ -32,6 +32,7 @@ pub use planner::{Plan, Step, StepKind};
 pub use prompt_input::{Attachment, Complaint, MOST_ITEMS, PromptInput};
 pub use question::{Answer, Question};
 pub use remarks::Remarks;
+pub use reply::without_closing_json;
 pub use review::{Review, ReviewFinding, ReviewVerdict};
 pub use templates::Templates;
 pub use triage::{Complexity, Route, Triage};

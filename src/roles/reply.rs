@@ -65,6 +65,20 @@ pub(super) fn optional<T: DeserializeOwned>(reply: &str, key: &str) -> Option<T>
     values.filter_map(|value| serde_json::from_value(value).ok()).last()
 }
 
+/// The reply without the JSON objects at its end, which are meant for Karajan.
+pub fn without_closing_json(reply: &str) -> &str {
+    fn trim(text: &str) -> &str {
+        text.trim_end().trim_end_matches("```json").trim_end_matches("```").trim_end()
+    }
+    let (ranges, mut rest): (Vec<_>, _) = (objects(reply).map(|it| it.1).collect(), reply);
+    for range in ranges.into_iter().rev() {
+        if range.end == trim(rest).len() {
+            rest = trim(&reply[..range.start]);
+        }
+    }
+    rest
+}
+
 /// The strings in a list. A single string counts as a list of one.
 pub(super) fn texts(value: &Value) -> Vec<String> {
     let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
@@ -130,6 +144,13 @@ mod tests {
         assert_eq!(vote("```json\n{\"yes\": true}\n```"), Some(true));
         assert_eq!(vote(r#"Not {"yes": true}, but {"yes": false}. See {"a": 1}."#), Some(false));
         assert_eq!(vote(r#"fn main() { {"yes": false, "quote": "{\"yes\": true}"}"#), Some(false));
+    }
+
+    #[test]
+    fn only_the_json_at_the_end_is_left_out_of_a_replys_words() {
+        let reply = "It gives {\"a\": 1} now.\n```json\n{\"covers\": []}\n```\n{\"retired\": []}\n";
+        assert_eq!(without_closing_json(reply), "It gives {\"a\": 1} now.");
+        assert_eq!(without_closing_json("See:\n```\na\n```"), "See:\n```\na\n```");
     }
 
     #[test]

@@ -13,8 +13,9 @@ use crate::roles::{Complaint, Feedback, FeedbackAnswer, Route, Step};
 use crate::workspace::TreeId;
 
 const HOW_TO_RESOLVE: &str = "Between git's markers, the first side is this branch's and the \
-    second is the other's. Keep what both mean, in tests too, and leave no marker. A file without \
-    markers has one side's content for now, and `git show COMMIT:PATH` prints either side's.";
+    second is the other's. Keep what both mean, and leave no marker. Resolve those in tests too: \
+    keeping the tests of both sides needs no arbiter. A file without markers has one side's content \
+    for now, and `git show COMMIT:PATH` prints either side's.";
 
 /// The part of a run's progress that only a follow-up run has.
 #[derive(Debug, Clone, Default)]

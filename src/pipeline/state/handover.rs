@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::State;
 use crate::config::Role;
-use crate::roles::{Complaint, Review};
+use crate::roles::{Complaint, Review, without_closing_json};
 
 /// The most earlier steps whose replies a role is shown. They are the latest ones.
 const MOST_STEPS: u32 = 8;
@@ -27,7 +27,7 @@ impl State {
     pub(super) fn keep_reply(&mut self, role: Role, reply: &str) {
         if role == Role::TestWriter || !self.progress.work.is_whole_change {
             let key = (self.step_number(), role);
-            self.progress.handover.replies.insert(key, reply.to_owned());
+            self.progress.handover.replies.insert(key, without_closing_json(reply).to_owned());
         }
     }
 

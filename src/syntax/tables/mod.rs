@@ -41,6 +41,7 @@ impl GrownTables {
             return None;
         }
         let (uses, imports) = (TableUses::of(new.root()), NameTable::of(new.root()));
+        let tests = new.tests();
         let (mut splices, mut names, mut places) = (Vec::new(), BTreeSet::new(), Vec::new());
         for GrownList { old, new, added } in grown {
             let purpose = uses
@@ -53,14 +54,18 @@ impl GrownTables {
             );
             let Some(purpose) = purpose else { continue };
             splices.extend(undo(old, new, &added, purpose.declaration));
-            names.extend(purpose.names);
-            places.push(new.node.bytes().start);
+            // A table inside a test is that test's alone, even if another has one of the same name.
+            let place = new.node.bytes().start;
+            if !tests.iter().any(|test| test.range.contains(&place)) {
+                names.extend(purpose.names);
+            }
+            places.push(place);
         }
         let runs_them = |test: &&TestItem| {
             places.iter().any(|place| test.range.contains(place))
                 || words(test.text_in(new).unwrap_or_default()).any(|word| names.contains(word))
         };
-        let tests = new.tests().iter().filter(runs_them).map(|it| it.name.clone()).collect();
+        let tests = tests.iter().filter(runs_them).map(|it| it.name.clone()).collect();
         let text = (!splices.is_empty()).then(|| splice::apply(new.text(), splices))?;
         Some(Self { rest: Syntax::parse(new.root().grammar(), text)?, tests })
     }

@@ -161,3 +161,14 @@ fn the_tests_that_run_the_new_rows_are_known() {
         ["test_a", "test_b"]
     );
 }
+
+#[test]
+fn a_table_inside_a_test_is_not_that_of_another_with_the_same_name() {
+    let file = |rows| {
+        let test =
+            |name, rows| format!("def {name}():\n  cases = {rows}\n  for a in cases: assert a\n");
+        parse("py", &(test("test_a", rows) + &test("test_b", "[7]")))
+    };
+    let grown = GrownTables::between(&file("[1]"), &file("[1, 2]")).unwrap();
+    assert_eq!(Vec::from_iter(grown.tests), ["test_a"]);
+}

@@ -92,7 +92,8 @@ impl AgentCaller<'_, '_> {
         let addressee =
             if question == Question::FailureNotes { Role::Coder } else { question.role() };
         let mut complaints = work.complaints.get(&addressee).cloned().unwrap_or_default();
-        let has_test_output = complaints.iter().any(|complaint| !complaint.detail.is_empty());
+        let is_before_tests = state.sync_plan().is_some() && work.objections.is_empty();
+        let has_test_output = !is_before_tests && complaints.iter().any(|it| !it.detail.is_empty());
         if let (Some(round), Question::Tests) = (&lines.round, question) {
             complaints.extend(describe_gaps(round, state, self.workspace.repository())?);
         }
