@@ -14,7 +14,7 @@ impl Run {
     pub fn commit_messages(&self) -> Result<Vec<CommitMessage>> {
         let state = &self.state;
         let task = state.follow_up_words().map_or_else(|| self.task(), Ok)?;
-        let task = text::abridged(task.trim_start_matches(['#', ' ', '\n']), LONGEST_REASON);
+        let task = text::abridged(text::from_title(&task), LONGEST_REASON);
         // A long reply was cut, and its JSON may then not have been recognised.
         let reply = state.first_coders_reply().and_then(|it| it.split("{\"").next());
         let reply = text::abridged(reply.unwrap_or_default(), LONGEST_REASON);

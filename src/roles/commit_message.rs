@@ -76,8 +76,8 @@ impl CommitMessage {
 
     fn read(entry: &Value) -> Option<Self> {
         let message = Self::split(entry.get("subject")?.as_str()?, LONGEST_SUBJECT);
-        // `git rebase --autosquash` would fold such a commit into another, and drop one with `#`.
-        let is_command = regex!(r"^(#|(fixup|squash|amend)!)").is_match(&message.subject);
+        // `git rebase --autosquash` would fold such a commit into another.
+        let is_command = regex!(r"^(fixup|squash|amend)!").is_match(&message.subject);
         let body = entry.get("body").map(reply::texts).unwrap_or_default().join("\n");
         let is_usable = !is_command && message.subject.contains(char::is_alphanumeric);
         is_usable.then(|| message.with_paragraph(body.trim()))

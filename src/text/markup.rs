@@ -34,13 +34,21 @@ pub fn prose(text: &str) -> String {
     let line = printable(text).split_whitespace().collect::<Vec<_>>().join(" ");
     let parts: Vec<&str> = line.split('`').collect();
     if parts.len().is_multiple_of(2) || line.contains("``") {
-        return escape(&line);
+        return words(&line);
     }
     let render = |(index, part): (usize, &str)| match index % 2 {
-        0 => escape_in_line(part),
+        0 => words(part),
         _ => code(part),
     };
     parts.into_iter().enumerate().map(render).collect()
+}
+
+/// Escapes words that may begin a paragraph. An underscore inside a word makes no markup.
+fn words(text: &str) -> String {
+    let marks = regex::regex!(r"^>|\b_+|_+\b");
+    let escape_each =
+        |it: &regex::Captures| it[0].chars().flat_map(|c| ['\\', c]).collect::<String>();
+    marks.replace_all(&escape_in_line(text), escape_each).into_owned()
 }
 
 #[cfg(test)]
@@ -53,6 +61,7 @@ mod tests {
         assert_eq!(escape("![x](y)\n# <b>a|b"), "!\\[x](y) #\u{2060} \\<b>a\\|b");
         assert_eq!(prose("use `a<b>` for <i>"), "use `a<b>` for \\<i>");
         assert_eq!(prose("odd ` <i>"), "odd \\` \\<i>");
+        assert_eq!(prose("> __init__.py, a_b"), "\\> \\_\\_init\\_\\_.py, a_b");
         assert_eq!(code("a``b"), "``` a``b ```");
         assert_eq!(code("a\n\n&commat;b"), "`a  &commat;b`");
         assert_eq!(fenced("```\n<b>"), "````\n```\n<b>\n````");

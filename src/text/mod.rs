@@ -19,7 +19,7 @@ pub use checklist::{Checkbox, Checklist};
 pub use directives::{WORD_JOINER, harmless_subject, with_closings_of, without_directives};
 pub use encoding::{decode, decode_exactly, read};
 pub use markdown::normalize_markdown;
-pub use prose::{MESSAGE_WIDTH, abridged, beginning_of, wrap_message};
+pub use prose::{MESSAGE_WIDTH, abridged, beginning_of, from_title, wrap_message};
 
 /// The 64-bit FNV-1a hash of some bytes. It is for hashes that are stored, since the standard
 /// library's may change from one release to the next.

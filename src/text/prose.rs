@@ -40,6 +40,17 @@ pub fn beginning_of(line: &str, most: usize) -> &str {
     }
 }
 
+/// A task from its title on. The marks of a first heading are left out, and so is a heading such as
+/// "Summary", which says nothing of the task.
+pub fn from_title(task: &str) -> &str {
+    let label = regex!(
+        r"(?i)^\s*#+ +(summary|description|overview|problem|task|goal|context|background|issue|bug):?\s*\n"
+    );
+    let rest = label.find(task).map(|it| &task[it.end()..]).filter(|it| !it.trim().is_empty());
+    let task = rest.unwrap_or(task).trim_start();
+    &task[regex!(r"^#+\s+").find(task).map_or(0, |it| it.end())..]
+}
+
 /// Whether the text closes every bracket and quotation that it opens.
 fn is_balanced(text: &str) -> bool {
     let count = |mark: char| text.matches(mark).count();
@@ -126,6 +137,14 @@ mod tests {
             let (line, expected) = (marked.replace('|', ""), marked.split('|').next().unwrap());
             assert_eq!(beginning_of(&line, 34), expected);
         }
+    }
+
+    #[test]
+    fn a_title_is_neither_a_label_nor_marks() {
+        assert_eq!(from_title("\n# Add mul\n\nNow."), "Add mul\n\nNow.");
+        assert_eq!(from_title("## Summary\r\n\r\nAdd mul"), "Add mul");
+        assert_eq!(from_title("## Summary\n"), "Summary\n");
+        assert_eq!(from_title("#482 Add mul"), "#482 Add mul");
     }
 
     #[test]

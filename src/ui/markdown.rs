@@ -1,6 +1,6 @@
 //! A report as Markdown, fit to be the body of a pull request.
 
-use super::opening::DescribedCommit;
+use super::opening::{BodyParagraph, DescribedCommit};
 use super::reading_list::{DetailPart, ReadingList};
 use super::report::{ReportStatement, RunReport};
 use crate::text::markup::{code, escape, escape_in_line, prose};
@@ -76,19 +76,33 @@ fn fit(sections: &mut [(&str, String)]) {
         let Some(excess @ 1..) = size.checked_sub(SECTIONS_LIMIT) else { return };
         let is_it = |it: &&mut (&str, String)| it.0 == heading && it.1.len() > LEAST_KEPT;
         let Some((_, body)) = sections.iter_mut().find(is_it) else { continue };
-        let fence = body.lines().next().filter(|line| line.bytes().all(|it| it == b'`'));
-        let ending = format!("\n{}\n\n{CUT_NOTE}", fence.unwrap_or_default());
-        let room = body.len().saturating_sub(excess).max(LEAST_KEPT).saturating_sub(ending.len());
+        let longest_fence = body.lines().filter(is_fence).map(str::len).max().unwrap_or(0);
+        let room = body.len().saturating_sub(excess).max(LEAST_KEPT);
+        let room = room.saturating_sub(CUT_NOTE.len() + longest_fence + "\n\n\n".len());
         *body = match body[..body.floor_char_boundary(room)].rsplit_once('\n') {
-            Some((kept, _)) => format!("{kept}{ending}"),
+            Some((kept, _)) => format!("{kept}\n{}\n\n{CUT_NOTE}", open_fence(kept)),
             None => CUT_NOTE.to_owned(),
         };
         tracing::debug!("the report's section `{heading}` was cut to {} bytes", body.len());
     }
 }
 
+fn is_fence(line: &&str) -> bool {
+    line.len() >= 3 && line.bytes().all(|it| it == b'`')
+}
+
+/// The fence of the code block in which the text ends, or nothing if it ends in none.
+fn open_fence(text: &str) -> &str {
+    text.lines().filter(is_fence).fold("", |open, fence| match open {
+        "" => fence,
+        _ if fence == open => "",
+        _ => open,
+    })
+}
+
 fn change(commit: &DescribedCommit) -> String {
-    let paragraphs: String = commit.paragraphs.iter().map(|it| prose(it) + "\n\n").collect();
+    let render = |it: &BodyParagraph| if it.is_code { fenced(&it.text) } else { prose(&it.text) };
+    let paragraphs: String = commit.paragraphs.iter().map(|it| render(it) + "\n\n").collect();
     format!("**{}**\n\n{paragraphs}", prose(&commit.subject))
 }
 

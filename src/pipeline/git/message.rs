@@ -23,7 +23,7 @@ impl RunRepository<'_> {
         } else {
             let own = CommitMessage::of_text(&step.title).with_paragraph(&step.description);
             match state.step_count() {
-                1 => own.with_paragraph(task.trim_start_matches(['#', ' ', '\n'])),
+                1 => own.with_paragraph(text::from_title(task)),
                 _ => own.with_paragraph(&format!("This is part of the task: {}", of_task.subject)),
             }
         };
@@ -89,5 +89,5 @@ impl RunRepository<'_> {
 
 /// The message for a task, whose first line may be a heading.
 fn of_task(task: &str) -> CommitMessage {
-    CommitMessage::of_text(task.trim_start_matches(['#', ' ', '\n']))
+    CommitMessage::of_text(text::from_title(task))
 }

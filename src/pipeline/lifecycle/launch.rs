@@ -223,7 +223,7 @@ impl PreparedRun {
             format: FORMAT,
             version: env!("CARGO_PKG_VERSION").into(),
             run: folder.id.clone(),
-            title: text::headline(options.task.trim_start_matches(['#', ' ', '\n']), 200),
+            title: text::headline(text::from_title(&options.task), 200),
             skips_researcher: may_research && !has_code(repository, &base_tree)?,
             base_tree,
             base,
