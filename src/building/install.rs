@@ -107,6 +107,27 @@ impl TreeBuilder<'_> {
         Ok(!self.manifests_differ(&self.base()?, tree)?)
     }
 
+    /// Whether `base` needs a package that `tree` does not, or in another version, and the user has
+    /// not installed it. Nothing checked that until `tree` was seen, so the base was measured
+    /// without it.
+    pub fn base_lacked_dependencies(&self, base: &TreeId, tree: &TreeId) -> Result<bool> {
+        if self.config.workspace.setup.is_some() || !self.manifests_differ(base, tree)? {
+            return Ok(false);
+        }
+        let repository = self.workspace.repository();
+        let checked = self.workspace.checkout_manifests().map(|it| differing(repository, base, it));
+        let checked = checked.transpose()?.unwrap_or_default();
+        for requirement in differing(repository, base, tree)?.difference(&checked) {
+            let rules = dependencies::rules_for(&requirement.manifest);
+            let Some(rules) = rules.filter(|_| requirement.wanted.is_some()) else { continue };
+            let (sets, one) = (self.sets_of(rules)?, std::slice::from_ref(requirement));
+            if !self.lacking(rules, &sets, FROM_CHECKOUT, base, one)?.is_empty() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     fn manifests_differ(&self, a: &TreeId, b: &TreeId) -> Result<bool> {
         Ok(self.workspace.repository().differences(a, b)?.iter().any(|it| is_manifest(&it.path)))
     }

@@ -29,10 +29,26 @@ impl RunArg {
 
     /// Like [`Self::find`], but by default it passes over a run that was killed before it began.
     pub fn find_begun(&self) -> Result<(Project, RunFolder)> {
-        let (project, folder) = self.find()?;
+        let (project, folder) = self.find().map_err(|error| self.explain_removal(error))?;
         let runs = folder.store.runs()?.into_iter().filter(|_| self.id.is_none());
         let begun = runs.into_iter().find(|it| it.is_live() || Run::has_begun(it));
         Ok((project, begun.unwrap_or(folder)))
+    }
+
+    /// Says how to go on if the run has been removed and its branch is still there.
+    fn explain_removal(&self, error: Error) -> Error {
+        let id = self.id.as_deref().unwrap_or_default().trim_start_matches("karajan/");
+        let start = format!("refs/heads/karajan/{id}");
+        let branches = project().and_then(|it| it.repository.branches()).unwrap_or_default();
+        let branch = branches.keys().rfind(|name| name.starts_with(&start));
+        match branch.filter(|_| !error.message.contains("runs start with")) {
+            Some(name) => error.hint(format!(
+                "its run has been removed; a new one can build on its branch, with \
+                 `karajan run --base-branch {} \"…\"`",
+                name.trim_start_matches("refs/heads/")
+            )),
+            None => error,
+        }
     }
 
     /// The project, and the named run with its journal read.

@@ -60,14 +60,16 @@ struct PullRequestWatch<'a> {
     wait: Duration,
     /// What the user has been told, so that it is not repeated at every look.
     said: BTreeSet<String>,
+    /// Why the watch waits, as it was last shown.
+    reason: String,
     /// The guards through which `karajan stop` reaches the watch by the id of any of its runs.
     stop_targets: Vec<StopTarget>,
 }
 
 impl<'a> PullRequestWatch<'a> {
     fn new(request: &'a FollowUpRequest, output: Verbosity) -> Self {
-        let (said, stop_targets) = Default::default();
-        Self { request, output, rounds: 0, wait: SHORTEST_WAIT, said, stop_targets }
+        let (said, reason, stop_targets) = Default::default();
+        Self { request, output, rounds: 0, wait: SHORTEST_WAIT, said, reason, stop_targets }
     }
 
     fn run(mut self, folder: &RunFolder) -> Result<u8> {
@@ -124,7 +126,7 @@ impl<'a> PullRequestWatch<'a> {
                 }
                 self.rounds += 1;
                 self.check_caps()?;
-                (self.wait, self.said) = (SHORTEST_WAIT, BTreeSet::new());
+                (self.wait, self.reason) = (SHORTEST_WAIT, String::new());
             }
         }
         Ok(None)
@@ -147,7 +149,9 @@ impl<'a> PullRequestWatch<'a> {
 
     fn show(&mut self, idle: &IdleReason) {
         idle.notices.iter().filter(|it| self.said.insert((*it).clone())).for_each(ui::warn);
-        if self.said.insert(idle.reason.clone()) && !self.output.quiet {
+        if std::mem::replace(&mut self.reason, idle.reason.clone()) != idle.reason
+            && !self.output.quiet
+        {
             Page::default().aside(format!("Watching: {}…", idle.reason)).print_to_stderr();
         }
     }

@@ -83,6 +83,24 @@ impl<'a, 'c, 'm> Judge<'a, 'c, 'm> {
         before: &TreeResults,
         scope: SuiteScope,
     ) -> Result<MeasuredProof> {
+        let measured = self.build_and_prove(claim, before, scope)?;
+        let ProofResult { objections, evidence } = &measured.proof;
+        let has_excuse = objections.is_empty() && !evidence.old_failures.is_empty();
+        if !has_excuse || !self.builder.base_lacked_dependencies(claim.step_base, claim.tree)? {
+            return Ok(measured);
+        }
+        tracing::debug!("the old failures may be for want of a package, so the base runs again");
+        let before = self.measure_base(claim.step_base)?.measured;
+        let claim = Claim { before: &before.results, is_before_recalled: false, ..*claim };
+        self.build_and_prove(&claim, &before, scope)
+    }
+
+    fn build_and_prove(
+        &mut self,
+        claim: &Claim,
+        before: &TreeResults,
+        scope: SuiteScope,
+    ) -> Result<MeasuredProof> {
         let edited = self.changes.between(claim.step_base, claim.tree)?;
         let paths = edited.files.iter().map(ChangedFile::exact_path);
         self.builder.workspace.force_fresh_checkout_of(paths)?;

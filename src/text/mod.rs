@@ -8,6 +8,7 @@ mod checklist;
 mod directives;
 mod encoding;
 pub mod globs;
+mod lines;
 mod markdown;
 pub mod markup;
 pub mod path;
@@ -18,6 +19,7 @@ pub use after_suffix::AfterSuffix;
 pub use checklist::{Checkbox, Checklist};
 pub use directives::{WORD_JOINER, harmless_subject, with_closings_of, without_directives};
 pub use encoding::{decode, decode_exactly, read};
+pub use lines::without_edits;
 pub use markdown::normalize_markdown;
 pub use prose::{MESSAGE_WIDTH, abridged, beginning_of, from_title, wrap_message};
 

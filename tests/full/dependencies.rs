@@ -65,6 +65,15 @@ fn an_upgrade_that_breaks_a_test_is_rejected_whether_or_not_the_checkout_has_ins
 }
 
 #[test]
+fn a_package_that_you_never_installed_does_not_excuse_a_change_that_drops_it() {
+    let it = node_project("npm");
+    it.write("test/a.test.js", "require('node:test').it('runs', () => {});").commit("Test more");
+    it.shell("rm -r node_modules/padder").exits(0);
+    it.script("coder", r#"put package.json '{"scripts": {"test": "node --test"}}'"#);
+    it.run(&["--route", "chore", "--max-iterations", "1"]).exits(1).says("pads fails");
+}
+
+#[test]
 fn an_agents_upgrade_is_installed_and_its_lock_file_delivered() {
     let it = node_project("npm");
     let test = "require('node:test').it('pads right', () => \

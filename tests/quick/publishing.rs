@@ -200,7 +200,7 @@ fn a_revision_replaces_what_the_run_pushed_and_nothing_that_was_added() {
     let add = format!("git checkout -q {}; git commit --allow-empty -m Theirs", it.branch());
     it.shell(&elsewhere(&format!("{add}; git push -q"))).exits(0);
     let theirs = pushed(&it);
-    revise("Two").exits(3).says("stale info");
+    revise("Two").exits(3).says("someone else has pushed");
     assert_eq!(pushed(&it), theirs);
 }
 

@@ -187,3 +187,44 @@ fn only_an_accepted_run_from_a_branch_is_synced() {
     it.karajan(&["resume"]).exits(0);
     it.karajan(&["sync"]).exits(2).says("--onto");
 }
+
+#[test]
+fn each_rebased_commit_keeps_its_own_part_of_a_file_in_conflict() {
+    let it = two_steps();
+    it.script("coder.1", &format!("{WRITES_CODE}; echo Mul >>README.md"));
+    it.script("coder.2", "put src/neg.sh 'echo $((0 - $1))'; echo Neg >>README.md");
+    it.run(&[]).exits(0);
+    it.write("README.md", "A calculator.\nSub\n").commit("Describe sub");
+    let resolves = "grep -v '^[<=>]' README.md >r; mv r README.md";
+    it.script("coder.1", resolves).karajan(&["sync"]).exits(0);
+    assert_eq!(
+        it.git(&["show", &format!("{}^:README.md", it.branch())]),
+        "A calculator.\nMul\nSub"
+    );
+    assert_eq!(history(&it).lines().count(), 2);
+    it.commit("Go on").karajan(&["sync"]).exits(0).says("resolved the conflicts");
+}
+
+#[test]
+fn uncommitted_work_stays_the_base() {
+    let it = calculator();
+    it.write("NOTES", "Mine.\n");
+    let it = accepted(it, &["--include-uncommitted"]);
+    it.shell("echo 1 >NEWS; git add NEWS; git commit -qm News").exits(0);
+    it.karajan(&["sync"]).exits(0);
+    it.karajan(&["sync"]).exits(0).says("is on the newest commit");
+    it.karajan(&["diff"]).exits(0).never_says("NOTES");
+    it.write("NOTES", "Mine, edited.\n").karajan(&["apply"]).exits(0);
+}
+
+#[test]
+fn the_run_of_an_open_pull_request_is_removed_only_on_request() {
+    let it = calculator();
+    it.configure("limits.keep_runs = 1");
+    let it = accepted(on_github(it), &["--pr"]);
+    let branch = it.branch();
+    it.run(&[]).exits(0);
+    it.karajan(&["sync", &branch]).exits(0);
+    it.karajan(&["clean"]).exits(0);
+    it.karajan(&["sync", &branch]).exits(2).says(&format!("--base-branch {branch}"));
+}

@@ -33,7 +33,9 @@ pub fn prepared_answers(repository: &Repository, state: &State) -> Result<Vec<Pr
         let names = text::enumeration(files.iter().map(|it| code(it)), MOST_NAMED);
         format!("Pushed {commits}, with changes to {names}. {}", describe_proof(state))
     };
-    for (number, item) in (1..).zip(state.feedback()).filter(|(_, item)| !item.is_check) {
+    // A check runs again on a new commit, and that is its answer.
+    let needs_answer = |(_, item): &(usize, &Feedback)| !item.is_check || files.is_empty();
+    for (number, item) in (1..).zip(state.feedback()).filter(needs_answer) {
         let said = state.progress.as_follow_up.answers.get(&number);
         let is_untouched =
             !files.is_empty() && item.file.as_ref().is_some_and(|it| !files.contains(it));
@@ -47,15 +49,13 @@ pub fn prepared_answers(repository: &Repository, state: &State) -> Result<Vec<Pr
 
 fn word_answer(item: &Feedback, said: Option<&String>, facts: &str, is_untouched: bool) -> String {
     // An answer in the conversation stands far from its comment.
-    let quote = item.thread.is_none().then(|| {
-        format!("> {}", escape(&format!("{}: {}", item.name, text::headline(&item.text, 200))))
-    });
+    let quote = item.thread.is_none().then(|| format!("> {}", escape(&item.to_string())));
     let mut facts = format!("Karajan: {facts}");
     if said.is_none() {
         facts += " The agents were given this comment, and did not say what they did about it.";
     }
-    if is_untouched {
-        facts += " This file was not changed.";
+    if let Some(file) = item.file.as_ref().filter(|_| is_untouched) {
+        facts += &format!(" {} was not changed.", code(file));
     }
     let paragraphs = quote.into_iter().chain(said.map(|it| prose(it))).chain([facts]);
     text::without_directives(&paragraphs.collect::<Vec<_>>().join("\n\n"))

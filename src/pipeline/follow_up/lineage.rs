@@ -1,5 +1,6 @@
 //! The runs that share a branch: a first run, and the follow-up runs that came after it.
 
+use super::heads::BranchHeads;
 use crate::error::{Error, Result};
 use crate::pipeline::{Event, Run, RunOutcome, RunParent, RunStatus};
 use crate::store::{RunFolder, RunLock};
@@ -41,11 +42,19 @@ impl Lineage {
         Ok(Self { accepted, unfinished, _lock: lock })
     }
 
-    /// The newest follow-up run that this command began, with the facts that it began with.
-    pub(super) fn unfinished(&self, command: &str) -> Option<(&Run, &RunParent)> {
-        let with_parent =
+    /// The newest follow-up run that this command began, with the facts that it began with. It is
+    /// `None` if the user has moved the local branch since, so that the run could not deliver.
+    pub(super) fn unfinished(
+        &self,
+        command: &str,
+        found: &BranchHeads,
+    ) -> Option<(&Run, &RunParent)> {
+        let mut runs =
             self.unfinished.iter().filter_map(|it| Some((it, it.state.start.parent.as_deref()?)));
-        with_parent.into_iter().find(|(_, parent)| parent.command() == command)
+        let (run, parent) = runs.find(|(_, parent)| parent.command() == command)?;
+        let local = found.local.as_ref();
+        (local == parent.local.as_ref() || local == Some(run.state.tip().0))
+            .then_some((run, parent))
     }
 
     /// Lets go of the accepted run, so that it can be resumed.

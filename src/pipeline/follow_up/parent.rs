@@ -69,6 +69,8 @@ pub struct Inheritance {
     pub mended_tests: Vec<String>,
     /// The gaps that the test writer has been asked about already.
     pub known_gaps: Vec<String>,
+    /// The files in which the coder has resolved conflicts.
+    pub resolved: Vec<String>,
     /// The user's notes and answers.
     pub guidance: Vec<String>,
     /// What was decided where the task left something open.

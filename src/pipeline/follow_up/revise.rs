@@ -130,15 +130,12 @@ impl ReviewedBranch {
 
     /// An earlier `revise` that has stopped on its way, or that was rejected for the same feedback.
     fn run_to_continue<'l>(&self, lineage: &'l Lineage) -> Option<&'l Run> {
-        let (run, earlier) = lineage.unfinished("revise")?;
+        let (run, earlier) = lineage.unfinished("revise", &self.found)?;
         let keys =
             |items: &[Feedback]| items.iter().flat_map(|it| it.keys.clone()).collect::<Vec<_>>();
         let has_same_feedback = keys(&earlier.feedback) == keys(&self.open.items)
             && earlier.pushed == self.found.pushed;
-        let local = self.found.local.as_ref();
-        let has_same_branch = earlier.local.as_ref() == local || local == Some(run.state.tip().0);
-        (has_same_branch && (run.status() != RunStatus::Rejected || has_same_feedback))
-            .then_some(run)
+        (run.status() != RunStatus::Rejected || has_same_feedback).then_some(run)
     }
 
     fn into_start(self, project: &Project, accepted: &Run) -> Result<FollowUpStart> {

@@ -49,22 +49,12 @@ pub(super) fn sync_to(
     let (state, onto) = (&accepted.state, &target.point.commit);
     let found =
         BranchHeads::find(repository, state, remote_of_branch(repository, state)?.as_deref())?;
-    if let Some((run, earlier)) = lineage.unfinished("sync") {
-        let has_same_base = run.state.start.base == *onto;
-        let is_same_work = match run.status() {
-            RunStatus::Rejected => has_same_base && earlier.pushed == found.pushed,
-            _ => has_same_base || !target.is_named,
-        };
-        if is_same_work
-            && (earlier.local == found.local || found.local.as_ref() == Some(run.state.tip().0))
-        {
-            return request.resume(run, watcher);
-        }
+    if let Some(run) = run_to_continue(repository, &lineage, &found, &target)? {
+        return request.resume(run, watcher);
     }
     let old_base = StartingPoint::of_run(repository, &state.start)?.commit;
-    let idle = |reason: IdleReason| {
-        Ok(FollowUpOutcome::Idle(IdleReason { notices: target.notices.clone(), ..reason }))
-    };
+    let notices = target.notices.clone();
+    let idle = |reason| Ok(FollowUpOutcome::Idle(IdleReason { notices, ..reason }));
     if found.is_as_accepted(state) && old_base == *onto && !target.retargets {
         if accepted.is_pull_request_due() {
             return request.resume(&lineage.into_accepted(), watcher);
@@ -72,6 +62,14 @@ pub(super) fn sync_to(
         let reason = format!("{} is on the newest commit of {}", state.branch(), target.name);
         return idle(IdleReason::new(accepted, reason));
     }
+    let (old_base, target) = match carry_uncommitted_work(repository, state, &old_base, onto)? {
+        Some(commit) if found.pushed.is_none() => {
+            let point = StartingPoint { commit, ..target.point.clone() };
+            (state.start.base.clone(), SyncTarget { point, ..target })
+        }
+        _ => (old_base, target),
+    };
+    let onto = &target.point.commit;
     let parent = merge(request.project, accepted, &found, &old_base, &target)?;
     let is_clean = !parent.sync.as_ref().is_some_and(SyncPlan::has_conflicts);
     // The target may have changed the same lines since it got the change.
@@ -90,6 +88,46 @@ pub(super) fn sync_to(
     }
     let start = FollowUpStart { point, after, pull_request, parent, notices };
     request.launch(accepted, start, watcher)
+}
+
+/// An earlier `sync` that has stopped on its way, or that was rejected for the same commits.
+fn run_to_continue<'l>(
+    repository: &Repository,
+    lineage: &'l Lineage,
+    found: &BranchHeads,
+    target: &SyncTarget,
+) -> Result<Option<&'l Run>> {
+    let Some((run, earlier)) = lineage.unfinished("sync", found) else { return Ok(None) };
+    let has_same_base =
+        StartingPoint::of_run(repository, &run.state.start)?.commit == target.point.commit;
+    let is_same_work = match run.status() {
+        RunStatus::Rejected => has_same_base && earlier.pushed == found.pushed,
+        _ => has_same_base || !target.is_named,
+    };
+    Ok(is_same_work.then_some(run))
+}
+
+/// The commit of `--include-uncommitted` on top of `onto`, so that it stays the base and no part of
+/// the change. It is `None` if the run has no such commit, or if that conflicts with `onto`.
+fn carry_uncommitted_work(
+    repository: &Repository,
+    state: &State,
+    old_base: &CommitId,
+    onto: &CommitId,
+) -> Result<Option<CommitId>> {
+    let work = &state.start.base;
+    if work == old_base {
+        return Ok(None);
+    }
+    let [ours, theirs] = sides_to_merge(repository, work, onto, Some(old_base))?;
+    let merged = repository.merge_commits(&ours, &theirs)?;
+    if !merged.is_clean() {
+        Ok(None)
+    } else if merged.tree == repository.tree_of(onto)? {
+        Ok(Some(onto.clone()))
+    } else {
+        repository.commit(&merged.tree, onto, &repository.message_of(work)?).map(Some)
+    }
 }
 
 /// Where the run's pull request stands, if it has one and GitHub says. `sync` can do without.

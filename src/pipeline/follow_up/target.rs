@@ -121,7 +121,7 @@ impl SyncTarget {
         {
             let commits = text::count(count, "commit");
             self.notices.push(format!(
-                "your {branch} has {commits} that {remote} lacks; push it to include them"
+                "your {branch} has {commits} that {remote} lacks, which the sync leaves out"
             ));
         }
         Ok(())

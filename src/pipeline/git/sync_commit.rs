@@ -2,9 +2,10 @@
 
 use super::{RUN_TRAILER, RunRepository};
 use crate::error::Result;
+use crate::limits::LARGEST_TEXT;
 use crate::pipeline::{RunParent, SyncPlan};
 use crate::text;
-use crate::workspace::{CommitId, LoggedCommit, TreeEdit, TreeId};
+use crate::workspace::{CommitId, Difference, LoggedCommit, TreeEdit, TreeId};
 
 impl RunRepository<'_> {
     /// Commits the tree that has just passed, if the run is a `sync` that has not been accepted
@@ -61,7 +62,8 @@ impl RunRepository<'_> {
         let commits = repository.log(head, &[old_base, &tip])?;
         for (number, commit) in (1..).zip(&commits) {
             let takes_rest = number == commits.len() && commit.message.contains(RUN_TRAILER);
-            let next = if takes_rest { Some(proved.clone()) } else { self.pick(commit, &tree)? };
+            let next =
+                if takes_rest { Some(proved.clone()) } else { self.pick(commit, &tree, head)? };
             let Some(next) = next.filter(|next| !takes_rest || *next != tree) else { continue };
             (tip, tree) = (repository.copy_commit(commit, &next, &tip)?, next);
         }
@@ -73,29 +75,50 @@ impl RunRepository<'_> {
     }
 
     /// `tree` with the commit's change, or `None` if it has that change already. A file that is in
-    /// conflict is taken from the tree that passed.
-    fn pick(&self, commit: &LoggedCommit, tree: &TreeId) -> Result<Option<TreeId>> {
-        let repository = self.repository;
-        let theirs = repository.tree_of(&commit.id)?;
-        let [ours, theirs] = repository.commits_from(&commit.parent, [tree, &theirs])?;
+    /// conflict is taken from the tree that passed, without the edits of the commits up to `head`.
+    fn pick(
+        &self,
+        commit: &LoggedCommit,
+        tree: &TreeId,
+        head: &CommitId,
+    ) -> Result<Option<TreeId>> {
+        let (repository, proved) = (self.repository, &self.state.progress.tree);
+        let (own, head) = (repository.tree_of(&commit.id)?, repository.tree_of(head)?);
+        let [ours, theirs] = repository.commits_from(&commit.parent, [tree, &own])?;
         let merged = repository.merge_commits(&ours, &theirs)?;
         if merged.is_clean() {
             return Ok(Some(merged.tree).filter(|it| it != tree));
         }
-        let differences = repository.differences(&merged.tree, &self.state.progress.tree)?;
-        let edits: Vec<TreeEdit> = differences
-            .into_iter()
-            .filter(|it| merged.conflicts.iter().any(|path| *path == it.path.to_string_lossy()))
-            .map(|it| (it.path, it.new))
-            .collect();
+        let mut edits: Vec<TreeEdit> = Vec::new();
+        for Difference { path, mut new, .. } in repository.differences(&merged.tree, proved)? {
+            let name = path.to_string_lossy();
+            if !merged.conflicts.iter().any(|it| *it == name) {
+                continue;
+            }
+            let text = |tree| -> Result<Option<String>> {
+                let bytes = repository.small_file_in(tree, &name, LARGEST_TEXT)?;
+                Ok(bytes.and_then(|it| String::from_utf8(it).ok()))
+            };
+            if let (Some(own), Some(head), Some(proved)) =
+                (text(&own)?, text(&head)?, text(proved)?)
+            {
+                let content = text::without_edits(&own, &head, &proved);
+                new = Some(repository.store_file(content, new.as_ref())?);
+            }
+            edits.push((path, new));
+        }
         repository.edit_tree(&merged.tree, &edits, &std::env::temp_dir()).map(Some)
     }
 
     fn sync_message(&self, subject: &str, plan: &SyncPlan) -> String {
         let files = text::bounded(plan.conflicts.iter().map(|it| format!("  {it}")), 50).join("\n");
-        let conflicts =
-            (!files.is_empty()).then(|| format!("Conflicts were resolved in:\n{files}"));
-        let words = [subject.to_owned()].into_iter().chain(conflicts).collect::<Vec<_>>();
+        let merged = self.state.start.parent.as_ref().map(|parent| &parent.tree);
+        let mut words = vec![subject.to_owned()];
+        if !files.is_empty() {
+            words.push(format!("Conflicts were resolved in:\n{files}"));
+        } else if merged != Some(&self.state.progress.tree) {
+            words.push("Some files were edited after the merge, so that the checks pass.".into());
+        }
         let words = text::without_directives(&words.join("\n\n"));
         format!("{words}\n\n{RUN_TRAILER} {}\n", self.state.start.run)
     }

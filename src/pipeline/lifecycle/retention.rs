@@ -80,7 +80,14 @@ pub fn prune_runs(project: &Project, keep: usize) -> Result<(), String> {
 fn compress_and_remove(store: &Store, repository: &Repository, keep: usize) -> Result<()> {
     let runs = store.runs()?;
     let (recent, old) = runs.split_at(keep.max(1).min(runs.len()));
-    remove_runs(old, repository, false)?;
+    // `sync` and `revise` need the newest run of a pull request for as long as that is open.
+    let is_in_review = |run: Run| {
+        run.state.pull_request_url().is_some()
+            && run.newest_follow_up().is_ok_and(|later| later.is_none())
+            && run.is_merged(repository) != Some(true)
+    };
+    let done = old.iter().filter(|folder| !Run::load((*folder).clone()).is_ok_and(is_in_review));
+    remove_runs(&done.cloned().collect::<Vec<_>>(), repository, false)?;
     for folder in recent.iter().chain(old).skip(1).filter(|folder| folder.is_worth_compressing()) {
         if let Some(lock) = folder.try_lock()?
             && Run::load(folder.clone()).is_ok_and(|run| run.state.verdict().is_some())

@@ -38,7 +38,9 @@ impl StartingPoint {
     /// The starting point of a run that has begun. The commit of `--include-uncommitted` is the
     /// run's own, so such a run started from that commit's parent.
     pub fn of_run(repository: &Repository, start: &RunStart) -> Result<Self> {
-        let is_own = repository.message_of(&start.base)? == uncommitted_work_message(&start.run);
+        let branch = start.parent.as_ref().map(|parent| parent.branch.as_str());
+        let first_run = branch.map_or(&*start.run, |it| it.trim_start_matches("karajan/"));
+        let is_own = repository.message_of(&start.base)? == uncommitted_work_message(first_run);
         let parent = if is_own { repository.resolve(&format!("{}^", start.base))? } else { None };
         let base = start.pull_request.as_ref().and_then(|it| it.base.as_deref());
         let reference = if start.base_reference.is_some() || !start.after.is_empty() {

@@ -3,12 +3,13 @@
 //! For `sync`, the merged tree is the first attempt at the whole change. For `revise`, the branch's
 //! newest commit counts as an accepted result, and the steps follow it as a note's follow-up does.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::step::UNTESTABLE;
 use super::{FollowUp, RunProgress, State, StepCommit, Trigger};
 use crate::config::Role;
 use crate::pipeline::{Inheritance, RunParent, SyncPlan, TestedRequirement};
-use crate::proof::{Evidence, Fault, Unproved};
+use crate::proof::{Evidence, Fault, RedStatus, Unproved};
 use crate::roles::{Complaint, Feedback, FeedbackAnswer, Route, Step};
 use crate::workspace::TreeId;
 
@@ -73,6 +74,13 @@ impl State {
         self.sync_plan().is_some() || self.start.parent.as_deref().is_some_and(is_known)
     }
 
+    /// The files in which the coder has resolved conflicts, in this run or an earlier one.
+    pub(super) fn resolved_conflicts(&self) -> Vec<String> {
+        let earlier = self.start.parent.iter().flat_map(|parent| &parent.inherited.resolved);
+        let own = self.sync_plan().into_iter().flat_map(|plan| &plan.conflicts);
+        Vec::from_iter(earlier.chain(own).cloned().collect::<BTreeSet<_>>())
+    }
+
     /// How many of the first commits hold the parent's change, and no step of this run.
     pub fn inherited_commits(&self) -> usize {
         if self.is_revising() { 1 } else { self.progress.as_follow_up.sync_commits }
@@ -108,7 +116,7 @@ impl State {
             let (id, step) = (head.clone(), Step::default());
             progress.commits.push(StepCommit { id, tree: tree.clone(), step });
             progress.accepted_commits = 1;
-            progress.has_outdated_proof = !inherited.is_proved;
+            progress.has_outdated_proof = true;
             progress.follow_up = Some(FollowUp {
                 base: tree.clone(),
                 earlier: inherited.evidence.clone(),
@@ -144,6 +152,29 @@ impl State {
         Some(Trigger::SentTo(Role::Coder))
     }
 
+    /// Sets what the proof of the whole change has to show again, once the steps of a `revise` are
+    /// done: all that was shown for the parent's. A refactor on top of it, or a repair of someone
+    /// else's commit, therefore waives nothing of that.
+    pub(super) fn expect_parents_evidence(&mut self) {
+        let Some(parent) = self.start.parent.as_ref().filter(|_| self.is_revising()) else {
+            return;
+        };
+        let (earlier, progress) = (&parent.inherited.evidence, &mut self.progress);
+        let evidence = &mut progress.evidence;
+        if !earlier.red_green.is_empty() {
+            evidence
+                .waivers
+                .retain(|it| earlier.waivers.contains(it) || it.starts_with(UNTESTABLE));
+            let is_waived = !evidence.waivers.is_empty();
+            evidence.red_status =
+                Some(if is_waived { RedStatus::Waived } else { RedStatus::RedGreen });
+            evidence.red_green.clone_from(&earlier.red_green);
+        } else if earlier.red_status == Some(RedStatus::Waived) {
+            // A test for a bug that the refactor brought passes on the base.
+            evidence.red_green.clear();
+        }
+    }
+
     /// Gives up if the new base has made the change's tests pass by itself. No agent could mend
     /// that, other than by inventing work.
     pub(super) fn give_up_if_redundant(&self) -> Option<Trigger> {
@@ -152,7 +183,10 @@ impl State {
         let is_so = !progress.evidence.red_green.is_empty()
             && !progress.last_agents.contains_key(&Role::TestWriter)
             && progress.work.objections.iter().any(|it| is_redundant(it.fault));
-        let reason = format!("no test fails on {} without the change any more", plan.onto);
+        let reason = format!(
+            "no test fails on {} without the change, which may no longer be needed",
+            plan.onto
+        );
         is_so.then_some(Trigger::GaveUp { role: Role::TestWriter, reason })
     }
 
@@ -183,6 +217,8 @@ impl State {
         }
         self.progress.steps_done = 1;
         self.progress.follow_up = None;
+        let is_proved = self.start.parent.as_ref().is_some_and(|it| it.inherited.is_proved);
+        self.progress.has_outdated_proof = !is_proved;
         self.requirements.clear();
         self.work_on_whole_change();
         Some(Trigger::Committed)
@@ -210,6 +246,7 @@ impl State {
             mended_tests: progress.lines.mended_tests.iter().cloned().collect(),
             known_gaps: unproved.map(gap_key).collect(),
             guidance: self.guidance.clone(),
+            resolved: self.resolved_conflicts(),
             decisions: self.decisions(),
             changes: earlier.changes,
             title: self.pull_request_title(),

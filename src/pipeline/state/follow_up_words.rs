@@ -1,6 +1,7 @@
 //! What a follow-up run is for and what it has done, in words for commits, prompts and summaries.
 
 use super::State;
+use crate::pipeline::SyncPlan;
 use crate::proof::{Mark, Statement};
 use crate::text;
 
@@ -26,7 +27,7 @@ impl State {
         let mut all = vec![match &parent.sync {
             Some(plan) => {
                 let text =
-                    format!("run {run} is moved onto {}, at {:.7}", plan.onto, self.start.base);
+                    format!("continues run {run} on {}, at {:.7}", plan.onto, self.start.base);
                 Statement::new(Mark::Note, text)
             }
             None => Statement::new(Mark::Note, format!("the feedback since run {run}"))
@@ -42,11 +43,16 @@ impl State {
         if !self.is_proved() {
             return all;
         }
-        if let Some(plan) = self.sync_plan().filter(|plan| plan.has_conflicts()) {
+        let resolved = self.resolved_conflicts();
+        if !resolved.is_empty() || self.sync_plan().is_some_and(SyncPlan::has_conflicts) {
             all.push(
-                Statement::new(Mark::Weak, "the coder resolved the conflicts")
-                    .about(&plan.conflicts),
+                Statement::new(Mark::Weak, "the coder resolved the conflicts").about(resolved),
             );
+        }
+        let waivers = self.progress.as_follow_up.evidence.waivers.iter();
+        for waiver in waivers.filter(|it| !self.progress.evidence.waivers.contains(it)) {
+            let text = format!("no test had to fail for this run's own commits: {waiver}");
+            all.push(Statement::new(Mark::Weak, text));
         }
         if self.is_revising() && parent.tree == self.progress.tree {
             let answers = self.progress.as_follow_up.answers.values();

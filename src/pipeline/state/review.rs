@@ -30,9 +30,11 @@ impl State {
         progress.assessment = Assessment::default();
         if self.are_steps_done() && self.progress.has_outdated_proof {
             // Only a revision that was proved from the run's base renews the proof of every commit.
-            let progress = &mut self.progress;
-            let was_whole = progress.follow_up.take().is_none() && progress.work.is_whole_change;
-            progress.has_outdated_proof = !was_whole;
+            let was_follow_up = self.progress.follow_up.take().is_some();
+            self.progress.has_outdated_proof = was_follow_up || !self.progress.work.is_whole_change;
+            if was_follow_up {
+                self.expect_parents_evidence();
+            }
         }
         Trigger::Committed
     }

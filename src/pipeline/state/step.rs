@@ -7,6 +7,9 @@ use crate::proof::{Fault, Objection, ProofResult, RedPreview, Retirement, needs_
 use crate::roles::{ArbiterRequest, CoderReply, Complaint, Ruling, StepKind, WriterReply};
 use crate::workspace::TreeId;
 
+/// The start of the waiver for a change that no test can show.
+pub(super) const UNTESTABLE: &str = "the change is untestable: ";
+
 impl State {
     /// Makes the next step the current work, and returns the role that has its first turn.
     pub(super) fn begin_step(&mut self) -> Role {
@@ -126,7 +129,7 @@ impl State {
 
     /// Waives red for a change that cannot be tested.
     fn waive(&mut self, reason: &str) -> Trigger {
-        self.progress.work.waiver = Some(format!("the change is untestable: {reason}"));
+        self.progress.work.waiver = Some(format!("{UNTESTABLE}{reason}"));
         Trigger::TestsReady
     }
 

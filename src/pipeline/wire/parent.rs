@@ -68,6 +68,7 @@ mirror! {
         requirements: Vec<StoredTestedRequirement>,
         mended_tests: Vec<String>,
         known_gaps: Vec<String>,
+        resolved: Vec<String>,
         guidance: Vec<String>,
         decisions: Vec<String>,
         changes: Vec<StoredCommitMessage>,

@@ -44,7 +44,7 @@ fn only_those_who_may_push_and_named_bots_give_instructions() {
     let hub = it.hub();
     assert!(hub.thread(mixed)[2].starts_with("Said."));
     assert!(
-        hub.thread(of_bot)[1].contains("did not say what they did about it. This file was not")
+        hub.thread(of_bot)[1].contains("did not say what they did about it. `src/mul.sh` was not")
     );
     assert_eq!((hub.thread(0).len(), hub.conversation.len()), (1, 4));
 }
@@ -98,6 +98,21 @@ fn a_rejected_revision_pushes_and_posts_nothing_and_is_not_paid_for_again() {
     it.karajan(&["resume", "--note", "Use a default."]).exits(0);
     assert_eq!(it.git(&["-C", "../remote", "rev-parse", &format!("{branch}^")]), before);
     assert_eq!(it.hub().thread(thread).len(), 2);
+}
+
+#[test]
+fn a_refactor_waives_nothing_of_the_changes_own_proof() {
+    let it = OnGitHub::with_pull_request();
+    it.hub().say("bob", "Swap the factors.");
+    it.reply("triage", r#"{"route": "refactor"}"#);
+    it.script("coder", "put src/mul.sh 'echo $(($2 * $1))'");
+    it.karajan(&["revise"]).exits(0).says("no test had to fail for this run's own commits");
+    assert_eq!(
+        (it.roles().as_str(), &it.status()["proof"]),
+        ("triage coder reviewer", &"red_green".into())
+    );
+    it.push_as("bob", &it.branch(), "rm tests/test_mul.sh");
+    it.karajan(&["sync"]).exits(1).says("no test fails");
 }
 
 #[test]
