@@ -183,10 +183,9 @@ impl State {
         let is_so = !progress.evidence.red_green.is_empty()
             && !progress.last_agents.contains_key(&Role::TestWriter)
             && progress.work.objections.iter().any(|it| is_redundant(it.fault));
-        let reason = format!(
-            "no test fails on {} without the change, which may no longer be needed",
-            plan.onto
-        );
+        let is_own = self.start.parent.as_ref().is_some_and(|it| it.other_commits.is_empty());
+        let why = if is_own { "which may no longer be needed" } else { "as others have left it" };
+        let reason = format!("no test fails on {} without the change, {why}", plan.onto);
         is_so.then_some(Trigger::GaveUp { role: Role::TestWriter, reason })
     }
 
