@@ -1,7 +1,7 @@
 //! One check on one tree: runs its programs, logs them, and makes their messages safe to show.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::PoisonError;
 use std::time::Duration;
 
@@ -69,8 +69,20 @@ impl CheckContext<'_> {
 
     /// A command that runs `argv` in the check's folder.
     pub fn command_of(&self, argv: &[String]) -> Command {
+        self.command_in(self.folder.path, argv)
+    }
+
+    /// A command that runs `argv` in `dir`, which is a path from the repository's root.
+    pub fn command_in(&self, dir: &Path, argv: &[String]) -> Command {
         let program = argv.first().map_or("", String::as_str);
-        Command::new(program, &self.folder.absolute()).args(argv.iter().skip(1)).envs(&self.env)
+        let dir = Folder { path: dir, ..self.folder }.absolute();
+        Command::new(program, &dir).args(argv.iter().skip(1)).envs(&self.env)
+    }
+
+    /// Whether the user gave this linter `args`, which replace the project's own options.
+    pub fn has_own_args(&self) -> bool {
+        let settings = self.request.config.quality.tools.get(self.check.name);
+        settings.is_some_and(|it| !it.args.is_empty())
     }
 
     /// The files, in batches that each fit on a command line.

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::automation::MOST_USES;
 use super::finding::Finding;
 use crate::change::{Change, ChangedFile};
 use crate::config::Severity;
@@ -60,6 +61,12 @@ impl Diagnostic {
     /// fault with the code.
     pub fn unchecked(reason: impl Into<String>) -> Self {
         Self::new(UNCHECKED, Severity::Minor, reason).with_gap(Gap::Whole)
+    }
+
+    /// The note for a project that runs a tool in more ways than Karajan tries, if it does.
+    pub fn of_commands_left_out(commands: usize) -> Option<Self> {
+        let note = || Self::unchecked(format!("only {MOST_USES} of the project's commands ran"));
+        (commands > MOST_USES).then(note)
     }
 
     /// Whether it was made by [`Self::unchecked`].

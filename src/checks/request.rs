@@ -9,7 +9,7 @@ use super::blame::{CheckOutcome, to_result};
 use super::plan::CheckPlanner;
 use super::{
     Analysis, Check, CheckContext, CheckMethod, CheckResult, CheckedTree, Diagnostic, Folder,
-    SecretScan, Subject, suppressions,
+    SecretScan, Subject, other_checks, suppressions,
 };
 use crate::change::{Change, ChangedFile};
 use crate::config::Config;
@@ -42,6 +42,8 @@ impl AnalysisRequest<'_> {
         let Self { workspace, env, config, change, .. } = self;
         let (root, project) = (&workspace.root, Path::new(&workspace.project.prefix));
         let checks = CheckPlanner { root, project, env, config, change: Some(change) }.checks()?;
+        // The checks may leave the workspace at the base, so this is read first.
+        let others = other_checks::result(root, change, &checks, config);
         let leaks = SecretScan::of(change, &config.security).into_result();
         let (mut quality, mut security) = (Vec::new(), vec![leaks]);
         for (check, result) in checks.iter().zip(self.run(&checks)?) {
@@ -49,6 +51,7 @@ impl AnalysisRequest<'_> {
             gate.push(result);
         }
         quality.push(suppressions::check(change, &checks, config.quality.suppressions)?);
+        quality.extend(others);
         for CheckResult { name, status, reason, findings } in quality.iter().chain(&security) {
             let reason = reason.as_ref().map(tracing::field::display);
             tracing::debug!(findings = findings.len(), reason, "{name}: {status:?}");

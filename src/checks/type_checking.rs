@@ -2,13 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::automation::{ProjectUse, ToolSigns, is_under_pattern};
+use super::automation::{MOST_USES, ProjectUse, ToolSigns, is_under_pattern};
 use super::{CheckContext, CheckMethod, CheckedTree, Diagnostic, Folder};
 use crate::error::Result;
 use crate::process::{Command, Environment};
-
-/// The most ways of running one type checker that are tried in one folder. A CI matrix may have many.
-const MOST_USES: usize = 4;
 
 /// Whether a type checker is to run in this folder. It runs where the project's commands run it.
 /// Only if none of those is for a folder above do settings count, since they may be for an editor.
@@ -37,7 +34,7 @@ impl CheckContext<'_> {
         run: impl Fn(Command) -> Result<Vec<Diagnostic>>,
     ) -> Result<Vec<Diagnostic>> {
         let settings = self.request.config.quality.tools.get(self.check.name);
-        if settings.is_some_and(|it| !it.args.is_empty()) {
+        if self.has_own_args() {
             return run(self.command());
         }
         // The base's commands come first, so that a change cannot narrow what is checked.
@@ -53,7 +50,8 @@ impl CheckContext<'_> {
         let uses =
             here(on_base).or_else(|| is_new().then(|| here(self.folder))?).unwrap_or_else(plain);
         let mut commands: Vec<Vec<String>> = Vec::new();
-        for usage in &uses {
+        for usage in uses {
+            let usage = &usage.with_known_operands(self.folder.root, self.request.change);
             let Some(own) = self.paths_of(usage)?.map(|it| arguments(usage, it)) else {
                 continue;
             };
@@ -71,11 +69,7 @@ impl CheckContext<'_> {
         for argv in commands.iter().take(MOST_USES) {
             found.extend(run(self.command_of(argv))?);
         }
-        if commands.len() > MOST_USES {
-            found.push(Diagnostic::unchecked(format!(
-                "only {MOST_USES} of the project's commands ran"
-            )));
-        }
+        found.extend(Diagnostic::of_commands_left_out(commands.len()));
         Ok(found)
     }
 

@@ -106,6 +106,9 @@ pub enum Event {
         test_files: Vec<String>,
         /// The suppressions that were allowed.
         allowed: Vec<String>,
+        /// Whether findings in tests wait until the source has none. Earlier releases called the
+        /// test writer first.
+        is_coder_first: bool,
     },
     /// The line proof was run on the whole change. The journal calls this event `lines`.
     LinesProved { tree: TreeId, lines: LineProof, requirements: Vec<CheckedRequirement> },

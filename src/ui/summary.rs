@@ -98,6 +98,8 @@ pub(super) fn statements(state: &State) -> Vec<Statement> {
         }));
         all.extend(progress.assessment.mutants.iter().map(MutationReport::statement));
         all.extend(progress.assessment.analysis.iter().flat_map(describe_checks));
+        let unformatted = progress.formatting.warnings().into_iter();
+        all.extend(unformatted.map(|text| Statement::new(Mark::Weak, text)));
         let reviews = [
             (Role::Reviewer.name(), &progress.assessment.review),
             ("security agent", &progress.assessment.audit),

@@ -53,7 +53,7 @@ fn black_follows_its_hook_and_its_exclusions_and_spares_old_lines() {
         &[
             ("./-it's new.py", "a='x'", "a = 'x'"),
             ("tidy.py", "a=2", "a = 2"),
-            ("untidy.py", "a=1\nb = 2\nc=3", "a=1\nb = 2\nc = 3"),
+            ("untidy.py", "a=1\nd=4\nb = 2\nc=3", "a=1\nd = 4\nb = 2\nc = 3"),
             ("old/a.py", "a=1", "a=1"),
             ("gen/a.py", "a=1", "a=1"),
             ("a b.py", "a=1", "a=1"),

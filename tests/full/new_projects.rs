@@ -170,6 +170,18 @@ fn a_first_step_may_only_set_the_project_up() {
 }
 
 #[test]
+fn the_coder_of_such_a_step_may_write_the_first_settings() {
+    let it = PYTEST.sandbox();
+    let plan = r#"{"steps": [{"title": "Set up", "description": "Settings.", "kind": "chore"},
+                             {"title": "Add", "description": "A function.", "kind": "behavior"}]}"#;
+    it.reply("planner", plan).script("coder.1", PYTEST.setup);
+    it.run(&["--route", "feature"]).exits(0).never_says("frozen");
+    assert!(it.delivered("pyproject.toml").contains("pythonpath"));
+    assert!(it.prompt("planner.1.1").contains("no tests yet"));
+    assert!(it.prompt("test-writer.2.1").contains("set `pythonpath`"));
+}
+
+#[test]
 fn the_runner_that_the_first_manifest_asks_for_is_installed() {
     let mocha = format!("file:{}", tools().join("node/node_modules/mocha").display());
     let package = json!({"scripts": {"test": "mocha"}, "devDependencies": {"mocha": mocha}});

@@ -1,4 +1,5 @@
-//! mypy, Pyright and tsc in the quality gate, each for real.
+//! mypy, Pyright and tsc in the quality gate, and the linters with the project's options, each for
+//! real.
 
 use crate::support::{Outcome, Sandbox};
 use crate::toolchains::{equip, make_virtualenv};
@@ -120,4 +121,43 @@ fn a_change_that_sets_mypy_up_has_to_satisfy_it_with_the_projects_packages() {
     it.write(package.join("py.typed").to_str().unwrap(), "");
     let change = [("mypy.ini", "[mypy]"), ("new.py", "import typed\na: str = typed.size\n")];
     assert_eq!(verify(&it, &change).exits(1).outline("mypy"), "fail, assignment new.py:2");
+}
+
+#[test]
+fn a_word_that_is_not_understood_does_not_keep_mypy_from_running() {
+    let it = project(&["mypy"], &[("Makefile", "types:\n\tmypy --disallow-untyped-defs %ALL%\n")]);
+    let outcome = verify(&it, &[("a.py", "def f(a): pass\n")]).exits(1);
+    assert_eq!(outcome.outline("mypy"), "fail, no-untyped-def a.py:1");
+}
+
+#[test]
+fn ruff_gets_the_options_and_the_paths_of_the_bases_commands() {
+    let hooks = "repos:\n- hooks: [{id: ruff, files: ^a, args: ['--select=E', --line-length, 20]}]";
+    let make = "lint:\n\truff check --select F --ignore F841 b\nfix:\n\truff check --fix .\n";
+    let files = [(".pre-commit-config.yaml", hooks), ("Makefile", make), ("b/ruff.toml", "")];
+    let it = project(&["ruff"], &files);
+    let code = "import os\ndef f():\n    unused = 1 + 2 + 3 + 4\n";
+    let change = [("a.py", code), ("b/b.py", code), ("c.py", code), ("Makefile", "lint:\n")];
+    assert_eq!(verify(&it, &change).exits(1).outline("ruff"), "fail, E501 a.py:3, F401 b/b.py:1");
+}
+
+#[test]
+fn eslint_gets_the_settings_and_the_limit_on_warnings_of_its_script() {
+    let package = r#"{"scripts": {"lint": "eslint -c rules.mjs --max-warnings 0 src"}}"#;
+    let rules = "export default [{rules: {'no-eval': 'warn'}}];";
+    let it = project(&["eslint"], &[("package.json", package), ("rules.mjs", rules)]);
+    let outcome = verify(&it, &[("src/a.js", "eval('1');\n"), ("b.js", "eval('1');\n")]);
+    assert_eq!(outcome.exits(1).outline("eslint"), "fail, no-eval src/a.js:1");
+}
+
+#[test]
+fn biome_lints_unless_the_project_only_formats_with_it() {
+    for (script, code) in [("biome ci .", 1), ("biome format .", 0)] {
+        let package = format!(r#"{{"scripts": {{"lint": "{script}"}}}}"#);
+        let files = [("package.json", &*package), ("biome.json", "{}"), ("old.js", "debugger;\n")];
+        let outcome = verify(&project(&["biome"], &files), &[("a.js", "f();\ndebugger;\n")]);
+        let said = outcome.exits(code).text();
+        assert_eq!(said.contains("\"lint/suspicious/noDebugger\""), code == 1, "{said}");
+        assert!(!said.contains("old.js"), "{said}");
+    }
 }

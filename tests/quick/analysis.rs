@@ -207,3 +207,18 @@ fn agents_and_tests_do_not_get_sonarqubes_token() {
     let seen = it.read("../stage/seen");
     assert!(seen.contains("KARAJAN_ROLE=coder") && !seen.contains("opensesame"));
 }
+
+#[test]
+fn the_projects_other_checks_are_named_if_they_would_read_the_change() {
+    let hooks = "repos:\n- hooks:\n  - id: isort\n  - id: check-yaml\n  - id: black\n  \
+                 - {id: trailing-whitespace, exclude: txt$}\n  - {id: words, stages: [commit-msg]}\n";
+    let make = "lint:\n\tflake8 --max-line-length 99\n\tpylint old\n\tcodespell\n";
+    let it = Sandbox::new(&[(".pre-commit-config.yaml", hooks), ("Makefile", make), ("old/a", "")]);
+    it.configure(
+        "tests.command = 'true'\nquality.checks = [{name = 'codespell', command = 'true'}]",
+    );
+    it.write("a.txt", "a\n").karajan(&["verify", "--refactor"]).exits(0).never_says("other-checks");
+    let line =
+        "other-checks: not checked: the project also runs flake8, isort, trailing-whitespace\n";
+    it.write("a.py", "a = 1\n").karajan(&["verify", "--refactor"]).exits(0).says(line);
+}

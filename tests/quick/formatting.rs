@@ -151,7 +151,9 @@ fn a_missing_formatter_is_shown_beforehand_and_can_be_turned_off() {
     it.script("coder", &format!("{WRITES_CODE}; put docs/conf.py a=2"));
     it.run(&["--dry-run"]).exits(0).says("`black` is not installed, so files are left unformatted");
     it.karajan(&["doctor"]).exits(0).says("`black` is not installed");
-    it.run(&[]).exits(0).says("left unformatted: docs/conf.py: `black` is not installed");
+    let warning = "left unformatted: docs/conf.py: `black` is not installed";
+    assert_eq!(it.run(&[]).exits(0).text().matches(warning).count(), 1);
+    it.karajan(&["status"]).says(warning);
 
     let settings = it.read("karajan.toml");
     it.write("karajan.toml", format!("{settings}workspace.format = 'no-such-formatter -w'"));

@@ -28,8 +28,8 @@ pub(super) fn scripts_of(folder: &Folder, programs: &[&str]) -> Vec<(PathBuf, St
         folder.list(dir).iter().map(|name| format!("{dir}/{name}")).collect()
     };
     let mut own = Vec::new();
-    for (name, reader) in ManifestPart::Commands.readers() {
-        own.extend(read(name).iter().flat_map(|text| reader(text)));
+    for (names, reader) in ManifestPart::Commands.readers() {
+        own.extend(names.split(' ').filter_map(read).flat_map(|text| reader(&text)));
     }
     own.extend(TASK_FILES.split(' ').filter_map(read).flat_map(|text| recipes(&text)));
     let scripts =
@@ -105,7 +105,7 @@ pub(super) fn split(script: &str, dir: &Path) -> Vec<(PathBuf, Vec<String>)> {
     // A command ends at an operator outside quotes. A substitution begins one, even inside them.
     let simple = regex!(r#"(?:'[^'\n]*'|"(?:[^"$\n]|\$[^("\n])*\$?"|[^\n;&|()`"])+"#);
     for line in script.lines().filter(|line| !line.trim_start().starts_with('#')) {
-        for command in simple.find_iter(line) {
+        for command in simple.find_iter(&with_substitutions_last(line)) {
             // The operands of a command that is cut short at a substitution are not known.
             let text = regex!(r"\$$").replace(command.as_str(), "$${X}");
             let mut words = shell_words::split(&text).unwrap_or_default();
@@ -122,9 +122,22 @@ pub(super) fn split(script: &str, dir: &Path) -> Vec<(PathBuf, Vec<String>)> {
     found
 }
 
+/// The line with a variable in place of each substitution, whose command comes after the line. So
+/// the options that follow a substitution stay with their own command.
+fn with_substitutions_last(line: &str) -> String {
+    let mut inner = String::new();
+    let outer =
+        regex!(r"'[^']*'|\$\(([^()]*)\)|`([^`]*)`").replace_all(line, |found: &Captures| {
+            let Some(command) = found.get(1).or(found.get(2)) else { return found[0].to_owned() };
+            inner.extend(["\n", command.as_str()]);
+            "${X}".into()
+        });
+    outer.into_owned() + &inner
+}
+
 /// Whether a word depends on a variable. A `$` that ends a regular expression is none.
 pub(super) fn has_variable(word: &str) -> bool {
-    regex!(r"\$[A-Za-z_{@*]|^\{[a-z_]+(:.*)?\}").is_match(word)
+    regex!(r"\$[A-Za-z_{@*]|(^|=)\{[a-z_]+(:.*)?\}|\{\[").is_match(word)
 }
 
 /// Whether a word before a command only leads up to it, or is a variable that stands alone.

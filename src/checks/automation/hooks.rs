@@ -131,6 +131,26 @@ pub(super) fn uses_of(folder: &Folder, signs: &ToolSigns) -> Vec<ProjectUse> {
     uses
 }
 
+impl Folder<'_> {
+    /// The id, the `entry` and the choice of files of each hook that runs before a commit or a push.
+    pub(in crate::checks) fn file_hooks(&self) -> Vec<(String, String, Hook)> {
+        let config = self.read(FILE).and_then(|text| serde_saphyr::from_str(&text).ok());
+        let config: Value = config.unwrap_or_default();
+        let is_gate = |hook: &&Value| {
+            let stages = strings(&hook["stages"]);
+            stages.is_empty() || stages.iter().any(|it| is_listed("commit pre-commit *push", it))
+        };
+        let mut found = Vec::new();
+        for repo in items(&config["repos"]) {
+            for hook in items(&repo["hooks"]).filter(is_gate) {
+                let [id, entry] = ["id", "entry"].map(|it| hook[it].as_str().unwrap_or("").into());
+                found.push((id, entry, Hook::read(&config, repo, hook)));
+            }
+        }
+        found
+    }
+}
+
 /// The command line of a hook with an `entry`, or the script that it hands to a shell.
 fn script_of(entry: &str, args: &[String]) -> String {
     let words = [shell_words::split(entry).unwrap_or_default(), args.into()].concat();

@@ -12,10 +12,14 @@ use globset::GlobBuilder;
 
 use self::hooks::Hook;
 use super::Folder;
+use crate::change::Change;
 use crate::languages::{launched, tool_name};
 use crate::runner::ShellWord;
 use crate::text::globs::is_listed;
 use crate::text::path::normalize;
+
+/// The most ways of running one tool that are tried in one folder. A CI matrix may have many.
+pub(super) const MOST_USES: usize = 4;
 
 /// The signs by which a use of one tool is recognised.
 #[derive(Debug, PartialEq, Eq)]
@@ -126,13 +130,40 @@ impl ProjectUse {
         wanted.flat_map(|(word, value)| std::iter::once(word).chain(value)).cloned().collect()
     }
 
+    /// The same use, with no operands if none is a pattern, or a path before or after the change.
+    /// Such words were not understood, which must not keep the tool from running.
+    pub fn with_known_operands(mut self, root: &Path, change: &Change) -> Self {
+        let is_known = |operand: &String| {
+            let path = normalize(&self.dir.join(operand.trim_end_matches("...")));
+            operand.contains('*')
+                || root.join(&path).exists()
+                || change.files.iter().any(|file| file.exact_path().starts_with(&path))
+        };
+        if !self.operands.iter().any(is_known) {
+            self.operands.clear();
+        }
+        self
+    }
+
+    /// Whether the tool reads the file at `path`. A hook that passes no files reads its folder,
+    /// whichever files set it off.
+    pub fn reads(&self, path: &Path) -> bool {
+        let is_for_folder = self.hook.as_ref().is_some_and(|hook| !hook.passes_files);
+        path.starts_with(&self.dir)
+            && if is_for_folder { self.names(path) } else { self.covers(path) }
+    }
+
     /// Whether the tool is given the file at `path`, which is from the repository's root.
     pub fn covers(&self, path: &Path) -> bool {
+        self.hook.as_ref().is_none_or(|hook| hook.covers(path)) && self.names(path)
+    }
+
+    /// Whether the operands take in the file at `path`, as they do if there are none.
+    fn names(&self, path: &Path) -> bool {
         let is_hit = |operand: &str| is_under_pattern(&self.dir, operand, path);
         let (unwanted, wanted): (Vec<_>, Vec<_>) =
             self.operands.iter().partition(|it| it.starts_with('!'));
-        self.hook.as_ref().is_none_or(|hook| hook.covers(path))
-            && (wanted.is_empty() || wanted.iter().any(|it| is_hit(it)))
+        (wanted.is_empty() || wanted.iter().any(|it| is_hit(it)))
             && !unwanted.iter().any(|it| is_hit(it.trim_start_matches('!')))
     }
 }
@@ -162,6 +193,11 @@ impl Folder<'_> {
         let mut uses = hooks::uses_of(self, signs);
         uses.extend(scripts.flat_map(|(dir, script)| signs.uses_in(&script, &dir)));
         uses
+    }
+
+    /// Whether one of the project's commands runs the tool in this very folder.
+    pub fn runs(&self, signs: &ToolSigns) -> bool {
+        self.uses_around(signs).iter().any(|it| it.dir == self.path)
     }
 
     /// The uses of a tool that this folder and those above it describe, the nearest first.

@@ -39,6 +39,12 @@ fn a_use_is_found_with_its_folder_options_and_paths() {
             "[testenv]\ndeps =\n  black\ncommands =\n  lint: black {posargs:a}\n",
             ":  | a",
         ),
+        ("tox.ini", "[v]\na = x\n  {[v]b}\nb = y\n[e]\ncommands = black -S {[v]a}", ": -S | x y"),
+        ("tox.ini", "[v]\na = {[v]a}\n[e]\ncommands = black {[v]a} {[w]b} -S", ": -S | "),
+        ("Makefile", "f:\n\tblack $(shell ls) `ls` -S", ": -S | "),
+        ("package.json", r#"{"lint-staged": {"*.@(a|b)": ["black -S"]}}"#, ": -S | **/*.{a,b}"),
+        (".lintstagedrc", "'src/*.a': black", ":  | src/*.a"),
+        ("lint-staged.config.js", "export default {'*.a': ['x', \"black\"]}", ":  | **/*.a"),
         ("noxfile.py", "s.install('black')\ns.run(\n 'black', '-S', *PATHS, env=E)", ": -S | "),
         ("pyproject.toml", "[tool.tox.env.a]\ncommands = [['black', 'a b']]", ":  | a b"),
         (

@@ -4,9 +4,25 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use crate::checks::automation::{ProjectUse, ToolSigns};
+use crate::checks::linting::LintOptions;
 use crate::checks::{Analyser, CheckContext, Diagnostic, Folder, Gap, Output, Severity, Subject};
 use crate::error::Result;
 use crate::languages::files::Suppression;
+
+const SIGNS: ToolSigns = ToolSigns {
+    commands: &["cargo clippy"],
+    hooks: "cargo-clippy clippy",
+    other_modes: "--explain",
+    valued_options: "--allow --bin --color --config --deny --example --exclude --features --forbid \
+                     --jobs --manifest-path --message-format --package --profile --target \
+                     --target-dir --test --warn -A -D -F -W -Z -j -p",
+};
+const TARGETS: &str = "--all-targets --benches --bins --examples --tests";
+/// The options that hold only in the folder of the project's command, since they name its parts.
+const LOCAL: &str = "--all --bin --example --exclude --features --lib --no-default-features \
+                     --package --test --workspace -F -p";
+const LEVELS: &str = "--allow --deny --forbid --warn -A* -D* -W*";
 
 pub(super) const ANALYSER: Analyser = Analyser {
     name: "clippy",
@@ -29,22 +45,38 @@ fn uses_clippy(folder: &Folder) -> bool {
         || folder.mentions("Cargo.toml", "lints.clippy")
         || ["src/lib.rs", "src/main.rs"].iter().any(|root| folder.mentions(root, "clippy::"))
         || folder.automates(&["clippy"])
+        || !folder.uses_of(&SIGNS).is_empty()
 }
 
 fn run(context: &CheckContext) -> Result<Vec<Diagnostic>> {
-    let argv = &context.check.argv;
-    let end = argv.iter().position(|word| word == "--").unwrap_or(argv.len());
-    let (for_cargo, for_clippy) = argv.split_at(end);
-    let names_targets =
-        context.has_option(&["--all-targets", "--lib", "--bins", "--bin", "--tests"]);
-    let command = context
-        .command_of(for_cargo)
-        .args((!names_targets).then_some("--all-targets"))
-        .arg("--")
-        .args(for_clippy.iter().skip(1))
-        // A denied lint would stop the build, and hide whatever depends on its crate.
-        .arg("--cap-lints=warn");
-    parse(&context.run(command)?)
+    let options = |usage: &ProjectUse| options(usage, usage.dir == context.folder.path);
+    context.lint(&SIGNS, options, |_, words| {
+        let argv = [&context.check.argv, words].concat();
+        let end = argv.iter().position(|word| word == "--").unwrap_or(argv.len());
+        let (for_cargo, for_clippy) = argv.split_at(end);
+        let names_targets = !words.is_empty()
+            || context.has_option(&["--all-targets", "--lib", "--bins", "--bin", "--tests"]);
+        let command = context
+            .command_of(for_cargo)
+            .args((!names_targets).then_some("--all-targets"))
+            .arg("--")
+            .args(for_clippy.iter().skip(1))
+            // A denied lint would stop the build, and hide whatever depends on its crate.
+            .arg("--cap-lints=warn");
+        parse(&context.run(command)?)
+    })
+}
+
+/// Cargo's options, then `--`, then the levels of the lints.
+fn options(usage: &ProjectUse, is_here: bool) -> Option<LintOptions> {
+    // Such a command is for another platform, or may be for another package.
+    if usage.has("--manifest-path --target") || (!is_here && usage.has("--package -p")) {
+        return None;
+    }
+    let local = if is_here { LOCAL } else { "" };
+    let for_cargo = usage.options_among(&format!("--all-features {TARGETS} {local}"));
+    let words = [for_cargo, vec!["--".into()], usage.options_among(LEVELS)].concat();
+    Some(LintOptions { words, most_warnings: None })
 }
 
 /// A line of cargo's JSON output.
@@ -142,6 +174,15 @@ mod tests {
         let expected = "Major clippy::needless_return src/lib.rs:2";
         assert_eq!(outline("clippy/findings", parse), [expected; 2]);
         check_damage("clippy/findings", parse);
+    }
+
+    #[test]
+    fn the_projects_features_targets_and_levels_are_taken() {
+        let script = "cargo +stable clippy --locked --tests -F a -- -D warnings -Aclippy::len_zero";
+        let usage = &SIGNS.uses_in(script, Path::new(""))[0];
+        let words = |is_here| options(usage, is_here).unwrap().words.join(" ");
+        assert_eq!(words(true), "--tests -F a -- -D warnings -Aclippy::len_zero");
+        assert_eq!(words(false), "--tests -- -D warnings -Aclippy::len_zero");
     }
 
     #[test]

@@ -2,7 +2,9 @@
 
 use serde::Deserialize;
 
-use crate::checks::{Analyser, Diagnostic, Gap, Output, Severity, Subject};
+use crate::checks::automation::{ProjectUse, ToolSigns};
+use crate::checks::linting::LintOptions;
+use crate::checks::{Analyser, CheckContext, Diagnostic, Gap, Output, Severity, Subject};
 use crate::error::Result;
 use crate::languages::files::Suppression;
 
@@ -12,6 +14,21 @@ const CONFIG_FILES: &str = "eslint.config.js eslint.config.mjs eslint.config.cjs
 /// `package.json` marks a place to run.
 const OLD_CONFIG_FILES: &str =
     ".eslintrc .eslintrc.js .eslintrc.cjs .eslintrc.json .eslintrc.yml .eslintrc.yaml";
+
+const SIGNS: ToolSigns = ToolSigns {
+    commands: &["eslint"],
+    hooks: "eslint",
+    other_modes: "--env-info --init --inspect-config --print-config --stdin",
+    valued_options: "--cache-file --cache-location --cache-strategy --concurrency --config --env \
+                     --ext --fix-type --flag --format --global --ignore-path --ignore-pattern \
+                     --max-warnings --output-file --parser --parser-options --plugin \
+                     --report-unused-disable-directives-severity --resolve-plugins-relative-to \
+                     --rule --rulesdir -c -f -o",
+};
+/// The project's options that decide what is found.
+const TAKEN: &str = "--config --env --ext --flag --global --ignore-* --no-config-lookup \
+                     --no-eslintrc --no-ignore --no-inline-config --parser* --plugin \
+                     --report-unused-* --resolve-plugins-relative-to --rule --rulesdir -c";
 
 pub(super) const ANALYSER: Analyser = Analyser {
     name: "eslint",
@@ -24,6 +41,10 @@ pub(super) const ANALYSER: Analyser = Analyser {
         folder.has_any(CONFIG_FILES)
             || (folder.has("package.json") && folder.has_any(OLD_CONFIG_FILES))
             || folder.mentions("package.json", "\"eslintConfig\"")
+            || folder
+                .uses_around(&SIGNS)
+                .iter()
+                .any(|it| it.dir == folder.path && it.has("--config -c"))
     },
     runs_if_installed: false,
     suppression: Some(Suppression {
@@ -33,8 +54,20 @@ pub(super) const ANALYSER: Analyser = Analyser {
             r#"|/\*\s*(eslint\s[^*]*:\s*\[?\s*['"]?(?:off|warn|0|1)\b)"#,
         ),
     }),
-    run: |context| parse(&context.run(context.command().arg("."))?),
+    run,
 };
+
+fn run(context: &CheckContext) -> Result<Vec<Diagnostic>> {
+    let options = |usage: &ProjectUse| {
+        let most_warnings = usage.values_of("--max-warnings").pop().and_then(|it| it.parse().ok());
+        // A command in a folder above may be for other settings than this folder's.
+        let is_here = usage.dir == context.folder.path;
+        is_here.then(|| LintOptions { words: usage.options_among(TAKEN), most_warnings })
+    };
+    context.lint(&SIGNS, options, |_, words| {
+        parse(&context.run(context.command().args(words).arg("."))?)
+    })
+}
 
 /// One file's entry in ESLint's report.
 #[derive(Deserialize)]

@@ -1,16 +1,19 @@
-//! The linters and the type checkers that Karajan knows, one file each, and its formatters. `ruff.rs`
-//! is the shortest example.
+//! The linters and the type checkers that Karajan knows, one file each, and its formatters. `eslint.rs`
+//! is a short example.
 
+mod biome;
 mod clippy;
 mod eslint;
 mod formatters;
 mod go_vet;
 mod mypy;
+mod other_tools;
 mod pyright;
 mod ruff;
 mod tsc;
 
 pub(super) use formatters::FORMATTERS;
+pub(super) use other_tools::{COVERED_HOOKS, OTHER_TOOLS};
 
 use super::Analyser;
 use crate::text::globs::has_extension;
@@ -18,6 +21,7 @@ use crate::text::globs::has_extension;
 pub(super) const ANALYSERS: &[Analyser] = &[
     ruff::ANALYSER,
     eslint::ANALYSER,
+    biome::ANALYSER,
     clippy::ANALYSER,
     go_vet::ANALYSER,
     mypy::ANALYSER,
@@ -35,6 +39,7 @@ pub(super) fn has_hook_type(path: &str, name: &str) -> bool {
         "ts" => "ts mts cts",
         "rust" => "rs",
         "markdown" => "md",
+        "shell" | "bash" => "sh bash",
         "yaml" => "yaml yml",
         extension => extension,
     };

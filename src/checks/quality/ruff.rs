@@ -1,10 +1,27 @@
 //! ruff, for Python.
 
+use std::path::Path;
+
 use serde::Deserialize;
 
-use crate::checks::{Analyser, Diagnostic, Gap, Output, Severity, Subject};
+use crate::checks::automation::{ProjectUse, ToolSigns};
+use crate::checks::linting::LintOptions;
+use crate::checks::{Analyser, CheckContext, Diagnostic, Gap, Output, Severity, Subject};
 use crate::error::Result;
 use crate::languages::files::Suppression;
+
+const SIGNS: ToolSigns = ToolSigns {
+    commands: &["ruff check"],
+    hooks: "ruff ruff-check",
+    other_modes: "--add-noqa --diff --exit-zero --fix-only --show-files --show-settings --watch -e -w",
+    valued_options: "--cache-dir --config --exclude --extend-exclude --extend-fixable \
+                     --extend-ignore --extend-per-file-ignores --extend-select --extension \
+                     --fixable --ignore --line-length --output-file --output-format \
+                     --per-file-ignores --select --target-version --unfixable -o",
+};
+/// The project's options that decide what is found.
+const TAKEN: &str = "--*exclude --*ignore --*per-file-ignores --*preview --*select --config \
+                     --extension --ignore-noqa --isolated --line-length --target-version";
 
 pub(super) const ANALYSER: Analyser = Analyser {
     name: "ruff",
@@ -17,6 +34,7 @@ pub(super) const ANALYSER: Analyser = Analyser {
         folder.has_any("ruff.toml .ruff.toml")
             || folder.mentions("pyproject.toml", "[tool.ruff")
             || folder.automates(&["ruff check", "ruff-check", "id: ruff\n", "ruff-action"])
+            || folder.runs(&SIGNS)
     },
     runs_if_installed: false,
     suppression: Some(Suppression {
@@ -26,8 +44,24 @@ pub(super) const ANALYSER: Analyser = Analyser {
             r"|ruff:\s*(?:disable|ignore|file-ignore)\[[^\]]*\])",
         ),
     }),
-    run: |context| parse(&context.run(context.command().arg("."))?),
+    run,
 };
+
+fn run(context: &CheckContext) -> Result<Vec<Diagnostic>> {
+    context.lint(&SIGNS, options, |dir, words| {
+        // The paths in the options start at the command's folder, which may be above this one.
+        let target = Path::new(".").join(context.folder.path.strip_prefix(dir).unwrap_or(dir));
+        parse(&context.run(context.command_in(dir, &context.check.argv).args(words).arg(target))?)
+    })
+}
+
+fn options(usage: &ProjectUse) -> Option<LintOptions> {
+    // This is how a task that formats the code has the imports sorted.
+    let only_sorts = usage.hook.is_none()
+        && usage.has("--fix")
+        && matches!(&usage.values_of("--select")[..], [rule] if rule == "I" || rule == "I001");
+    (!only_sorts).then(|| LintOptions { words: usage.options_among(TAKEN), most_warnings: None })
+}
 
 /// One problem in ruff's report.
 #[derive(Deserialize)]

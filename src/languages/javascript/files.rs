@@ -1,5 +1,6 @@
 //! The files of JavaScript and TypeScript: their names, and what `package.json` says.
 
+use super::staged;
 use crate::languages::files::{Convention::*, FileRules, Suppression};
 use crate::languages::manifest::ManifestPart::{
     Commands, EntryPoints, LintSettings, TestSettings, Version,
@@ -22,6 +23,9 @@ pub static RULES: FileRules = FileRules {
         (PACKAGE, TestSettings, |text| package_settings(text, "test", "/jest /mocha")),
         (PACKAGE, LintSettings, |text| package_settings(text, "lint", "/eslintConfig /prettier")),
         (PACKAGE, Commands, |text| strings_below(&json(text), "/scripts")),
+        (PACKAGE, Commands, staged::in_package),
+        (staged::DATA_FILES, Commands, staged::in_data),
+        (staged::SCRIPT_FILES, Commands, staged::in_script),
         (PACKAGE, EntryPoints, |text| strings_below(&json(text), ENTRY_KEYS)),
         (PACKAGE, Version, |text| strings_at(&json(text), "/version")),
         ("vite.config.*", TestSettings, vite_test_settings),

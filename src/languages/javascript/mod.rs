@@ -7,6 +7,7 @@ mod files;
 mod modules;
 mod runners;
 mod sandbox;
+mod staged;
 mod syntax;
 mod workspace;
 

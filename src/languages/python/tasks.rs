@@ -8,15 +8,44 @@ use crate::languages::manifest::toml;
 const TASK_KEYS: &str = "/tool/hatch/envs /tool/pdm/scripts /tool/poe/tasks /tool/taskipy/tasks";
 /// The keys under which a task runner lists packages or explains a task.
 const NO_COMMANDS: &str = "dependencies description extra-dependencies features help";
+/// How deep references are followed, and the length of text after which they are not.
+const MOST_NESTING: usize = 4;
+const LONGEST_BLOCK: usize = 16 << 10;
 
 /// The commands of `tox.ini`.
 pub(super) fn in_ini(text: &str) -> Vec<String> {
     let commands = regex!(r"(?m)^commands\w*\s*=(.*(?:\n(?:[ \t#].*)?)*)");
     let lines = |block: &str| {
+        let block = &with_references(block, text);
         // A line may begin with the environments that it is for, and with `-` to ignore a failure.
         regex!(r"(?m)^\s*(?:[\w,!{}-]+: +)?(?:- )?").replace_all(&filled_in(block), "").into_owned()
     };
     commands.captures_iter(text).map(|found| lines(&found[1])).collect()
+}
+
+/// `block` with the value of each `{[section]key}` that the file `text` defines.
+fn with_references(block: &str, text: &str) -> String {
+    let value = |found: &regex::Captures| {
+        let section = text.split_once(&format!("\n[{}]", &found[1]));
+        let section = section.map(|it| it.1).or(text.strip_prefix(&format!("[{}]", &found[1])));
+        let keys = regex!(r"(?m)^([\w-]+)\s*=(.*(?:\n(?:[ \t#].*)?)*)");
+        let mut keys =
+            keys.captures_iter(section.and_then(|it| it.split("\n[").next()).unwrap_or(""));
+        let Some(key) = keys.find(|it| it[1] == found[2]) else { return found[0].to_owned() };
+        // The lines of other values are words of one command.
+        let separator = if key[1].starts_with("commands") { "\n" } else { " " };
+        let lines = key[2].lines().map(str::trim).filter(|it| !it.starts_with('#'));
+        lines.collect::<Vec<_>>().join(separator).replace("\\ ", " ").trim().to_owned()
+    };
+    let reference = regex!(r"\{\[([^\]]+)\]([\w-]+)\}");
+    // A value may refer to another, or even to itself.
+    (0..MOST_NESTING).fold(block.to_owned(), |block, _| {
+        if block.len() > LONGEST_BLOCK {
+            block
+        } else {
+            reference.replace_all(&block, value).into()
+        }
+    })
 }
 
 /// The commands of `tox.toml`.

@@ -29,7 +29,8 @@ pub fn check_is_new_project(repository: &Repository, tree: &TreeId) -> Result<()
 
 impl Engine<'_, '_> {
     /// Whether these edits of frozen files only give a new project its first settings. There is
-    /// nothing yet that they could loosen, so the test writer needs no arbiter for them.
+    /// nothing yet that they could loosen, so they need no arbiter. For the coder that holds only
+    /// until there are tests, as in a first step that sets the project up.
     pub(super) fn only_sets_project_up(
         &self,
         role: Role,
@@ -37,7 +38,7 @@ impl Engine<'_, '_> {
         state: &State,
     ) -> Result<bool> {
         let (repository, base) = (self.builder.workspace.repository(), state.tip().1);
-        if role != Role::TestWriter {
+        if role != Role::TestWriter && state.progress.last_agents.contains_key(&Role::TestWriter) {
             return Ok(false);
         }
         for file in edits {

@@ -11,7 +11,6 @@ use crate::checks::{FormatRequest, FormatResult};
 use crate::config::Role;
 use crate::error::Result;
 use crate::pipeline::{Event, Stage, State};
-use crate::text;
 use crate::workspace::{TreeEdit, TreeId};
 
 impl Engine<'_, '_> {
@@ -149,17 +148,5 @@ impl Engine<'_, '_> {
             self.git(state).keep_attempt(formatted, "The same, formatted")?;
         }
         Ok(tree)
-    }
-
-    /// Tells the user which files of the accepted change are not formatted, and why.
-    pub(super) fn announce_unformatted(&self, state: &State) -> Result<()> {
-        let mut files: Vec<(&String, &String)> =
-            state.progress.formatting.unformatted.iter().collect();
-        files.sort_by_key(|(_, reason)| *reason);
-        let notices = files.chunk_by(|a, b| a.1 == b.1).filter_map(|alike| {
-            let paths = text::enumeration(alike.iter().map(|(path, _)| path), 10);
-            Some(format!("left unformatted: {paths}: {}", alike.first()?.1))
-        });
-        self.recorder.notify(text::bounded(notices, 10))
     }
 }

@@ -247,7 +247,12 @@ impl<'c> Engine<'c, '_> {
         let change = self.changes.between(&state.start.base_tree, &state.progress.tree)?;
         let tests = change.files.iter().filter(|file| file.kind.is_test_side());
         let test_files = tests.map(|file| file.path.clone()).collect();
-        self.recorder.record(Event::Analysed { analysis, test_files, allowed })
+        self.recorder.record(Event::Analysed {
+            analysis,
+            test_files,
+            allowed,
+            is_coder_first: true,
+        })
     }
 
     pub(super) fn run_analysers(&self, state: &State) -> Result<Analysis> {

@@ -148,9 +148,6 @@ impl<'w> Engine<'_, 'w> {
                     continue;
                 }
             };
-            if ending.outcome == RunOutcome::Accepted {
-                self.announce_unformatted(state)?;
-            }
             if state.start.location.in_place {
                 match ending.outcome {
                     RunOutcome::Accepted => self.git(state).save_dropped_edits()?,

@@ -70,7 +70,8 @@ impl State {
             Event::Raced { standings } => self.after_race(standings),
             Event::Committed { commit } => self.after_commit(commit),
             Event::Reworded { commits } => self.after_rewording(commits),
-            Event::Analysed { analysis, test_files, allowed } => {
+            Event::Analysed { analysis, test_files, allowed, is_coder_first } => {
+                self.progress.assessment.is_coder_first = is_coder_first;
                 self.progress.evidence.note_allowed(allowed);
                 self.after_analysis(analysis, test_files)
             }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{State, Trigger};
+use crate::text;
 use crate::workspace::TreeId;
 
 /// How far the run's work has been formatted.
@@ -12,6 +13,19 @@ pub struct FormatProgress {
     pub tree: Option<TreeId>,
     /// The files of that tree that it did not format, each with the reason.
     pub unformatted: BTreeMap<String, String>,
+}
+
+impl FormatProgress {
+    /// A line for each reason for which files are not formatted, with those files.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut files: Vec<(&String, &String)> = self.unformatted.iter().collect();
+        files.sort_by_key(|(_, reason)| *reason);
+        let lines = files.chunk_by(|a, b| a.1 == b.1).filter_map(|alike| {
+            let paths = text::enumeration(alike.iter().map(|(path, _)| path), 10);
+            Some(format!("left unformatted: {paths}: {}", alike.first()?.1))
+        });
+        text::bounded(lines, 10)
+    }
 }
 
 impl State {

@@ -54,6 +54,8 @@ pub struct RunProgress {
     pub has_outdated_proof: bool,
     /// How often the analysers have sent the change back.
     pub failed_analyses: u32,
+    /// Whether the last of those rounds put off the test writer's findings.
+    pub has_put_off_findings: bool,
     /// How often the reviews have sent the change back.
     pub failed_reviews: u32,
     /// Whether a secret got into a commit, so that the steps' commits must be squashed into one.
@@ -166,6 +168,8 @@ pub struct Assessment {
     pub analysis: Option<Analysis>,
     /// The changed files whose findings go to the test writer.
     pub test_files: Vec<String>,
+    /// Whether the analysers' findings in those files wait until the source has none.
+    pub is_coder_first: bool,
     pub lines: Option<LineProof>,
     /// The requirements, as they were checked along with `lines`.
     pub requirements: Vec<CheckedRequirement>,

@@ -93,7 +93,7 @@ impl State {
     pub(super) fn revise_for_findings(&mut self) -> Trigger {
         let has_secret = self.blocking_findings().any(Finding::is_secret);
         let address = |it: &Finding| self.feedback_for(it.file.as_deref(), it);
-        let feedback: Vec<_> = self.blocking_findings().map(address).collect();
+        let mut feedback: Vec<_> = self.blocking_findings().map(address).collect();
         self.progress.must_squash |= has_secret;
         // The change had no finding before the round, so any is the test writer's doing.
         if self.is_writers_gap_round() {
@@ -103,7 +103,15 @@ impl State {
                 return trigger;
             }
         }
-        self.progress.failed_analyses += 1;
+        // A finding in a test may only follow from one in the source, as an untyped call does.
+        let (all, is_for_coder) = (feedback.len(), feedback.iter().any(|it| it.0 == Role::Coder));
+        if is_for_coder && self.progress.assessment.is_coder_first {
+            feedback.retain(|(role, _)| *role == Role::Coder);
+        }
+        // The test writer's turn for what is left belongs to the same round.
+        let is_same_round = self.progress.has_put_off_findings && !is_for_coder;
+        self.progress.has_put_off_findings = feedback.len() < all;
+        self.progress.failed_analyses += u32::from(!is_same_round);
         self.revise(feedback, self.progress.failed_analyses, "the analysers still object")
     }
 

@@ -65,7 +65,8 @@ mirror! {
         Analysed {
             #[serde(flatten)] analysis: StoredAnalysis,
             test_files: Vec<String>,
-            #[serde(default)] allowed: Vec<String>
+            #[serde(default)] allowed: Vec<String>,
+            #[serde(default, rename = "coder_first")] is_coder_first: bool
         },
         #[serde(rename = "lines")]
         LinesProved {

@@ -13,7 +13,7 @@ const LINTING: ToolSigns = ToolSigns {
     valued_options: "",
 };
 
-pub(super) const FORMATTER: Formatter = Formatter {
+pub(in crate::checks::quality) const FORMATTER: Formatter = Formatter {
     program: "biome",
     reads: "*.js *.mjs *.cjs *.jsx *.ts *.mts *.cts *.tsx *.vue *.svelte *.astro *.json *.jsonc \
             *.css *.graphql *.gql",
@@ -33,7 +33,7 @@ pub(super) const FORMATTER: Formatter = Formatter {
     arguments,
 };
 
-fn settings_in(folder: &Folder) -> Option<String> {
+pub(in crate::checks::quality) fn settings_in(folder: &Folder) -> Option<String> {
     folder.read("biome.json").or_else(|| folder.read("biome.jsonc"))
 }
 

@@ -1,6 +1,6 @@
 //! The formatters that Karajan knows, one file each. `gofmt.rs` is the shortest example.
 
-mod biome;
+pub(super) mod biome;
 mod black;
 mod gofmt;
 mod prettier;

@@ -144,6 +144,11 @@ impl ScriptedRun {
 
     /// The analysers have a blocking finding for each check and file.
     pub fn analysed(self, findings: &[(&str, &str)]) -> Self {
+        self.analysed_in_order(findings, true)
+    }
+
+    /// The same, where earlier releases did not have the coder go first.
+    pub fn analysed_in_order(self, findings: &[(&str, &str)], is_coder_first: bool) -> Self {
         let finding = |(check, file): &(&str, &str)| {
             json!({
                 "check": check, "rule": "R1", "severity": "major", "file": file, "message": "Bad.",
@@ -153,7 +158,7 @@ impl ScriptedRun {
         let findings: Vec<_> = findings.iter().map(finding).collect();
         self.event(json!({
             "event": "analysed", "quality": [{"name": "lint", "status": "pass", "findings": findings}],
-            "security": [], "test_files": ["tests/a"],
+            "security": [], "test_files": ["tests/a"], "coder_first": is_coder_first,
         }))
     }
 

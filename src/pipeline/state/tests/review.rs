@@ -22,6 +22,17 @@ fn a_finding_goes_to_the_author_of_its_file() {
 }
 
 #[test]
+fn the_coder_mends_its_findings_first_and_the_test_writer_what_is_left() {
+    let both = [("lint", "code"), ("lint", "tests/a")];
+    let before = run("simple_fix").until(Analyse);
+    before.clone().analysed_in_order(&both, false).assert_at(TESTS);
+    let mended = before.analysed(&both).assert_at(CODE).until(Analyse);
+    let left = mended.analysed(&both[1..]).assert_at(TESTS);
+    assert_eq!(left.progress.failed_analyses, 1);
+    assert_eq!(left.until(Analyse).analysed(&both[1..]).progress.failed_analyses, 2);
+}
+
+#[test]
 fn a_request_for_changes_without_findings_goes_to_the_coder() {
     let review =
         json!({"review": {"verdict": "request_changes", "summary": "No.", "findings": []}});
