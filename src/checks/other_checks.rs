@@ -31,7 +31,7 @@ pub(super) fn result(
     let files = change.files.iter().filter(|file| file.new.is_some());
     let paths: Vec<&Path> = files.map(|file| file.exact_path()).collect();
     let folders: BTreeSet<&Path> = paths.iter().flat_map(|it| it.ancestors().skip(1)).collect();
-    let (mut tools, mut hooks) = (BTreeSet::new(), BTreeSet::new());
+    let [mut tools, mut hooks, mut unknown] = [const { BTreeSet::new() }; 3];
     for folder in folders.into_iter().map(|path| Folder::on_disk(root, path)) {
         for (reads, signs) in OTHER_TOOLS {
             let is_read = |it: &&&Path| {
@@ -44,13 +44,18 @@ pub(super) fn result(
                 if usage.hook.is_some() { &mut hooks } else { &mut tools }.insert(usage.name);
             }
         }
-        hooks.extend(unknown_hooks(&folder, &paths));
+        unknown.extend(unknown_hooks(&folder, &paths));
     }
     // A check of the user's own may run all the hooks.
-    tools.extend(hooks.into_iter().filter(|_| !is_made("pre-commit")));
-    tools.retain(|name| !is_made(name));
-    let reason = format!("the project also runs {}", text::enumeration(&tools, MOST_NAMES));
-    (!tools.is_empty()).then(|| CheckResult::not_checked(CHECK, reason))
+    if is_made("pre-commit") {
+        hooks.clear();
+        unknown.clear();
+    }
+    tools.append(&mut hooks);
+    // The known tools come first, since they are the likeliest to object.
+    let names: Vec<&String> = tools.iter().chain(&unknown).filter(|it| !is_made(it)).collect();
+    let reason = format!("the project also runs {}", text::enumeration(&names, MOST_NAMES));
+    (!names.is_empty()).then(|| CheckResult::not_checked(CHECK, reason))
 }
 
 /// The ids of the folder's hooks that run nothing known, and that may read one of the files.

@@ -37,7 +37,7 @@ fn each_finding_goes_to_its_author_and_the_base_is_checked_once() {
     )
     .script("coder.1.1", &format!("{WRITES_CODE}; echo '# TODO: code' >>src/mul.sh"));
     it.run(&[]).exits(0);
-    assert_eq!(it.roles(), "triage test-writer coder test-writer coder reviewer");
+    assert_eq!(it.roles(), "triage test-writer coder coder test-writer reviewer");
     assert!(
         it.prompt("test-writer.1.2").contains("tests/test_mul.sh:2: tidy exit-code: # TODO: test")
     );
@@ -45,7 +45,7 @@ fn each_finding_goes_to_its_author_and_the_base_is_checked_once() {
     assert!(prompt.contains("src/mul.sh:2: tidy exit-code: # TODO: code"));
     assert!(!prompt.contains("an old matter"));
     let (change, base) = ("add.sh mul.sh old.sh\n", "add.sh old.sh\n");
-    assert_eq!(it.read("../stage/looked-at"), [change, base, change].concat());
+    assert_eq!(it.read("../stage/looked-at"), [change, base, change, change].concat());
     assert_eq!(it.delivered_paths(), ["src/mul.sh", "tests/test_mul.sh"]);
 }
 

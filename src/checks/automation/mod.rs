@@ -111,7 +111,7 @@ impl ProjectUse {
     pub fn values_of(&self, names: &str) -> Vec<String> {
         let named = self.options.iter().filter(|(word, _)| is_named(word, names));
         named
-            .filter_map(|(it, value)| value.clone().or(Some(it.split_once('=')?.1.into())))
+            .filter_map(|(it, value)| value.clone().or_else(|| Some(it.split_once('=')?.1.into())))
             .collect()
     }
 

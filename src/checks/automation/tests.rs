@@ -73,6 +73,11 @@ fn a_use_is_found_with_its_folder_options_and_paths() {
 }
 
 #[test]
+fn a_value_may_follow_a_space_or_an_equals_sign() {
+    assert_eq!(uses("Makefile", "f:\n\tblack -l 1 -l=2")[0].values_of("-l"), ["1", "2"]);
+}
+
+#[test]
 fn a_mention_is_no_use() {
     for (file, text) in [
         ("Makefile", "black:\n\tpip install black\n\t# black .\n\techo 'a; black'\n\truff check ."),
