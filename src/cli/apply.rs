@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::context::{self, RunArg};
 use crate::error::{Error, ErrorKind, Result};
-use crate::pipeline::RunStatus;
+use crate::pipeline::{MissingPredecessors, RunStatus};
 use crate::proof::Mark;
 use crate::ui::{self, Page, Verbosity};
 use crate::workspace::Applier;
@@ -46,6 +46,8 @@ pub fn apply(args: &ApplyArgs, output: Verbosity) -> Result<()> {
         let problem = format!("the repository no longer has the tree of run {id}");
         return Err(Error::usage(problem, format!("try `karajan diff {id} | git apply`")));
     }
+    let missing = MissingPredecessors::of(&run, repository, &applier)?;
+    check_predecessors(id, &missing, args.force)?;
     let applied = applier.apply(&state.start.base, tree).map_err(|error| match error.kind {
         ErrorKind::Conflict if error.hint.is_some() => error,
         ErrorKind::Conflict if is_accepted => error.hint(format!(
@@ -58,6 +60,10 @@ pub fn apply(args: &ApplyArgs, output: Verbosity) -> Result<()> {
         }
         _ => error,
     })?;
+    if !applied.is_runs_tree && !missing.unknown.is_empty() {
+        let runs = text::enumeration(&missing.unknown, 10);
+        ui::warn(format!("run {id} builds on {runs}, which your checkout may lack"));
+    }
     let is_tested = is_accepted && applied.is_runs_tree;
     let hidden: Vec<_> = applied.hidden.iter().map(|path| path.display().to_string()).collect();
     let value = json!({
@@ -65,6 +71,22 @@ pub fn apply(args: &ApplyArgs, output: Verbosity) -> Result<()> {
         "hidden_files": hidden,
     });
     describe(applied.files, hidden, is_tested).print_or_json(&value, output.json)
+}
+
+/// Refuses to apply a change without those that it builds on. With `force`, it only warns.
+fn check_predecessors(id: &str, missing: &MissingPredecessors, force: bool) -> Result<()> {
+    if missing.absent.is_empty() {
+        return Ok(());
+    }
+    let runs = text::enumeration(&missing.absent, 10);
+    let problem = format!("run {id} builds on {runs}, which your checkout lacks");
+    if force {
+        ui::warn(problem);
+        return Ok(());
+    }
+    let ids = missing.absent.iter().map(String::as_str).chain([id]);
+    let commands = Vec::from_iter(ids.map(|it| format!("karajan apply {it}"))).join(" && ");
+    Err(Error::usage(problem, format!("type `{commands}`; --force takes this change alone")))
 }
 
 /// The result for a person: how many files changed, and any warnings.

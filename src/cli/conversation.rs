@@ -7,11 +7,11 @@ use std::ops::ControlFlow;
 
 use tracing::debug;
 
-use super::{context, hook};
+use super::{context, ending, hook};
 use crate::config::Role;
 use crate::error::{Result, exit};
-use crate::pipeline::{self, ResumeOptions, Resumption, Run, RunOutcome, StoppedRun};
-use crate::process::{self, Keyboard, StopTarget};
+use crate::pipeline::{self, ResumeOptions, Resumption, Run, RunStatus, StoppedRun};
+use crate::process::{self, Keyboard, StopTarget, TypedText};
 use crate::proof::Mark;
 use crate::roles::Plan;
 use crate::store::Artifact;
@@ -25,14 +25,17 @@ pub fn go_on_with_user(
     project: &Project,
     output: Verbosity,
 ) -> Result<ControlFlow<u8, StoppedRun>> {
-    while let Some(keyboard) = keyboard_for(&stopped, output) {
+    while let Some(keyboard) = keyboard_for(&stopped.run, output) {
         stopped.deliver(project, &mut ProgressDisplay::new(output), PRESENTER)?;
-        let (run, tracker) = (stopped.run.clone(), stopped.tracker.clone());
-        hook::on_stop(stopped, project, output);
-        if Run::load(run.folder.clone())?.entries.len() > run.entries.len() {
-            debug!("the hook has resumed the run, so there is nothing to ask");
-            return Ok(ControlFlow::Break(exit::PAUSED));
+        let (mut run, tracker) = (stopped.run.clone(), stopped.tracker.clone());
+        if let Some(later) = hook::on_stop(stopped, project, output) {
+            if !waits_for_user(&later) {
+                let exit_code = ending::after_hook(&later, run.entries.len(), output);
+                return Ok(ControlFlow::Break(exit_code.unwrap_or(exit::PAUSED)));
+            }
+            run = later;
         }
+        keyboard.discard_input()?;
         let _waiting = StopTarget::register(&run.folder.dir)?;
         let reply = match run.state.open_question() {
             Some(_) => ask_for_answer(&run, &keyboard),
@@ -58,11 +61,13 @@ pub fn go_on_with_user(
 }
 
 /// The keyboard, if the run waits for the user and there is one to ask.
-fn keyboard_for(stopped: &StoppedRun, output: Verbosity) -> Option<Keyboard> {
-    let state = &stopped.run.state;
-    let is_waiting = stopped.ending.outcome == RunOutcome::Paused
-        && (state.open_question().is_some() || state.is_paused_at_plan());
-    (is_waiting && !output.json).then(Keyboard::open).flatten()
+fn keyboard_for(run: &Run, output: Verbosity) -> Option<Keyboard> {
+    (waits_for_user(run) && !output.json).then(Keyboard::open).flatten()
+}
+
+fn waits_for_user(run: &Run) -> bool {
+    run.status() == RunStatus::Paused
+        && (run.state.open_question().is_some() || run.state.is_paused_at_plan())
 }
 
 /// Shows the open question, and reads its answer. It is `None` at the end of the input.
@@ -75,9 +80,15 @@ fn ask_for_answer(run: &Run, keyboard: &Keyboard) -> Result<Option<Resumption>> 
 /// Asks until the user has written something, or has ended the input.
 fn read_words(keyboard: &Keyboard, request: &str) -> Result<Option<String>> {
     loop {
-        let typed = keyboard.read_text(|| Page::default().prompt(request).print_to_stderr())?;
-        if typed.as_ref().is_none_or(|it| !it.is_empty()) {
-            return Ok(typed);
+        Page::default().prompt(request).print_to_stderr();
+        match keyboard.read_text()? {
+            TypedText::Whole(text) if text.is_empty() => {}
+            TypedText::Whole(text) => return Ok(Some(text)),
+            TypedText::Ended => return Ok(None),
+            TypedText::Cut => ui::warn(
+                "that was not used, since the terminal cuts so long a line; paste it in shorter \
+                 lines, or press Ctrl-D and give it to `karajan resume --note`",
+            ),
         }
     }
 }
@@ -95,12 +106,13 @@ fn offer_plan(run: &Run, keyboard: &Keyboard) -> Result<Option<Resumption>> {
         "[g]o on, add a [n]ote, or [l]eave it paused? (Enter goes on)"
     };
     loop {
-        let choice = keyboard.read_line(|| Page::default().prompt(offer).print_to_stderr())?;
+        Page::default().prompt(offer).print_to_stderr();
+        let choice = keyboard.read_line()?;
         let mut given = Resumption::default();
         match choice.as_deref().unwrap_or("l").to_lowercase().as_str() {
             "l" | "leave" | "q" | "quit" => return Ok(None),
-            "e" | "edit" if has_plan => edit(run, Artifact::Plan)?,
-            "d" | "design" if has_plan => edit(run, Artifact::Architecture)?,
+            "e" | "edit" if has_plan => edit(run, Artifact::Plan, keyboard)?,
+            "d" | "design" if has_plan => edit(run, Artifact::Architecture, keyboard)?,
             "r" | "replan" if has_plan => {
                 (given.from, given.pause_after) = (Some(Role::Architect), Some(Role::Planner));
                 return with_note(given, keyboard);
@@ -108,7 +120,10 @@ fn offer_plan(run: &Run, keyboard: &Keyboard) -> Result<Option<Resumption>> {
             "" | "g" | "y" | "yes" | "n" | "note" if !is_plan_usable(run) => {}
             "n" | "note" => return with_note(given, keyboard),
             "" | "g" | "y" | "yes" => return Ok(Some(given)),
-            _ => ui::warn("type one of the letters in brackets"),
+            _ => {
+                keyboard.discard_input()?;
+                ui::warn("type one of the letters in brackets");
+            }
         }
     }
 }
@@ -120,8 +135,10 @@ fn with_note(given: Resumption, keyboard: &Keyboard) -> Result<Option<Resumption
 
 /// Opens an artifact in the user's editor, and shows the plan as it then is. An editor that fails
 /// only gets a warning, since the offer comes again.
-fn edit(run: &Run, artifact: Artifact) -> Result<()> {
-    match process::open_in_editor(&run.folder.path(artifact.file_name())) {
+fn edit(run: &Run, artifact: Artifact, keyboard: &Keyboard) -> Result<()> {
+    let edited = process::open_in_editor(&run.folder.path(artifact.file_name()));
+    keyboard.discard_input()?;
+    match edited {
         Err(error) if error.is_interrupt() => return Err(error),
         Err(error) => ui::print_error(&error, false),
         Ok(()) if is_plan_usable(run) => {

@@ -26,12 +26,13 @@ const MOST_LINES: usize = 1000;
 /// How often it is checked whether a hook is working on a run.
 const CHECK_INTERVAL: Duration = Duration::from_millis(250);
 
-/// Lets go of the run, so that the hook can resume it, and runs the hook if one is due.
-pub fn on_stop(stopped: StoppedRun, project: &Project, output: Verbosity) {
-    if let Some(run) = stopped.release() {
-        let result = process::despite_interrupt(|| run_hook(&run, project, output));
-        result.unwrap_or_else(|error| ui::warn(format!("hooks.on_stop: {error}")));
-    }
+/// Lets go of the run, so that the hook can resume it, and runs the hook if one is due. Returns the
+/// run as it is afterwards, if the hook has taken it further.
+pub fn on_stop(stopped: StoppedRun, project: &Project, output: Verbosity) -> Option<Run> {
+    let run = stopped.release()?;
+    let result = process::despite_interrupt(|| run_hook(&run, project, output));
+    result.unwrap_or_else(|error| ui::warn(format!("hooks.on_stop: {error}")));
+    run.if_taken_further()
 }
 
 fn run_hook(run: &Run, project: &Project, output: Verbosity) -> Result<()> {

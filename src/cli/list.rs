@@ -18,7 +18,7 @@ pub fn list(output: Verbosity) -> Result<()> {
         values.push(status::describe_with(run, &project, is_merged));
         write_row(run, is_merged == Some(true), &mut page);
         if let Some((role, question)) = run.state.open_question() {
-            page.quoted(4, &format!("the {role} asks: {question}"));
+            page.quoted(4, &format!("{} asks: {question}", role.in_sentence()));
         }
         let wrong_files = run.wrong_files(&project.repository);
         page.marked_each(Mark::Bad, ui::wrong_checkout_warning(run, &wrong_files));

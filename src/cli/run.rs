@@ -52,7 +52,7 @@ pub fn run(args: &RunArgs, output: Verbosity) -> Result<u8> {
     };
     process::listen_for_interrupts()?;
     let predecessors = context::predecessors(&project, &args.after)?;
-    options.start_after(&project.repository, &predecessors, false)?;
+    options.start_after(&project, &predecessors, false)?;
     options.find_destination(&project.repository)?;
     let prepared = PreparedRun::check(project.clone(), layers, options)?;
     if args.dry_run {

@@ -44,6 +44,7 @@ pub fn describe_with(run: &Run, project: &Project, is_merged: Option<bool>) -> V
         "state": run.status(),
         "reason": state.ending.as_ref().map(|ending| &ending.reason),
         "question": state.open_question().map(|(_, question)| question),
+        "plan": ui::plan_json(run),
         "decisions": state.decisions(),
         "assumptions": state.assumptions(),
         "title": state.start.title,

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::context;
 use crate::error::Result;
-use crate::pipeline::{LiveWork, Run, RunStatus};
+use crate::pipeline::{LiveWork, Run, RunStatus, StopProgress};
 use crate::proof::Mark;
 use crate::store::{RunFolder, Store};
 use crate::ui::{Page, Verbosity};
@@ -28,8 +28,13 @@ pub fn stop(args: &StopArgs, output: Verbosity) -> Result<()> {
         };
         return page.print_or_json(&json!({"stopped": [], "is_batch": false}), output.json);
     };
-    work.stop()?;
-    for run in &work.runs {
+    let runs = work.runs_at_work();
+    let progress = work.stop()?;
+    if let Some(held) = work.runs.first().filter(|_| runs.is_empty() && !work.is_batch()) {
+        let status = how_it_stands(held);
+        page.marked(Mark::Good, format!("Stopped the command that held run {}{status}.", held.id));
+    }
+    for &run in &runs {
         page.marked(Mark::Good, format!("Stopped run {}{}.", run.id, how_it_stands(run)));
         let is_unfinished = |run: Run| run.state.verdict().is_none();
         if !work.is_batch() && Run::load(run.clone()).is_ok_and(is_unfinished) {
@@ -39,7 +44,13 @@ pub fn stop(args: &StopArgs, output: Verbosity) -> Result<()> {
     if work.is_batch() {
         page.marked(Mark::Good, "Stopped the whole batch. The same `karajan batch` resumes it.");
     }
-    let ids: Vec<_> = work.runs.iter().map(|run| &run.id).collect();
+    if progress == StopProgress::WaitsForEditor {
+        let notice = "The plan is open in an editor, which is left alone. Its command ends once you close that.";
+        page.marked(Mark::Weak, notice);
+    }
+    // A command that only watches an accepted run is known by that run.
+    let named = if runs.is_empty() { Vec::from_iter(work.runs.first()) } else { runs };
+    let ids: Vec<_> = named.iter().map(|run| &run.id).collect();
     page.print_or_json(&json!({"stopped": ids, "is_batch": work.is_batch()}), output.json)
 }
 

@@ -61,6 +61,17 @@ impl Role {
         }
     }
 
+    /// The role's name within a sentence, such as "the coder". Triage is no person, and so has no
+    /// article.
+    pub fn in_sentence(self) -> String {
+        if self == Self::Triage { self.name().into() } else { format!("the {self}") }
+    }
+
+    /// [`Self::in_sentence`] for the start of a sentence.
+    pub fn as_subject(self) -> String {
+        if self == Self::Triage { "Triage".into() } else { format!("The {self}") }
+    }
+
     /// Whether this is a writing role.
     pub fn edits_files(self) -> bool {
         matches!(self, Self::TestWriter | Self::Examiner | Self::Coder)

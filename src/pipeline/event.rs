@@ -230,6 +230,8 @@ pub struct Resumption {
     pub requirements: Option<Vec<String>>,
     /// The plan, if the user has edited its artifact.
     pub plan: Option<Plan>,
+    /// The design and the steps as the user left them, if they have asked for new ones.
+    pub earlier_plan: Option<String>,
     pub flags: ExceptionFlags,
     /// The mechanism that confines the run's children from now on.
     pub sandbox: Option<String>,

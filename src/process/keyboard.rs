@@ -1,12 +1,15 @@
 //! Waits for the user at the terminal, for a line or for their editor, and stops at a signal.
 
+use std::cell::Cell;
 use std::io::IsTerminal;
 use std::os::fd::AsFd;
 use std::path::Path;
+use std::time::Duration;
 
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::{SIGTERM, kill};
+use nix::sys::termios::{LocalFlags, SetArg, SpecialCharacterIndices, tcgetattr, tcsetattr};
 use nix::unistd::Pid;
 use tracing::debug;
 
@@ -15,8 +18,28 @@ use super::child_activity::ChildActivity;
 use super::interrupt::TICK;
 use crate::error::{Error, Result};
 
+/// The most bytes that a terminal keeps of one line. It drops the rest without a sign.
+const LONGEST_LINE: usize = if cfg!(target_os = "linux") { 4095 } else { 1023 };
+/// The longest gap between two lines of one pasted text.
+const PASTE_GAP: Duration = Duration::from_millis(150);
+/// The most lines that are discarded at once, so that endless input cannot keep a prompt away.
+const MOST_DISCARDED: usize = 10_000;
+
 /// The terminal's input, while a person is there to be asked.
-pub struct Keyboard(std::io::Stdin);
+pub struct Keyboard {
+    stdin: std::io::Stdin,
+    /// Whether the input has ended, by Ctrl-D or because the terminal is gone.
+    has_ended: Cell<bool>,
+}
+
+/// What the user gave in reply to a request for a text.
+pub enum TypedText {
+    Whole(String),
+    /// A text with a line so long that the terminal has cut it.
+    Cut,
+    /// The end of the input.
+    Ended,
+}
 
 impl Keyboard {
     /// The keyboard, if stdin and stderr are a terminal and Karajan is no background job of it.
@@ -24,62 +47,92 @@ impl Keyboard {
         let stdin = std::io::stdin();
         let is_there = stdin.is_terminal() && std::io::stderr().is_terminal() && !is_background();
         debug!(is_there, "looked for a terminal to ask at");
-        is_there.then_some(Self(stdin))
+        is_there.then(|| Self { stdin, has_ended: Cell::new(false) })
     }
 
-    /// Calls `prompt`, and reads one line. It is `None` at the end of the input. An empty line that
-    /// was typed before the prompt is dropped, since it replies to nothing.
-    pub fn read_line(&self, prompt: impl Fn()) -> Result<Option<String>> {
-        Ok(self.read_after(prompt)?.map(|(line, _)| line.trim().to_owned()))
-    }
-
-    /// Like [`Self::read_line`], but lines that come at once, as pasted ones do, are one text.
-    pub fn read_text(&self, prompt: impl Fn()) -> Result<Option<String>> {
-        let Some((mut text, was_waiting)) = self.read_after(prompt)? else { return Ok(None) };
-        while !was_waiting
-            && self.has_input(true)
-            && let Some(line) = self.next_line()?
+    /// Drops all that has been typed so far, since it cannot reply to what is about to be shown.
+    /// Only the end of the input is kept, because no reply may ever follow it.
+    pub fn discard_input(&self) -> Result<()> {
+        let mut lines = 0;
+        while lines < MOST_DISCARDED
+            && self.has_input(Duration::ZERO)
+            && self.next_line()?.is_some()
         {
-            text += &line;
+            lines += 1;
         }
-        Ok(Some(text.trim().to_owned()))
+        let bytes = self.take_unfinished_line().len();
+        debug!(lines, bytes, "discarded what was typed ahead");
+        Ok(())
     }
 
-    /// The next line, and whether it had been typed before the prompt.
-    fn read_after(&self, prompt: impl Fn()) -> Result<Option<(String, bool)>> {
-        let mut is_waiting = self.has_input(false);
-        prompt();
-        while let Some(line) = self.next_line()? {
-            if !is_waiting || !line.trim().is_empty() {
-                return Ok(Some((line, is_waiting)));
+    /// Reads one line. It is `None` at the end of the input.
+    pub fn read_line(&self) -> Result<Option<String>> {
+        Ok(self.next_line()?.map(|line| as_text(&line)))
+    }
+
+    /// Reads a text, of which lines that come at once are all a part, as pasted ones do. If the
+    /// last of them is unfinished, the text goes on until the user presses Enter.
+    pub fn read_text(&self) -> Result<TypedText> {
+        let mut text = Vec::new();
+        loop {
+            match self.next_line()? {
+                Some(line) => text.extend(line),
+                None if text.ends_with(b"\n") => break,
+                None => return Ok(TypedText::Ended),
             }
-            is_waiting = self.has_input(false);
+            if !self.has_input(PASTE_GAP) {
+                text.extend(self.take_unfinished_line());
+                if text.ends_with(b"\n") && !self.has_input(Duration::ZERO) {
+                    break;
+                }
+            }
         }
-        Ok(None)
+        let is_cut = text.split(|&byte| byte == b'\n').any(|line| line.len() >= LONGEST_LINE);
+        debug!(bytes = text.len(), is_cut, "read a text from the terminal");
+        Ok(if is_cut { TypedText::Cut } else { TypedText::Whole(as_text(&text)) })
     }
 
-    /// Reads up to the next newline, and nothing after it.
-    fn next_line(&self) -> Result<Option<String>> {
+    /// Reads up to the next newline, and nothing after it. Half a line is no reply.
+    fn next_line(&self) -> Result<Option<Vec<u8>>> {
         let (mut line, mut byte, _user_may_edit) = (Vec::new(), [0], ChildActivity::begin());
-        while !line.ends_with(b"\n") {
-            let has_input = self.has_input(true);
+        while !line.ends_with(b"\n") && !self.has_ended.get() {
+            let has_input = self.has_input(TICK);
             check_interrupt()?;
-            match has_input.then(|| nix::unistd::read(&self.0, &mut byte)) {
+            match has_input.then(|| nix::unistd::read(&self.stdin, &mut byte)) {
                 None | Some(Err(Errno::EINTR | Errno::EAGAIN)) => {}
                 Some(Ok(1)) => line.extend(byte),
-                // The input has ended, or the terminal is gone. Half a line is no reply.
-                Some(_) => return Ok(None),
+                Some(_) => self.has_ended.set(true),
             }
         }
-        Ok(Some(crate::text::printable(&String::from_utf8_lossy(&line))))
+        Ok((!self.has_ended.get()).then_some(line))
     }
 
-    /// Whether a read would return at once. With `waits`, input that is about to come counts too.
-    fn has_input(&self, waits: bool) -> bool {
-        let timeout = PollTimeout::try_from(TICK).ok().filter(|_| waits);
-        let mut stdin = [PollFd::new(self.0.as_fd(), PollFlags::POLLIN)];
-        poll(&mut stdin, timeout.unwrap_or(PollTimeout::ZERO)).is_ok_and(|ready| ready > 0)
+    /// Takes what has been typed since the last Enter. A terminal holds that back for editing, so
+    /// its editing is turned off for one read, which does not wait.
+    fn take_unfinished_line(&self) -> Vec<u8> {
+        let Ok(usual) = tcgetattr(&self.stdin) else { return Vec::new() };
+        let (mut direct, mut bytes) = (usual.clone(), vec![0; LONGEST_LINE + 1]);
+        direct.local_flags.remove(LocalFlags::ICANON);
+        for index in [SpecialCharacterIndices::VMIN, SpecialCharacterIndices::VTIME] {
+            direct.control_chars[index as usize] = 0;
+        }
+        let count = tcsetattr(&self.stdin, SetArg::TCSANOW, &direct)
+            .and_then(|()| nix::unistd::read(&self.stdin, &mut bytes));
+        let _ = tcsetattr(&self.stdin, SetArg::TCSANOW, &usual);
+        bytes.truncate(count.unwrap_or(0));
+        bytes
     }
+
+    /// Whether a read would return at once, now or within `time`.
+    fn has_input(&self, time: Duration) -> bool {
+        let timeout = PollTimeout::try_from(time).unwrap_or(PollTimeout::ZERO);
+        let mut stdin = [PollFd::new(self.stdin.as_fd(), PollFlags::POLLIN)];
+        poll(&mut stdin, timeout).is_ok_and(|ready| ready > 0)
+    }
+}
+
+fn as_text(typed: &[u8]) -> String {
+    crate::text::printable(&String::from_utf8_lossy(typed)).trim().to_owned()
 }
 
 /// Whether another process group has the terminal, as with `karajan run &`. Only Linux says so.

@@ -40,7 +40,7 @@ pub use interrupt::{
     despite_interrupt, listen_for_interrupts, sleep,
 };
 pub use keeper::run_if_keeper;
-pub use keyboard::{Keyboard, open_in_editor};
+pub use keyboard::{Keyboard, TypedText, open_in_editor};
 pub use lines::{Lines, Tail};
 pub use observer::{Flow, Observer, Stream};
 pub use reaper::{run_if_reaper, with_reaper};

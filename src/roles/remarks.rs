@@ -16,8 +16,7 @@ const LONGEST_QUESTION: usize = 6000;
 const MOST_ASSUMPTIONS: usize = 15;
 const LONGEST_ASSUMPTION: usize = 600;
 /// The keys of the replies. An object with any other key is the project's own JSON, quoted.
-const REPLY_KEYS: &str =
-    "question assumptions summary reason retired covers untestable dispute exception blocked";
+const REPLY_KEYS: &str = "question questions assumptions summary reason retired covers untestable dispute exception blocked";
 
 /// What a reply says to the user, beside or instead of the role's work.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -47,7 +46,7 @@ impl Remarks {
             let clean = texts.map(|it| secrets::redact(text::printable(&it).trim()).into_owned());
             clean.filter(|it| !is_placeholder(it))
         };
-        let question = Vec::from_iter(texts_of("question")).join("\n");
+        let question = Vec::from_iter(texts_of("question").chain(texts_of("questions"))).join("\n");
         let as_line = |it: String| {
             text::headline(&Vec::from_iter(it.split_whitespace()).join(" "), LONGEST_ASSUMPTION)
         };
@@ -57,10 +56,20 @@ impl Remarks {
         }
     }
 
-    /// A reply in prose, without the JSON of its remarks.
+    /// A reply in prose, without the JSON of its remarks. Assumptions that begin a line are taken
+    /// out wherever they stand, since the user may have added text after them.
     pub fn strip_from(reply: &str) -> String {
+        let for_user = Vec::from_iter(objects_for_user(reply).map(|(_, range)| range));
+        let is_remark = |(object, range): &(ReplyObject, Range<usize>)| {
+            let has_own_line = reply[..range.start].trim_end_matches([' ', '`']).ends_with('\n');
+            for_user.contains(range)
+                || (has_own_line
+                    && object.contains_key("assumptions")
+                    && has_only_reply_keys(object))
+        };
         let mut prose = reply.to_owned();
-        for (_, range) in Vec::from_iter(objects_for_user(reply)).into_iter().rev() {
+        for (_, range) in Vec::from_iter(reply::objects(reply).filter(is_remark)).into_iter().rev()
+        {
             prose.replace_range(range, "\0");
         }
         regex!(r"```\w*\s*\x00\s*```|`?\x00`?").replace_all(&prose, "").trim().to_owned()
@@ -77,7 +86,7 @@ impl Remarks {
 /// The reply with the line breaks inside a question escaped. A list of questions is often written
 /// with plain ones, which JSON forbids, and the user would then never be asked.
 fn with_escaped_newlines(reply: &str) -> Cow<'_, str> {
-    let question = regex!(r#"("question"\s*:\s*)("(?:[^"\\]|\\.)*")"#);
+    let question = regex!(r#"("questions?"\s*:\s*)("(?:[^"\\]|\\.)*")"#);
     question.replace_all(reply, |it: &Captures| format!("{}{}", &it[1], it[2].replace('\n', "\\n")))
 }
 
@@ -111,7 +120,7 @@ fn objects_for_user(reply: &str) -> impl Iterator<Item = (ReplyObject, Range<usi
     let has_headings = regex!(r"(?m)^#+ ").is_match(reply);
     objects.into_iter().filter(move |(object, range)| {
         let is_last = range.start >= prose_end;
-        if !object.contains_key("question") {
+        if !object.contains_key("question") && !object.contains_key("questions") {
             return is_last && !object.is_empty();
         }
         let before = without_fence(&reply[..range.start.min(prose_end)]);
@@ -197,6 +206,9 @@ mod tests {
         assert!(question(Question::Plan, r#"{"steps": null, "question": "How?"}"#).is_some());
         assert_eq!(question(Question::Code, r#"{"question": ["A?", "B?"]}"#).unwrap(), "A?\nB?");
         assert_eq!(question(Question::Tests, "{\"question\": \"A?\nB?\"}").unwrap(), "A?\nB?");
+        for role in ROLES {
+            assert_eq!(question(role, r#"{"questions": ["A?", "B?"]}"#).unwrap(), "A?\nB?");
+        }
         assert_eq!(question(Question::Review, "ASKS"), None);
     }
 
@@ -207,6 +219,7 @@ mod tests {
             "# Design\n\n## API\n\n```json\nASKS\n```",
             "Each card is stored like this:\n```json\nASKS\n```",
             "The endpoint now returns `ASKS`.",
+            r#"The endpoint now returns {"questions": ["What is 2+2?"]}"#,
             "Cards such as ASKS are loaded from a file.",
             r#"Added it. {"question": "What is 2+2?", "answer": "4"}"#,
             r#"Added it. [{"id": 1, "card": {"question": "What is 2+2?"}}]"#,
@@ -246,6 +259,8 @@ mod tests {
         let design = "Use `{}`.\n\n```json\n{\"assumptions\": [\"Half up.\"]}\n```\n";
         assert_eq!(Remarks::read(Question::Design, design).assumptions, ["Half up."]);
         assert_eq!(Remarks::strip_from(design), "Use `{}`.");
+        let added_to = Remarks::strip_from(&format!("{design}Also this."));
+        assert!(added_to.ends_with("\nAlso this.") && !added_to.contains("Half up"), "{added_to}");
         assert_eq!(Remarks::strip_from(ASKS), "");
     }
 }

@@ -7,10 +7,20 @@ use regex::{Regex, regex};
 
 use super::markdown::opening_fence;
 
-/// Anything that a person could mean as the suffix. The space before it tells it from a call with a
-/// named argument.
+/// The suffix, plain or emphasised. The space before it tells it from a call with a named argument.
 static SUFFIX: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)(?:^|\s+)\(\s*after\s*:([^()]*)\)").expect("the pattern is valid")
+    let plain = r"\(\s*after\s*:([^()]*)\)";
+    Regex::new(&format!(r"(?i)(?:^|\s+)(?:{plain}|[*_]{{1,3}}{plain}[*_]{{1,3}})"))
+        .expect("the pattern is valid")
+});
+
+/// Anything else that a person could mean as the suffix, such as `(after 1)` or `[after: 1]`.
+static LOOK_ALIKE: LazyLock<Regex> = LazyLock::new(|| {
+    let word = r"(?:after|depends\s+on)[\s*_]*";
+    let list = r"[\s*_]*(?:(?:item|task)s?\s*)?#?\d(?:[\d\s,#&*_]|and)*";
+    let pattern =
+        format!(r"(?im)(?:^|\s)[*_`]*(?:[(\[][\s*_]*{word}[:=]?{list}[)\]]|{word}:{list}\.?$)");
+    Regex::new(&pattern).expect("the pattern is valid")
 });
 
 /// An item's text, split into its task and what it waits for.
@@ -30,12 +40,13 @@ impl AfterSuffix {
     pub fn split(text: &str) -> Self {
         let (mut split, mut from, fences) = (Self::default(), 0, fence_offsets(text));
         for found in SUFFIX.captures_iter(text) {
-            let (whole, list) = (found.get_match(), found[1].trim());
-            if fences.partition_point(|&it| it < whole.end()) % 2 == 1 {
+            let (whole, list) = (found.get_match(), list_of(&found));
+            if is_code(&fences, whole.end()) {
                 continue;
             }
             let rest = text[whole.end()..].lines().next().unwrap_or_default();
-            let is_last = regex!(r"(?i)^(?:\s*\(\s*after\s*:[^()]*\))*\.?\s*$").is_match(rest);
+            let is_last =
+                regex!(r"(?i)^(?:[\s*_]*\(\s*after\s*:[^()]*\)[*_]*)*\.?\s*$").is_match(rest);
             if is_last && has_numbers(list) {
                 split.task += &text[from..whole.start()];
                 split.lists.push(list.to_owned());
@@ -45,6 +56,9 @@ impl AfterSuffix {
             }
         }
         split.task = (split.task + &text[from..]).trim().to_owned();
+        let fences = fence_offsets(&split.task);
+        split.has_look_alike |=
+            LOOK_ALIKE.find_iter(&split.task).any(|it| !is_code(&fences, it.end()));
         split
     }
 
@@ -64,10 +78,20 @@ impl AfterSuffix {
     /// stays the same when its suffix is changed or its lines are wrapped anew.
     pub fn remove_all(text: &str) -> Cow<'_, str> {
         let keep_prose = |it: &regex::Captures| {
-            if has_numbers(it[1].trim()) { String::new() } else { it[0].to_owned() }
+            if has_numbers(list_of(it)) { String::new() } else { it[0].to_owned() }
         };
         SUFFIX.replace_all(text, keep_prose)
     }
+}
+
+/// What stands after the colon of a match of [`SUFFIX`].
+fn list_of<'a>(found: &regex::Captures<'a>) -> &'a str {
+    found.get(1).or(found.get(2)).map_or("", |it| it.as_str().trim())
+}
+
+/// Whether the offset `at` is in a code block, given the offsets of the fences.
+fn is_code(fences: &[usize], at: usize) -> bool {
+    fences.partition_point(|&it| it < at) % 2 == 1
 }
 
 /// Whether the text after the colon is meant as numbers, unlike that of "(after: the release)".
@@ -101,6 +125,12 @@ mod tests {
             ("Add\n  in full (after: #1 and\n  2).", "Add\n  in full.", &[1, 2]),
             ("Add (after: 1) (after: 2)", "Add", &[1, 2]),
             ("```\na (after: 1)\n```\n(after: 2)", "```\na (after: 1)\n```", &[2]),
+            ("Add _(after: 1)_ **(after: 2)**", "Add", &[1, 2]),
+            (
+                "Retry (after 3 seconds), and stop after 5",
+                "Retry (after 3 seconds), and stop after 5",
+                &[],
+            ),
             ("Call index(after: 1)", "Call index(after: 1)", &[]),
         ];
         for (text, task, numbers) in cases {
@@ -112,7 +142,15 @@ mod tests {
 
     #[test]
     fn what_only_looks_like_one_is_noticed_and_a_bad_list_is_an_error() {
-        for text in ["Add (after: 1) in full", "Add (after: the release)"] {
+        for text in [
+            "Add (after: 1) in full",
+            "Add (after: the release)",
+            "Add (after 1)",
+            "Add _(after items 1 and 2)_",
+            "Add [after: #1]",
+            "Add (**after:** 1)",
+            "Add, after: 1, 2",
+        ] {
             let split = AfterSuffix::split(text);
             assert!(split.task == text && split.has_look_alike && split.lists.is_empty(), "{text}");
         }

@@ -32,7 +32,7 @@ mod wrapping;
 pub use batch::{BatchDisplay, batch_table};
 pub use diff::diff_page;
 pub use figures::{age, cost};
-pub use pause::{plan_page, question_page};
+pub use pause::{plan_json, plan_page, question_page};
 pub use progress::{ProgressDisplay, Verbosity};
 pub use report::RunReport;
 pub use sarif::sarif_report;

@@ -1,11 +1,13 @@
 //! What a paused run puts before the user: a role's question, or the plan.
 
+use serde_json::{Value, json};
+
 use super::Page;
 use crate::pipeline::{Run, State};
 use crate::proof::Mark;
 use crate::roles::{Plan, Remarks, StepKind};
 use crate::store::Artifact;
-use crate::text;
+use crate::{secrets, text};
 
 /// The most bytes of the design that are shown.
 const LONGEST_DESIGN: usize = 12_000;
@@ -14,7 +16,7 @@ const LONGEST_DESIGN: usize = 12_000;
 pub fn question_page(state: &State) -> Page {
     let mut page = Page::default();
     if let Some((role, question)) = state.open_question() {
-        page.line("").heading(format!("The {role} asks:")).quoted(2, &question).line("");
+        page.line("").heading(format!("{} asks:", role.as_subject())).quoted(2, &question).line("");
     }
     page
 }
@@ -43,9 +45,25 @@ pub fn plan_page(run: &Run) -> Page {
     page
 }
 
-fn write_design(run: &Run, page: &mut Page) {
+/// What [`plan_page`] shows, as JSON. It is `None` unless the run is paused after the planner.
+pub fn plan_json(run: &Run) -> Option<Value> {
+    let state = Some(&run.state).filter(|it| it.is_paused_at_plan())?;
+    let edited = run.folder.read_json::<Plan>(Artifact::Plan.file_name()).ok().flatten();
+    let has_plan = !state.plan.is_empty();
+    Some(json!({
+        "design": has_plan.then(|| secrets::redact(&design_of(run)).into_owned()),
+        "steps": edited.filter(|_| has_plan).map_or_else(|| state.plan.clone(), |it| it.steps),
+        "requirements": state.requirements,
+    }))
+}
+
+fn design_of(run: &Run) -> String {
     let design = run.folder.read(Artifact::Architecture.file_name()).ok().flatten();
-    let design = Remarks::strip_from(&design.unwrap_or_default());
+    Remarks::strip_from(&design.unwrap_or_default())
+}
+
+fn write_design(run: &Run, page: &mut Page) {
+    let design = design_of(run);
     if !design.is_empty() {
         page.heading("Design").quoted(2, &text::excerpt(&design, LONGEST_DESIGN)).line("");
     }

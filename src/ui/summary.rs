@@ -16,7 +16,7 @@ pub fn run_summary(run: &Run) -> Page {
     page.styled(colour_of(mark), format!("{word}:")).line(format!(" {rest}"));
     if let Some((role, question)) = state.open_question() {
         if run.status() != RunStatus::Paused {
-            page.marked(Mark::Weak, format!("the {role} has a question"));
+            page.marked(Mark::Weak, format!("{} has a question", role.in_sentence()));
         }
         page.quoted(2, &question);
     }
@@ -74,8 +74,9 @@ pub(super) fn verdict(run: &Run) -> (Mark, &'static str, String) {
         RunStatus::Rejected => (Mark::Bad, "Rejected", reason),
         RunStatus::Failed => (Mark::Bad, "Failed", reason),
         RunStatus::Paused => {
-            let asking =
-                state.open_question().map(|(role, _)| format!("the {role} has a question"));
+            let asking = state
+                .open_question()
+                .map(|(role, _)| format!("{} has a question", role.in_sentence()));
             (Mark::Weak, "Paused", asking.unwrap_or(reason))
         }
         RunStatus::Interrupted => {

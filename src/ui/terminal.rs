@@ -9,7 +9,7 @@ use anstyle::{AnsiColor, Style};
 use console::Term;
 use serde::Serialize;
 
-use super::wrapping::{HANG, wrap};
+use super::wrapping::{COMMENT, HANG, unwrapped, wrap};
 use crate::error::{Error, Result};
 use crate::proof::{LineProof, Mark, Statement};
 use crate::{secrets, text};
@@ -81,8 +81,8 @@ impl Page {
 
     /// Adds a command to type, and what it is for.
     pub fn suggestion(&mut self, command: impl Display, purpose: &str) -> &mut Self {
-        self.styled(AnsiColor::Cyan.on_default(), format!("  {command}"))
-            .aside(format!("  # {purpose}"))
+        self.styled(AnsiColor::Cyan.on_default(), format!("  {command}")).0.push(COMMENT);
+        self.aside(format!("  # {purpose}"))
     }
 
     /// Adds the first few items, indented, and a count of the rest.
@@ -135,14 +135,14 @@ impl Page {
 
     /// Prints a page of code, whose lines have to stay as they are.
     pub fn print_unwrapped(&self) {
-        write_out(anstream::stdout(), self.0.replace(HANG, "").as_bytes());
+        write_out(anstream::stdout(), unwrapped(&self.0).as_bytes());
     }
 
     /// The text, wrapped if the stream is a terminal whose width is known.
     fn fitted_to(&self, stream: &Term) -> String {
         match stream.size_checked().filter(|_| stream.is_term()) {
             Some((_, columns)) => wrap(&self.0, columns.into()),
-            None => self.0.replace(HANG, ""),
+            None => unwrapped(&self.0),
         }
     }
 

@@ -2,15 +2,40 @@
 
 use regex::regex;
 
+use super::terminal::DIM;
+
 /// The character that says where in its line the further rows begin. No text can have it, since a
 /// page drops control characters.
 pub(super) const HANG: char = '\u{1}';
+/// The character that stands between a command to type and its comment.
+pub(super) const COMMENT: char = '\u{2}';
 const TAB_WIDTH: usize = 8;
 
 /// The styled text with no row wider than `width`. Only a word that is wider than that stays too
 /// long, for the terminal to break, so that a path or an address can still be copied whole.
 pub(super) fn wrap(text: &str, width: usize) -> String {
-    Vec::from_iter(text.split('\n').map(|line| wrap_line(line, width))).join("\n")
+    let fit = |line: &str| match line.split_once(COMMENT) {
+        Some((command, comment)) => wrap_suggestion(command, comment, width),
+        None => wrap_line(line, width),
+    };
+    Vec::from_iter(text.split('\n').map(fit)).join("\n")
+}
+
+/// The styled text as it is, without the characters that say how to wrap it.
+pub(super) fn unwrapped(text: &str) -> String {
+    text.replace([HANG, COMMENT], "")
+}
+
+/// A command and its comment, in rows that are all safe to copy into a shell. The command is never
+/// broken. A comment that does not fit beside it goes below it, with a `#` in each row.
+fn wrap_suggestion(command: &str, comment: &str, width: usize) -> String {
+    const START: &str = "    # ";
+    if width_of(command) + width_of(comment) <= width {
+        return format!("{command}{comment}");
+    }
+    let words = anstream::adapter::strip_str(comment).to_string();
+    let rows = wrap_line(words.trim_start_matches([' ', '#']), width.saturating_sub(START.len()));
+    rows.lines().fold(command.to_owned(), |all, row| format!("{all}\n{DIM}{START}{row}{DIM:#}"))
 }
 
 fn wrap_line(line: &str, width: usize) -> String {
@@ -64,6 +89,14 @@ mod tests {
         assert_eq!(wrap("✓ one two three four\nfive\n", 12), "✓ one two\n  three four\nfive\n");
         assert_eq!(wrap("  1. one two three", 14), "  1. one two\n     three");
         assert_eq!(wrap("✓ red \u{1}one two three", 14), "✓ red one two\n      three");
+    }
+
+    #[test]
+    fn a_command_stays_whole_and_each_row_of_its_comment_is_a_comment() {
+        let line = format!("  karajan resume 1234{COMMENT}  # then rm it all");
+        assert_eq!(wrap(&line, 80), unwrapped(&line));
+        let narrow = anstream::adapter::strip_str(&wrap(&line, 15)).to_string();
+        assert_eq!(narrow, "  karajan resume 1234\n    # then rm\n    # it all");
     }
 
     #[test]

@@ -70,7 +70,10 @@ fn a_run_starts_from_accepted_results_and_from_nothing_else() {
     run(&it, "e", &["--pause-after", "coder"]).exits(75);
     let paused = it.branch();
     it.forget_calls();
-    run(&it, "f", &["--after", &a, "--after", &rival]).exits(2).says("conflict in a.md");
+    run(&it, "f", &["--after", &a, "--after", &rival])
+        .exits(2)
+        .says("conflict in a.md")
+        .says(&format!("karajan sync {} --onto {a}", &rival[8..]));
     run(&it, "f", &["--after", &paused]).exits(2).says("is paused, not accepted");
     run(&it, "f", &["--after", "nothing"]).exits(2).says("no run starts with");
     assert_eq!((it.roles().as_str(), it.branch()), ("", paused));
@@ -178,4 +181,58 @@ fn jobs_and_shards_keep_the_order_through_a_kill() {
     let rows = it.forget_calls().karajan(&flags).exits(0).json();
     assert_eq!(files_of_rows(&it, &rows), ["a", "ab", "abc"]);
     assert_eq!(it.roles(), "coder reviewer coder reviewer");
+}
+
+/// Two accepted runs that each add a line to `list.md`, of which the second comes after the first.
+fn two_in_one_file() -> (Sandbox, String, String) {
+    let it = project();
+    it.write("list.md", "Start\n").commit("Begin a list");
+    it.write("../stage/a", "echo First >>list.md").write("../stage/b", "echo Second >>list.md");
+    let a = accept(&it, "a", &[]);
+    let b = accept(&it, "b", &["--after", &a]);
+    (it, a, b)
+}
+
+#[test]
+fn a_result_that_another_holds_by_content_is_dropped() {
+    let (it, a, b) = two_in_one_file();
+    it.shell(&format!("git merge -q --squash {a}; git commit -qm Squashed")).exits(0);
+    it.karajan(&["sync", &b]).exits(0);
+    for [first, second] in [[&a, &b], [&b, &a]] {
+        let flags = ["--after", first, "--after", second, "--dry-run", "--json"];
+        assert_eq!(run(&it, "c", &flags).exits(0).json()["base"], it.git(&["rev-parse", &b]));
+    }
+}
+
+#[test]
+fn a_dependent_does_not_conflict_with_its_predecessor_once_that_is_synced() {
+    let (it, a, b) = two_in_one_file();
+    let list_after = |[first, second]: [&str; 2]| {
+        let flags = ["--after", first, "--after", second, "--dry-run", "--json"];
+        let base = run(&it, "c", &flags).exits(0).json()["base"].as_str().unwrap().to_owned();
+        assert_eq!(files(&it, &base), "abn");
+        it.git(&["show", &format!("{base}:list.md")])
+    };
+    it.write("n.md", "News\n").commit("Add news").karajan(&["sync", &a]).exits(0);
+    assert_eq!([[&*a, &b], [&b, &a]].map(list_after), ["Start\nFirst\nSecond"; 2]);
+
+    // After this sync, the predecessor no longer has the content that its dependent started from.
+    it.write("a.md", "Mine\n").commit("Take the name");
+    it.script("coder", "put a.md Both").karajan(&["sync", &a]).exits(0);
+    assert_eq!([[&*a, &b], [&b, &a]].map(list_after), ["Start\nFirst\nSecond"; 2]);
+}
+
+#[test]
+fn apply_says_which_predecessors_to_apply_first() {
+    let (it, a, b) = two_in_one_file();
+    let (c, checkout) = (accept(&it, "c", &["--after", &b]), it.checkout());
+    let commands = [&a, &b, &c].map(|it| format!("karajan apply {}", &it[8..])).join(" && ");
+    it.karajan(&["apply", &c]).exits(2).says(&commands);
+    assert_eq!(it.checkout(), checkout);
+    for branch in [&a, &b, &c, &b] {
+        it.karajan(&["apply", branch]).exits(0).never_says("your checkout lacks");
+    }
+    assert_eq!(it.read("list.md"), "Start\nFirst\nSecond\n");
+    it.shell("git stash -uq").exits(0);
+    it.karajan(&["apply", "--force", &c]).exits(0).says("which your checkout lacks");
 }

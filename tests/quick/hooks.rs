@@ -61,7 +61,7 @@ fn a_hook_that_hangs_changes_no_exit_code_no_json_and_leaves_no_process() {
 #[test]
 fn a_hook_can_resume_its_run_but_not_for_ever() {
     let it = with_hook("karajan resume $KARAJAN_RUN");
-    it.run(&["--route", "chore", "--pause-after", "coder"]).exits(75);
+    it.run(&["--route", "chore", "--pause-after", "coder"]).exits(0).says("Accepted");
     assert_eq!(told(&it, "state"), ["paused", "accepted"]);
 
     let mut it = it;
@@ -99,4 +99,18 @@ fn only_the_users_own_file_can_set_a_hook() {
     it.run(&["--pause-after", "triage"]).exits(75).says("hooks in karajan.toml is ignored");
     let ran = ["by-project", "by-user"].map(|name| it.root.join("home").join(name).exists());
     assert_eq!((ran, told(&it, "state").len()), ([false, true], 0));
+}
+
+#[test]
+fn what_the_hook_makes_of_a_run_is_what_the_command_reports() {
+    let it = with_hook(
+        "! grep -q question.:..Which ~/last || karajan resume $KARAJAN_RUN --note This >/dev/null 2>&1",
+    );
+    it.script("coder", r#"grep -q 'user answered' "$stage/$$.prompt" && put README.md More || echo '{"question": "Which?"}'"#);
+    let journal = it.run(&["--route", "chore", "--json"]).exits(0).stdout;
+    assert_eq!(serde_json::from_str(journal.lines().last().unwrap()).ok(), it.events().pop());
+    it.on_terminal(80, "run Do --route chore").wait().exits(0).says("Accepted: karajan/");
+    it.write("../list.md", "- [ ] One\n");
+    let rows = it.karajan(&["batch", "../list.md", "--route", "chore", "--json"]).exits(0).json();
+    assert_eq!((&rows[0]["state"], &rows[0]["question"]), (&"accepted".into(), &Value::Null));
 }

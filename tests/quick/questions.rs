@@ -173,3 +173,13 @@ fn the_pause_after_the_planner_shows_the_design_the_steps_and_the_open_decisions
     it.write(".karajan/plan.json", "{");
     it.karajan(&["status"]).exits(0).says("plan.json").says("1. Add mul");
 }
+
+#[test]
+fn a_note_answers_the_question_that_a_run_was_rejected_over() {
+    let it = calculator();
+    it.reply("coder", ASKS).run(&["--assume", "--route", "chore"]).exits(1);
+    it.script("coder", "put README.md More");
+    it.karajan(&ANSWER).exits(0).never_says("decided without you");
+    let answered = "The coder asked: Integers or floats? The user answered: Integers.";
+    assert_eq!(it.status()["decisions"], json!([answered]));
+}

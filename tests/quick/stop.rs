@@ -80,3 +80,15 @@ fn it_stops_a_run_that_waits_at_a_prompt_whose_hook_has_run_once() {
     terminal.wait().exits(130);
     assert_eq!(it.read("../home/told").lines().count(), 1);
 }
+
+#[test]
+fn stopping_a_sync_does_not_name_its_parent() {
+    let it = calculator();
+    it.script("coder", "put README.md More").run(CHORE).exits(0);
+    it.write("README.md", "Other\n").commit("Describe it").script("coder", HOLD);
+    let sync = it.start(&["sync"]);
+    it.wait_until_held();
+    let id = newest(&it);
+    assert_eq!(it.karajan(&["stop", "--json"]).exits(0).json()["stopped"], json!([id]));
+    sync.wait().exits(130);
+}

@@ -57,11 +57,22 @@ grep -q steps "$2" && echo '{' >"$2" || echo '{"steps": [{"title": "Only mul"}]}
     it.write(".karajan/plan.json", r#"{"steps": [{"title": "Add mul"}]}"#);
 
     let mut terminal = it.on_terminal(100, "resume --pause-after planner");
+    terminal.shows("1. Add mul");
+    it.write(".karajan/plan.json", r#"{"steps": [{"title": "My step"}]}"#);
+    it.write(".karajan/architecture.md", "My design");
+    assert_eq!(it.status()["plan"]["design"], "My design");
+    assert_eq!(it.status()["plan"]["steps"][0]["title"], "My step");
     terminal.replies("1. Add mul", "r\n").replies("Your note", "Think again.\n");
     terminal.replies("Think again.*2. Add neg", "e\n").replies("error: ", "e\n");
     terminal.replies("1. Only mul", "n\n").replies("Only mul.*Your note", "Keep it tiny.\n");
     terminal.wait().exits(0);
     assert!(it.prompt("architect.1.1").contains("Think again."));
+    for (call, is_told) in [("architect.1.1", true), ("planner.1.1", true), ("coder.1.1", false)] {
+        assert_eq!(
+            ["My design", "My step"].map(|edit| it.prompt(call).contains(edit)),
+            [is_told; 2]
+        );
+    }
     assert!(it.prompt("coder.1.1").contains("Keep it tiny."));
     assert_eq!(it.delivered_paths(), ["src/mul.sh", "tests/test_mul.sh"]);
     it.karajan(&["status", "--json"]).says("edited its steps").says("added: Keep it tiny.");
@@ -94,4 +105,33 @@ fn the_live_lines_show_only_what_is_running() {
     assert!(!screen.contains('○') && !screen.contains("running spelling"), "{screen}");
     it.release();
     terminal.shows(r"✓ reviewer .*\n. security +\w+ waiting; trying again in.*\z");
+}
+
+#[test]
+fn an_answer_has_nothing_that_was_typed_ahead_and_is_taken_whole_or_not_at_all() {
+    let it = calculator();
+    it.script("triage.1.1", &format!("{HOLD}; echo '{}'", asks()));
+    let mut terminal = it.on_terminal(200, "run -q 'Add mul' --pause-after triage");
+    it.wait_until_held();
+    terminal.types("git status\nhalf a li").shows("half a li");
+    it.unscript("triage.1.1").release();
+    terminal.replies("Triage asks", &format!("{}\n", "word ".repeat(1200)));
+    terminal.replies("resume --note", "One.\nTwo.\nThr").shows("Thr");
+    terminal.types("ee.\n").wait().exits(75);
+    let decision = format!("Triage asked: {QUESTION} The user answered: One. Two. Three.");
+    assert_eq!(it.status()["decisions"], serde_json::json!([decision]));
+}
+
+#[test]
+fn stop_leaves_the_editor_alone_and_says_so() {
+    let mut it = two_steps();
+    let editor = "echo Editing; until [ -e ~/closed ]; do sleep 0.05; done; echo Saved >\"$1\"";
+    it.write("../bin/editor", format!("#!/bin/sh\n{editor}\n"));
+    it.env.insert("VISUAL".into(), "editor".into());
+    let mut terminal = it.on_terminal(100, "run 'Add mul' --pause-after planner");
+    terminal.replies("Add neg", "d\n").shows("Editing");
+    it.karajan(&["stop"]).exits(0).says("it is paused").says("open in an editor");
+    it.write("../home/closed", "");
+    terminal.wait().exits(130);
+    assert_eq!(it.read(".karajan/architecture.md"), "Saved\n");
 }

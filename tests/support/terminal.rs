@@ -75,6 +75,11 @@ impl Terminal {
     #[track_caller]
     pub fn replies(&mut self, pattern: &str, keys: &str) -> &mut Self {
         self.shows(&format!(r"(?s){pattern}.*\n>\z"));
+        self.types(keys)
+    }
+
+    /// Types these keys at once, whatever the screen shows.
+    pub fn types(&mut self, keys: &str) -> &mut Self {
         self.script.stdin.as_mut().unwrap().write_all(keys.as_bytes()).unwrap();
         self
     }

@@ -6,7 +6,7 @@ use super::{Batch, BatchItem, ItemResult};
 use crate::config::{AgentName, Layers, Role};
 use crate::error::{Result, exit};
 use crate::pipeline::{
-    self, PreparedRun, Presenter, ResumeOptions, RunOptions, State, StoppedRun, Watcher,
+    self, PreparedRun, Presenter, ResumeOptions, Run, RunOptions, State, StoppedRun, Watcher,
 };
 use crate::process;
 use crate::store::{RunFolder, Store};
@@ -24,8 +24,9 @@ pub struct BatchScheduler<'a> {
     pub presenter: Presenter,
     /// Makes the display for an item's run.
     pub watch: &'a (dyn Fn(&BatchItem) -> Box<dyn Watcher + 'a> + Sync),
-    /// Is given each run once it has stopped and its result has been delivered.
-    pub on_stop: &'a (dyn Fn(StoppedRun) + Sync),
+    /// Is given each run once it has stopped and its result has been delivered. It returns the run
+    /// as it is afterwards, if it has taken it further.
+    pub on_stop: &'a (dyn Fn(StoppedRun) -> Option<Run> + Sync),
 }
 
 impl BatchScheduler<'_> {
@@ -103,7 +104,8 @@ impl BatchScheduler<'_> {
         let may_go_on = item.verdict().is_some() || !queue.is_halted();
         let Some(predecessors) = predecessors.filter(|_| may_go_on) else { return Ok(()) };
         // What was done for a ticked item without a run can only be in the batch's starting point.
-        options.start_after(repository, &predecessors, predecessors.len() < item.after.len())?;
+        let keeps_start = predecessors.len() < item.after.len();
+        options.start_after(self.project, &predecessors, keeps_start)?;
         let mut watcher = (self.watch)(item);
         let mut stopped = self.drive(item, folder, options, &mut *watcher)?;
         // A spent budget or a usage limit would stop the next run too.
@@ -115,8 +117,11 @@ impl BatchScheduler<'_> {
         result.note_run(&stopped.run);
         result.exit_code = Some(stopped.ending.exit_code);
         drop(watcher);
-        (self.on_stop)(stopped);
-        delivered
+        let Some(later) = (self.on_stop)(stopped) else { return delivered };
+        self.options.tracker.note_spending(&later.folder.id, later.state.spending.clone());
+        result.note_run(&later);
+        result.exit_code = later.last_exit_code().or(result.exit_code);
+        Ok(())
     }
 
     /// Resumes the run in `folder`, or else starts one with these options.

@@ -8,7 +8,7 @@ use super::order::ItemOrder;
 use super::record::ListMatch;
 use super::{BatchItem, RunOutcome, RunReceipt, Shard};
 
-const IS_NO_SUFFIX: &str = "its `(after: …)` is taken as a part of the task; to wait for items, end a line with their numbers";
+const IS_NO_SUFFIX: &str = "its `(after: …)`, or what looks like one, is taken as a part of the task; to wait for items, end a line as in `(after: 1, 2)`";
 
 /// A notice for the user about one line of the list: the line's number, and the text.
 pub(super) type LineNotice = (usize, String);

@@ -115,7 +115,7 @@ pub(super) fn complete_calls(context: &RunContext, run: &Recorder, may_drop: boo
 fn check_no_question(state: &State) -> Result<()> {
     let Some((role, question)) = state.open_question() else { return Ok(()) };
     tracing::debug!("no stage is done until the {role}'s question is answered");
-    Err(Error::paused(format!("the {role} asks: {question}")))
+    Err(Error::paused(format!("{} asks: {question}", role.in_sentence())))
 }
 
 impl<'w> Engine<'_, 'w> {

@@ -6,13 +6,13 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 use tracing::debug;
 
+use super::combining::ResultCombiner;
 use crate::error::{Error, Result};
 use crate::pipeline::batch::predecessor_from_receipt;
 use crate::pipeline::forge::dependent::{destination_of_merge, published_result};
 use crate::pipeline::{Destination, PullRequest, Run, RunOptions, RunStatus, StartingPoint};
 use crate::store::Store;
-use crate::text;
-use crate::workspace::{CommitId, CommittedChange, Repository};
+use crate::workspace::{CommittedChange, Project, Repository};
 
 /// The result of an accepted run, which other runs can start from. A batch's receipt stores it too.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -102,17 +102,19 @@ impl RunOptions {
     /// With `keeps_start`, the run needs what that starting point has in any case.
     pub fn start_after(
         &mut self,
-        repository: &Repository,
+        project: &Project,
         predecessors: &[Predecessor],
         keeps_start: bool,
     ) -> Result<()> {
+        let (repository, store) = (&project.repository, &Store::of(&project.dir()));
+        let combiner = ResultCombiner { repository, store, predecessors };
         let mut results = Vec::from_iter(self.start_as_result().filter(|_| keeps_start));
         for predecessor in predecessors {
             if !self.after.contains(&predecessor.run) {
                 self.after.push(predecessor.run.clone());
                 let result = self.result_of(repository, predecessor)?;
                 debug!(run = predecessor.run, start = ?result.start, "found a predecessor's result");
-                add_result(repository, &mut results, result)?;
+                combiner.add(&mut results, result)?;
             }
         }
         let (commit, reference, destination) = match &results[..] {
@@ -121,7 +123,7 @@ impl RunOptions {
                 (start.commit.clone(), start.reference.clone(), destination.clone())
             }
             [first, others @ ..] => {
-                let commit = merge(repository, first, others)?;
+                let commit = combiner.merge(first, others)?;
                 let destination =
                     first.destination.as_ref().map(|it| destination_of_merge(it, &commit));
                 (commit, None, destination)
@@ -154,48 +156,4 @@ impl RunOptions {
         let destination = self.pull_request.as_ref().and_then(|it| it.destination.clone());
         self.start.clone().map(|start| PredecessorResult { name: start.name(), start, destination })
     }
-}
-
-/// Adds a result to the list, in which none is in the history of another.
-fn add_result(
-    repository: &Repository,
-    results: &mut Vec<PredecessorResult>,
-    new: PredecessorResult,
-) -> Result<()> {
-    for index in (0..results.len()).rev() {
-        let known = &results[index].start.commit;
-        if repository.is_ancestor(&new.start.commit, known)? {
-            return Ok(());
-        }
-        if repository.is_ancestor(known, &new.start.commit)? {
-            results.remove(index);
-        }
-    }
-    results.push(new);
-    Ok(())
-}
-
-/// Commits the merge of several results. A conflict is a usage error.
-fn merge(
-    repository: &Repository,
-    first: &PredecessorResult,
-    others: &[PredecessorResult],
-) -> Result<CommitId> {
-    let (mut commit, mut merged_names) = (first.start.commit.clone(), vec![first.name.as_str()]);
-    for PredecessorResult { name, start, .. } in others {
-        let merged = repository.merge_commits(&commit, &start.commit)?;
-        let names = format!("{} and {name}", merged_names.join(", "));
-        if !merged.is_clean() {
-            let places =
-                if merged.conflicts.is_empty() { merged.messages } else { merged.conflicts };
-            return Err(Error::usage(
-                format!("the results of {names} conflict in {}", text::enumeration(places, 10)),
-                "move one run onto the other's branch, with `karajan sync RUN --onto BRANCH`",
-            ));
-        }
-        let message = format!("Merge the results of {names}\n");
-        commit = repository.commit_on(&merged.tree, &[&commit, &start.commit], &message)?;
-        merged_names.push(name);
-    }
-    Ok(commit)
 }

@@ -243,5 +243,15 @@ fn with_edited_artifacts(
         let plan: Option<Plan> = folder.read_json(Artifact::Plan.file_name())?;
         event.plan = plan.filter(|plan| plan.steps != state.plan);
     }
+    if state.is_paused_at_plan() && !is_kept(Role::Planner) && event.note.is_some() {
+        event.earlier_plan = earlier_plan(folder, state, is_kept(Role::Architect))?;
+    }
     Ok(event)
+}
+
+/// The artifacts that replanning is about to replace, with any edits of the user's, as one text.
+fn earlier_plan(folder: &RunFolder, state: &State, keeps_design: bool) -> Result<Option<String>> {
+    let design = folder.read(Artifact::Architecture.file_name())?.filter(|_| !keeps_design);
+    let parts = Vec::from_iter(design.into_iter().chain(folder.read(Artifact::Plan.file_name())?));
+    Ok((!state.plan.is_empty()).then(|| parts.join("\n\n")))
 }

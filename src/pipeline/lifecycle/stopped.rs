@@ -1,6 +1,8 @@
 //! What follows every ending of a run: its report and its pull request.
 
-use crate::error::Result;
+use tracing::debug;
+
+use crate::error::{Result, exit};
 use crate::pipeline::{
     Event, Presenter, Recorder, Run, RunEnding, RunRepository, UsageTracker, Watcher, forge,
 };
@@ -81,5 +83,25 @@ impl StoppedRun {
 
     fn recorder<'a>(&'a self, watcher: &'a mut dyn Watcher) -> Result<Recorder<'a>> {
         Recorder::open(&self.run.folder, &self.lock, self.run.state.clone(), watcher)
+    }
+}
+
+impl Run {
+    /// The run as it is now, if another command has resumed or published it since it was read.
+    pub fn if_taken_further(&self) -> Option<Self> {
+        let now = Self::load(self.folder.clone()).ok()?;
+        let is_progress =
+            |event: &Event| matches!(event, Event::Resumed(_) | Event::Published { .. });
+        let is_further =
+            now.entries.get(self.entries.len()..)?.iter().any(|it| is_progress(&it.event));
+        debug!(is_further, "looked whether another command has taken the run further");
+        is_further.then_some(now)
+    }
+
+    /// The exit code of the command that last worked on the run, unless that was killed or is still
+    /// at work.
+    pub fn last_exit_code(&self) -> Option<u8> {
+        let ending = self.state.ending.as_ref()?;
+        Some(if self.is_pull_request_due() { exit::FAILED } else { ending.exit_code })
     }
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use tracing::debug;
 
 use crate::error::{Error, Result};
+use crate::pipeline::{Run, RunStatus};
 use crate::process::{self, Moment, StopTarget, TargetProcess};
 use crate::store::{RunFolder, Store};
 use crate::text;
@@ -18,6 +19,8 @@ const TIME_TO_REGISTER: Duration = Duration::from_secs(2);
 /// How long a process gets to exit once it has let go of its runs. It may still be running the
 /// user's hook, which `stop` does not wait out.
 const TIME_TO_EXIT: Duration = Duration::from_secs(5);
+/// How long a process gets to leave the plan's prompt. If it takes longer, it waits for the editor.
+const TIME_TO_LEAVE_PROMPT: Duration = Duration::from_secs(2);
 
 /// One process of Karajan's that can be stopped, with what it is working on.
 pub struct LiveWork {
@@ -26,6 +29,15 @@ pub struct LiveWork {
     pub runs: Vec<RunFolder>,
     /// The folder in which the process is registered as a batch, if it is one.
     batch: Option<PathBuf>,
+}
+
+/// How far a process has got in stopping when `stop` returns.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum StopProgress {
+    Done,
+    /// Its run is paused and unlocked. The process ends once the user closes the plan's editor,
+    /// which may have unsaved work.
+    WaitsForEditor,
 }
 
 impl LiveWork {
@@ -80,13 +92,20 @@ impl LiveWork {
         self.batch.is_some()
     }
 
+    /// The runs that stopping the process cuts short. `sync` and `revise` also hold the accepted
+    /// run that they continue, which stays as it is.
+    pub fn runs_at_work(&self) -> Vec<&RunFolder> {
+        let is_accepted = |run: Run| run.status() == RunStatus::Accepted;
+        self.runs.iter().filter(|&it| !Run::load(it.clone()).is_ok_and(is_accepted)).collect()
+    }
+
     /// Interrupts the process, and waits until it has let go of its runs. Any other process that is
     /// registered for them is interrupted too. Each gets one signal, since a second one would cut
     /// its children's grace period short.
-    pub fn stop(&self) -> Result<()> {
+    pub fn stop(&self) -> Result<StopProgress> {
         let runs = self.runs.iter().map(|it| it.dir.as_path());
         let folders: Vec<&Path> = runs.chain(self.batch.as_deref()).collect();
-        let mut interrupted = BTreeSet::new();
+        let (mut interrupted, start) = (BTreeSet::new(), Moment::now());
         // The holders are asked for anew each time, so that no signal goes to an id that is stale.
         while let Some(holder) = folders.iter().find_map(|it| StopTarget::process_of(it)) {
             if interrupted.insert(holder) {
@@ -97,13 +116,24 @@ impl LiveWork {
             if holder == self.process && self.has_let_go(&folders) {
                 break;
             }
+            if start.elapsed() > TIME_TO_LEAVE_PROMPT && self.is_at_plan() {
+                debug!("the process waits for the user's editor");
+                return Ok(StopProgress::WaitsForEditor);
+            }
         }
         let start = Moment::now();
         while self.process.is_running() && start.elapsed() < TIME_TO_EXIT {
             process::sleep(POLL)?;
         }
         debug!(processes = interrupted.len(), "stopped");
-        Ok(())
+        Ok(StopProgress::Done)
+    }
+
+    /// Whether the process is still there for a run that is unlocked, and paused after the planner.
+    fn is_at_plan(&self) -> bool {
+        let is_held = |it: &&RunFolder| StopTarget::process_of(&it.dir) == Some(self.process);
+        let mut runs = self.runs.iter().filter(is_held).filter(|it| !it.is_live());
+        runs.any(|it| Run::load(it.clone()).is_ok_and(|run| run.state.is_paused_at_plan()))
     }
 
     /// Whether the runs are free, or are held by a process that this one's hook has started since.

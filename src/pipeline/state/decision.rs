@@ -34,12 +34,12 @@ impl Display for Decision {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let words = match self {
             Self::Answered { role, question, answer } => {
-                format!("The {role} asked: {question} The user answered: {answer}")
+                format!("{} asked: {question} The user answered: {answer}", role.as_subject())
             }
             Self::Unanswered { role, question } => {
-                format!("The {role} asked, and was left to assume an answer: {question}")
+                format!("{} asked, and was left to assume an answer: {question}", role.as_subject())
             }
-            Self::Assumed { role, text } => format!("The {role} assumed: {text}"),
+            Self::Assumed { role, text } => format!("{} assumed: {text}", role.as_subject()),
             Self::NoteOnPlan(note) => format!("The user read the plan, and added: {note}"),
             Self::PlanEdited => "The user read the plan, and edited its steps.".into(),
         };

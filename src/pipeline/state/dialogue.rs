@@ -27,6 +27,10 @@ pub struct Dialogue {
     asked: BTreeMap<(u32, Role), u32>,
     /// How many questions in a row have been left to the role that asked them.
     refusals: u32,
+    /// The questions that have been left to their role since any role last did its work.
+    left_open: Vec<(Role, String)>,
+    /// The design and the steps as the user left them when they asked for new ones.
+    earlier_plan: Option<String>,
     /// The role after which the run is paused, if `--pause-after` has paused it.
     pub(super) paused_after: Option<Role>,
 }
@@ -60,6 +64,19 @@ impl State {
         self.dialogue.paused_after == Some(Role::Planner)
     }
 
+    /// The user's notes for a role. One that plans anew also gets the plan that the user has read,
+    /// so that their edits of it are not lost.
+    pub fn guidance_for(&self, role: Role) -> Vec<String> {
+        let is_planning = matches!(role, Role::Architect | Role::Planner);
+        let earlier = self.dialogue.earlier_plan.iter().filter(|_| is_planning).map(|plan| {
+            format!(
+                "This is the earlier plan, with any edits that the user has made by hand. Keep \
+                 all of it that their notes do not change.\n\n{plan}"
+            )
+        });
+        earlier.chain(self.guidance.iter().cloned()).collect()
+    }
+
     /// Records a call's remarks. Returns a trigger if the call only asks, so that its role has the
     /// turn again, and `None` if its answer is to be taken.
     pub(super) fn after_remarks(&mut self, call: &CallRecord) -> Option<Trigger> {
@@ -88,9 +105,10 @@ impl State {
         }
         self.dialogue.refusals = 0;
         let question = text::headline(&question.replace('\n', " "), 300);
-        Some(
-            self.give_up_on_agent(role, format!("the {role} asks instead of deciding: {question}")),
-        )
+        Some(self.give_up_on_agent(
+            role,
+            format!("{} asks instead of deciding: {question}", role.in_sentence()),
+        ))
     }
 
     /// Makes the edits that came with a question the start of the role's next turn. They are
@@ -114,6 +132,7 @@ impl State {
     /// Has the answer that follows count as one turn with the questions before it.
     fn end_asking(&mut self, role: Role) -> Option<Trigger> {
         self.dialogue.refusals = 0;
+        self.dialogue.left_open.clear();
         let before = self.progress.work.tree_before_question.take();
         // The answer of these roles brings the new tree, and a gap round compares it with this one.
         if let Some(before) = before.filter(|_| matches!(role, Role::TestWriter | Role::Coder)) {
@@ -125,8 +144,10 @@ impl State {
     /// Tells the roles that a question will get no answer.
     fn leave_to_role(&mut self, role: Role, question: String) {
         self.dialogue.refusals += 1;
+        self.dialogue.left_open.push((role, question.clone()));
+        let asker = role.as_subject();
         let note = format!(
-            "The {role} asked:\n{question}\n\nNobody can answer. The {role} is to choose what \
+            "{asker} asked:\n{question}\n\nNobody can answer. {asker} is to choose what \
              fits the task best, do its work, and say what it assumed."
         );
         if !self.guidance.contains(&note) {
@@ -149,8 +170,11 @@ impl State {
             let edit = resume.plan.as_ref().map(|_| Decision::PlanEdited);
             edit.into_iter().chain(note).for_each(|it| self.note_decision(it));
         }
-        if let (Some((role, question)), Some(note)) = (self.open_question(), &mut resume.note) {
-            let both = format!("The {role} asked:\n{question}\n\nThe user answered:\n{note}");
+        if let Some(note) = &mut resume.note
+            && let Some((role, question)) = self.open_question().or_else(|| self.reopen_questions())
+        {
+            let asker = role.as_subject();
+            let both = format!("{asker} asked:\n{question}\n\nThe user answered:\n{note}");
             let answer = std::mem::replace(note, both);
             let answered = Decision::Answered { role, question, answer };
             self.with_racers(&|state| {
@@ -168,7 +192,22 @@ impl State {
             let Dialogue { mut decisions, .. } = std::mem::take(&mut self.dialogue);
             decisions.retain(|it| it.assuming_role().is_none_or(|role| role < from));
             self.dialogue.decisions = decisions;
+            self.dialogue.earlier_plan = resume.earlier_plan.take();
         }
+    }
+
+    /// The questions that a run was rejected over, since their role would not decide them. They no
+    /// longer count as left to that role, because the user's note is their answer.
+    fn reopen_questions(&mut self) -> Option<(Role, String)> {
+        self.stage().retry()?;
+        let mut left = std::mem::take(&mut self.dialogue.left_open);
+        left.dedup();
+        for (role, question) in left.iter().cloned() {
+            let unanswered = Decision::Unanswered { role, question };
+            self.dialogue.decisions.retain(|it| *it != unanswered);
+        }
+        let questions = Vec::from_iter(left.iter().map(|(_, question)| question.as_str()));
+        Some((left.last()?.0, questions.join("\n")))
     }
 
     /// Lets every role ask again, for the work that may follow a verdict.

@@ -169,6 +169,8 @@ mirror! {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         requirements: Option<Vec<String>>,
         plan: Option<StoredPlan>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        earlier_plan: Option<String>,
         #[serde(default)]
         flags: StoredExceptionFlags,
         sandbox: Option<String>,

@@ -86,6 +86,19 @@ impl<'a> Applier<'a> {
         Ok(applied)
     }
 
+    /// Whether the checkout has the change from `base` to `result`, committed or not. It is `None`
+    /// if the two conflict, as they also do once the change has been built on.
+    pub fn has_change(&self, base: &CommitId, result: &TreeId) -> Result<Option<bool>> {
+        let merge = || Merge::new(self.repository, &self.staging, base, result)?.run();
+        match self.staging.create().and_then(|()| merge()) {
+            Ok((_, updates)) => self.staging.discard().map(|()| Some(updates.is_empty())),
+            Err(error) if error.kind == ErrorKind::Conflict => {
+                self.staging.discard().map(|()| None)
+            }
+            Err(error) => Err(self.give_up(error, None)),
+        }
+    }
+
     /// Merges and writes the new files to the staging folder, without touching the user's files.
     fn prepare(&self, base: &CommitId, result: &TreeId) -> Result<(ApplyPlan, ApplyOutcome)> {
         self.staging.create()?;

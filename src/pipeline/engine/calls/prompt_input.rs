@@ -38,7 +38,7 @@ impl AgentCaller<'_, '_> {
         let one_file_commands = state.one_file_commands.iter().filter(|_| is_writer);
         Ok(PromptInput {
             task: self.task_for_prompt(state)?,
-            guidance: state.guidance.clone(),
+            guidance: state.guidance_for(question.role()),
             may_ask: state.may_ask(question.role()),
             assumptions: state.assumptions_for_prompt(),
             house_rules: self.context.config.prompts.rules.clone(),
