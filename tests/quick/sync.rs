@@ -228,3 +228,13 @@ fn the_run_of_an_open_pull_request_is_removed_only_on_request() {
     it.karajan(&["clean"]).exits(0);
     it.karajan(&["sync", &branch]).exits(2).says(&format!("--base-branch {branch}"));
 }
+
+#[test]
+fn a_commit_that_was_dropped_from_the_base_is_left_behind() {
+    let it = calculator();
+    it.write("MISTAKE", "Oops.\n").commit("Slip");
+    let it = accepted(it, &[]);
+    it.git(&["reset", "--quiet", "--hard", "HEAD^"]);
+    it.karajan(&["sync"]).exits(0);
+    assert_eq!(history(&it), "Test: Add mul");
+}

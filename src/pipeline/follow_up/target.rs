@@ -70,7 +70,7 @@ impl SyncTarget {
                     ours.branch = branch.unwrap_or_else(|| ours.branch.clone());
                     target.move_to_remote(repository, &ours.remote, &ours.branch)?;
                 }
-                None => target.move_to_newest(repository)?,
+                None => target.move_to_newest(repository, run.state.start.parent.is_some())?,
             }
         }
         target.retargets = destination.as_ref().map(|it| &it.branch) != old_aim.as_ref();
@@ -128,7 +128,7 @@ impl SyncTarget {
     }
 
     /// Moves to the newest commit of the reference that the run started from.
-    fn move_to_newest(&mut self, repository: &Repository) -> Result<()> {
+    fn move_to_newest(&mut self, repository: &Repository, is_follow_up: bool) -> Result<()> {
         let reference = self.point.reference.clone().filter(|it| !it.starts_with("refs/tags/"));
         let reference = reference
             .ok_or_else(|| Error::usage("the run did not start from one branch", NAME_IT))?;
@@ -157,7 +157,7 @@ impl SyncTarget {
             ));
         }
         // An earlier `--onto` may have gone further than the branch has.
-        if !repository.is_ancestor(&newest, &self.point.commit)? {
+        if !(is_follow_up && repository.is_ancestor(&newest, &self.point.commit)?) {
             self.point.commit = newest;
         }
         Ok(())

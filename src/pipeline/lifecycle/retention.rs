@@ -1,5 +1,7 @@
 //! Keeps old runs from filling the disk, without losing anything that exists nowhere else.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 
 use crate::error::Result;
@@ -80,13 +82,8 @@ pub fn prune_runs(project: &Project, keep: usize) -> Result<(), String> {
 fn compress_and_remove(store: &Store, repository: &Repository, keep: usize) -> Result<()> {
     let runs = store.runs()?;
     let (recent, old) = runs.split_at(keep.max(1).min(runs.len()));
-    // `sync` and `revise` need the newest run of a pull request for as long as that is open.
-    let is_in_review = |run: Run| {
-        run.state.pull_request_url().is_some()
-            && run.newest_follow_up().is_ok_and(|later| later.is_none())
-            && run.is_merged(repository) != Some(true)
-    };
-    let done = old.iter().filter(|folder| !Run::load((*folder).clone()).is_ok_and(is_in_review));
+    let in_review = runs_in_review(&runs, old, repository);
+    let done = old.iter().filter(|folder| !in_review.contains(&folder.id));
     remove_runs(&done.cloned().collect::<Vec<_>>(), repository, false)?;
     for folder in recent.iter().chain(old).skip(1).filter(|folder| folder.is_worth_compressing()) {
         if let Some(lock) = folder.try_lock()?
@@ -97,6 +94,22 @@ fn compress_and_remove(store: &Store, repository: &Repository, keep: usize) -> R
     }
     store.remove_old_cache();
     Ok(())
+}
+
+/// The ids of the newest accepted runs of the pull requests that are not seen to be merged, which
+/// `sync` and `revise` need. `all` is only read if one of `old` has a pull request.
+fn runs_in_review(all: &[RunFolder], old: &[RunFolder], repository: &Repository) -> Vec<String> {
+    let has_pull_request = |run: &Run| run.state.pull_request_url().is_some();
+    if !old.iter().cloned().flat_map(Run::load).any(|run| has_pull_request(&run)) {
+        return Vec::new();
+    }
+    let (mut runs, mut branches): (Vec<_>, _) =
+        (all.iter().cloned().flat_map(Run::load).collect(), HashSet::new());
+    runs.retain(|run| run.state.verdict() == Some(RunOutcome::Accepted));
+    let newest = runs.iter().zip(Run::are_merged(&runs, repository));
+    let newest = newest.filter(|(run, _)| branches.insert(run.state.branch()));
+    let open = newest.filter(|(run, is_merged)| has_pull_request(run) && *is_merged != Some(true));
+    open.map(|(run, _)| run.folder.id.clone()).collect()
 }
 
 /// Removes these runs' folders, worktrees and attempts. A branch with work on it always stays.
