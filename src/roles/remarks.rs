@@ -16,7 +16,8 @@ const LONGEST_QUESTION: usize = 6000;
 const MOST_ASSUMPTIONS: usize = 15;
 const LONGEST_ASSUMPTION: usize = 600;
 /// The keys of the replies. An object with any other key is the project's own JSON, quoted.
-const REPLY_KEYS: &str = "question questions assumptions summary reason retired covers untestable dispute exception blocked";
+const REPLY_KEYS: &str = "question questions assumptions summary reason retired covers untestable \
+                          dispute exception blocked answers";
 
 /// What a reply says to the user, beside or instead of the role's work.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -262,5 +263,11 @@ mod tests {
         let added_to = Remarks::strip_from(&format!("{design}Also this."));
         assert!(added_to.ends_with("\nAlso this.") && !added_to.contains("Half up"), "{added_to}");
         assert_eq!(Remarks::strip_from(ASKS), "");
+    }
+
+    #[test]
+    fn a_question_may_stand_beside_the_answers_to_feedback() {
+        let reply = r#"{"answers": [{"feedback": 1, "text": "Done."}], "question": "And item 2?"}"#;
+        assert_eq!(Remarks::read(Question::Code, reply).question.unwrap(), "And item 2?");
     }
 }
