@@ -162,6 +162,7 @@ fn missing_pull_requests_are_opened_after_retention_and_clean() {
         assert_eq!(urls, it.read("../home/opened").lines().collect::<Vec<_>>());
     }
     assert_eq!(it.roles(), "");
+    it.karajan(&["clean"]).exits(0);
     it.karajan(&["report", oldest]).exits(2).says("its report is at https://example.com/");
 }
 
