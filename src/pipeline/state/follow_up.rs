@@ -9,7 +9,7 @@ use super::step::UNTESTABLE;
 use super::{FollowUp, RunProgress, State, StepCommit, Trigger};
 use crate::config::Role;
 use crate::pipeline::{Inheritance, RunParent, SyncPlan, TestedRequirement};
-use crate::proof::{Evidence, Fault, RedStatus, Unproved};
+use crate::proof::{Evidence, Fault, Objection, RedStatus, Unproved};
 use crate::roles::{Complaint, Feedback, FeedbackAnswer, Route, Step};
 use crate::workspace::TreeId;
 
@@ -29,6 +29,8 @@ pub struct FollowUpProgress {
     pub answers: BTreeMap<usize, String>,
     /// Whether the user has asked for a review or has edited the files, which needs one.
     pub is_review_asked: bool,
+    /// Whether the feedback seems to ask only for tests, so that red is needed only if source changes.
+    pub may_add_only_tests: bool,
 }
 
 impl State {
@@ -173,6 +175,18 @@ impl State {
             // A test for a bug that the refactor brought passes on the base.
             evidence.red_green.clear();
         }
+    }
+
+    /// Takes the test writer's tests although they pass, if it has been told so and stands by them.
+    /// A comment may ask for no more than a test, whichever route triage chose.
+    pub(super) fn takes_passing_tests(&mut self, objections: &[Objection]) -> bool {
+        let attempts = self.progress.work.attempts.get(&Role::TestWriter);
+        let takes_them = self.is_revising()
+            && attempts.is_some_and(|&count| count > 1)
+            && self.progress.tree != *self.tip().1
+            && objections.iter().all(|it| it.fault == Fault::NeverRed);
+        self.progress.as_follow_up.may_add_only_tests |= takes_them;
+        takes_them
     }
 
     /// Gives up if the new base has made the change's tests pass by itself. No agent could mend

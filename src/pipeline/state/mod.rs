@@ -206,6 +206,7 @@ impl State {
         } else {
             self.step().kind == StepKind::Behavior
                 && work.waiver.is_none()
+                && !self.progress.as_follow_up.may_add_only_tests
                 && evidence.red_green.is_empty()
         }
     }

@@ -182,9 +182,11 @@ impl State {
         has_source: bool,
     ) -> Trigger {
         self.progress.tree = tree.clone();
+        let is_stopped =
+            !preview.objections.is_empty() && !self.takes_passing_tests(&preview.objections);
         let work = &mut self.progress.work;
         work.frozen_tree = tree;
-        if !preview.objections.is_empty() {
+        if is_stopped {
             return self.send_objections_to(Role::TestWriter, preview.objections);
         }
         work.objections.clear();

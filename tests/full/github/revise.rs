@@ -116,6 +116,17 @@ fn a_refactor_waives_nothing_of_the_changes_own_proof() {
 }
 
 #[test]
+fn a_test_that_passes_already_may_be_added_but_proves_no_source() {
+    let it = OnGitHub::with_pull_request();
+    it.hub().say("bob", "Test zero too.");
+    it.script("test-writer", r#"put tests/test_zero.sh '[ "$(sh src/mul.sh 0 3)" = 0 ]'"#);
+    it.script("coder", "put src/mul.sh 'echo $(($2 * $1))'").karajan(&["revise"]).exits(1);
+    it.script("coder", "true").karajan(&["resume", "--from", "test-writer"]).exits(0);
+    assert_eq!(it.delivered_paths(), ["src/mul.sh", "tests/test_mul.sh", "tests/test_zero.sh"]);
+    assert_eq!(it.delivered("src/mul.sh"), "echo $(($1 * $2))");
+}
+
+#[test]
 fn a_test_that_someone_elses_commit_broke_is_no_old_failure() {
     let it = with_chores();
     let broken = it.push_as("bob", &it.branch(), "echo 'echo 0' >src/add.sh");
