@@ -1,6 +1,6 @@
 """Installs the outside tools that the full tests run, at the versions pinned in this folder.
 
-    .tools/agents/             the five agent CLIs and nothing else, so tests can keep them off PATH
+    .tools/agents/             the agent CLIs and nothing else, so tests can keep them off PATH
     .tools/bin/                launchers for every other program
     .tools/mcp/                the virtual environment with the Model Context Protocol's SDK
     .tools/node/node_modules/  jest, vitest, mocha, eslint, pnpm, typescript
@@ -134,9 +134,9 @@ def maven_command() -> list[str | Path]:
     return [*command, "--offline", f"-Dmaven.repo.local={repository}"]
 
 
-def write_launcher(name: str, command: Iterable[str | Path]) -> None:
+def write_launcher(name: str, command: Iterable[str | Path], folder: str = "bin") -> None:
     """A script rather than a link, through which Python would not find its environment."""
-    launcher = TOOLS / "bin" / name
+    launcher = TOOLS / folder / name
     script = f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n'
     if not launcher.exists() or launcher.read_text() != script:
         launcher.write_text(script)
@@ -156,12 +156,12 @@ def link_agent(name: str, pattern: str) -> None:
 
 def install_all() -> None:
     part("installer", [PINS / "python/installer.txt"], install_installer)
-    for name in ["conda", "gh", "git-lfs", "workflows"]:
+    for name in ["conda", "gh", "git-lfs", "nodejs", "workflows"]:
         part(name, [PINS / f"{name}.txt"], partial(install_conda, PINS / f"{name}.txt"))
     for name in ["python", "aider", "scanners", "pip-audit", "mcp", "black"]:
         requirements = PINS / f"python/{name}.txt"
         part(name, [requirements, PINS / "conda.txt"], partial(install_venv, requirements))
-    for name in ["node", "style"]:
+    for name in ["node", "more-agents", "style"]:
         part(name, sorted(pin for pin in (PINS / name).iterdir() if pin.is_file()), install_node)
     part("maven", [PINS / "maven/debian.txt"], install_maven_libraries)
     part("git-crypt", [PINS / "git-crypt.txt"], install_git_crypt)
@@ -177,6 +177,10 @@ def install_all() -> None:
     link_agent("gemini", "node/node_modules/.bin/gemini")
     link_agent("opencode", "node/node_modules/opencode-*/bin/opencode")
     link_agent("aider", "aider/bin/aider")
+    link_agent("copilot", "more-agents/node_modules/.bin/copilot")
+    for name in ["qwen", "kimi"]:
+        script = TOOLS / "more-agents/node_modules/.bin" / name
+        write_launcher(name, [TOOLS / "nodejs/bin/node", script], "agents")
 
 
 def main() -> None:
