@@ -6,9 +6,9 @@ use std::time::Duration;
 use regex::regex;
 use serde::Serialize;
 
-use super::acp;
 use super::agent::{Agent, AgentKind};
 use super::clis::AgentCli;
+use super::{Payment, acp};
 use crate::error::{Error, Result};
 use crate::process::{self, Captured, Environment};
 
@@ -36,6 +36,9 @@ pub struct Diagnosis {
     pub login: String,
     /// What pays for its calls, in words for the user.
     pub billing: String,
+    pub payment: Payment,
+    /// Who gets the prompts and the code: a vendor's name, or the host of another server.
+    pub vendor: Option<String>,
     pub problems: Vec<SetupProblem>,
 }
 

@@ -8,6 +8,7 @@
 //!
 //! Retries, failover and the meaning of a reply belong to the layers above.
 
+mod account;
 mod acp;
 mod agent;
 mod billing;
@@ -26,6 +27,7 @@ mod sessions;
 mod transcript;
 mod watch;
 
+pub use account::Payment;
 pub use agent::{Agent, built_in_names, installed};
 pub use call::{CallRequest, CallResult, Tokens, Usage};
 pub use diagnosis::{AgentContext, Diagnosis, SetupProblem};

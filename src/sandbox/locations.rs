@@ -35,7 +35,7 @@ impl ToolPath {
     }
 
     /// The path for a program that gets `env` on top of Karajan's variables.
-    pub(super) fn path_with(self, env: &BTreeMap<String, String>) -> Option<PathBuf> {
+    pub fn path_with(self, env: &BTreeMap<String, String>) -> Option<PathBuf> {
         self.find(&|name| env.get(name).map(Into::into).or_else(|| std::env::var_os(name)))
     }
 
