@@ -12,6 +12,7 @@ A part is installed again only when its pins change. No installed agent is start
 
 import fcntl
 import hashlib
+import platform
 import shlex
 import shutil
 import subprocess
@@ -88,8 +89,13 @@ def install_node(folder: Path) -> None:
     run("npm", "install", "--ignore-scripts", "--no-audit", "--loglevel=error", cwd=folder)
 
 
-def unpack_from_debian(pins: Path, keeps: Callable[[str], bool], folder: Path) -> None:
-    """Unpacks what `keeps` chooses of these packages and their dependencies, if there is an apt."""
+def unpack_from_debian(
+    pins: Path, keeps: Callable[[str], bool], folder: Path, release: str | None = None
+) -> None:
+    """Unpacks what `keeps` chooses of these packages and their dependencies, if there is an apt.
+
+    They are of the system's own release, or else of `release`, from the system's Debian mirror.
+    """
     if not shutil.which("apt-get"):
         return
     with tempfile.TemporaryDirectory() as scratch:
@@ -100,6 +106,11 @@ def unpack_from_debian(pins: Path, keeps: Callable[[str], bool], folder: Path) -
         options = [f"Dir::State={state}", f"Dir::State::status={state}/status"]
         options += [f"Dir::Cache={state}", "APT::Sandbox::User=root", "Debug::NoLocking=true"]
         apt = ["apt-get", "-q", *(f"-o={option}" for option in options)]
+        if release:
+            targets = run(*apt, "indextargets", "--no-release-info", "--format=$(REPO_URI)").split()
+            mirror = next(uri for uri in targets if uri.endswith("/debian/"))
+            (state / "sources.list").write_text(f"deb {mirror} {release} main\n")
+            apt += [f"-o=Dir::Etc::SourceList={state}/sources.list", "-o=Dir::Etc::SourceParts=-"]
         run(*apt, "update")
         wanted = entries(pins)
         plan = run(*apt, "install", "--simulate", "--no-install-recommends", *wanted)
@@ -121,6 +132,17 @@ def install_maven_libraries(folder: Path) -> None:
 def install_git_crypt(folder: Path) -> None:
     """conda-forge has none. It uses the system's OpenSSL; without apt, it is the system's too."""
     unpack_from_debian(PINS / "git-crypt.txt", lambda name: name == "git-crypt", folder)
+
+
+def install_old_gh(folder: Path) -> None:
+    unpack_from_debian(PINS / "old-gh.txt", lambda name: name == "gh", folder)
+
+
+def install_gitleaks(folder: Path) -> None:
+    """Debian 12 has none, and runs that of Debian 13."""
+    is_debian_12 = platform.freedesktop_os_release().get("VERSION_CODENAME") == "bookworm"
+    release = "trixie" if is_debian_12 else None
+    unpack_from_debian(PINS / "gitleaks.txt", lambda name: name == "gitleaks", folder, release)
 
 
 def maven_command() -> list[str | Path]:
@@ -156,7 +178,7 @@ def link_agent(name: str, pattern: str) -> None:
 
 def install_all() -> None:
     part("installer", [PINS / "python/installer.txt"], install_installer)
-    for name in ["conda", "gh", "git-lfs", "nodejs", "workflows"]:
+    for name in ["conda", "gh", "git-lfs", "nodejs", "old-git", "workflows"]:
         part(name, [PINS / f"{name}.txt"], partial(install_conda, PINS / f"{name}.txt"))
     for name in ["python", "aider", "scanners", "pip-audit", "mcp", "black"]:
         requirements = PINS / f"python/{name}.txt"
@@ -165,6 +187,8 @@ def install_all() -> None:
         part(name, sorted(pin for pin in (PINS / name).iterdir() if pin.is_file()), install_node)
     part("maven", [PINS / "maven/debian.txt"], install_maven_libraries)
     part("git-crypt", [PINS / "git-crypt.txt"], install_git_crypt)
+    part("old-gh", [PINS / "old-gh.txt"], install_old_gh)
+    part("gitleaks", [PINS / "gitleaks.txt"], install_gitleaks)
 
     for folder, names in PROGRAMS.items():
         for name in names.split():
