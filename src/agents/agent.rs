@@ -109,10 +109,11 @@ impl Agent {
         }
         let session = CallSession::open(self, &request, &mut command.env, folder.path());
         let env = command.env.clone();
-        let launch = Launch {
+        let mut launch = Launch {
+            agent: self,
             command,
             last_args: Vec::new(),
-            prompt: request.prompt.to_owned(),
+            prompt: request.instructions.put_into(request.prompt),
             model,
             settings: &self.settings,
             folder: folder.path(),
@@ -120,6 +121,7 @@ impl Agent {
             insertions: Vec::new(),
             warnings: Vec::new(),
         };
+        self.arrange_instructions(&mut launch, &request);
         let mut call = match &self.kind {
             AgentKind::Command(args) => command::call(launch, args, &mut request),
             AgentKind::Acp(args) => acp::call(launch, args, &mut request),

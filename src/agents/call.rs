@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Failure, SessionRequest};
+use super::{Failure, GivenInstructions, SessionRequest};
 use crate::config::Role;
 use crate::process::{Ending, Environment, Exit, SandboxDenial};
+use crate::sandbox::Sandbox;
 use crate::store::Log;
 
 /// All that one call of an agent needs: the prompt, the folders, the limits and the logs.
@@ -16,6 +17,8 @@ pub struct CallRequest<'a> {
     pub step: u32,
     pub attempt: u32,
     pub prompt: &'a str,
+    /// The repository's instructions, which are put into the prompt.
+    pub instructions: &'a GivenInstructions,
     pub session: SessionRequest<'a>,
     /// The strict JSON Schema of a reading role's reply, for the CLIs that can enforce one.
     pub schema: Option<&'a serde_json::Value>,
@@ -27,6 +30,8 @@ pub struct CallRequest<'a> {
     pub root: &'a Path,
     /// The workspace's environment and sandbox policy, to which the agent's own access is added.
     pub env: &'a Environment,
+    /// The sandbox of `env`, which knows the tools' folders even when it is off.
+    pub sandbox: &'a Sandbox,
     /// A folder for temporary files. It is inside the workspace, and git ignores it.
     pub scratch: &'a Path,
     /// The log for people, with what the agent says and does.

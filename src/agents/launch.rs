@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::CallRequest;
 use super::sessions::CallSession;
+use super::{Agent, CallRequest};
 use crate::config::AgentSettings;
 use crate::error::Result;
 use crate::process::Command;
@@ -14,6 +14,7 @@ use crate::store::Confined;
 
 /// A call that is being prepared. The driver for the agent's kind completes it and then runs it.
 pub struct Launch<'a> {
+    pub agent: &'a Agent,
     pub command: Command,
     /// The arguments that follow the user's own, such as a subcommand that takes fewer options.
     pub last_args: Vec<&'a str>,

@@ -4,7 +4,8 @@
 //! Start at [`Agent::call`] in `agent.rs`. It hands the call to one of three drivers: `built_in` for
 //! the built-in CLIs, which `clis/` describes; `acp/` for the Agent Client Protocol; and `command`
 //! for any other program. All three run their child through `watch`. `sessions/` keeps a call's
-//! conversation, so that a later call can continue it.
+//! conversation, so that a later call can continue it. `instructions/` gives the agent the
+//! repository's instruction files.
 //!
 //! Retries, failover and the meaning of a reply belong to the layers above.
 
@@ -19,6 +20,7 @@ mod command;
 mod confinement;
 mod diagnosis;
 mod failure;
+mod instructions;
 mod launch;
 mod message_buffer;
 mod reply_guess;
@@ -32,4 +34,7 @@ pub use agent::{Agent, built_in_names, installed};
 pub use call::{CallRequest, CallResult, Tokens, Usage};
 pub use diagnosis::{AgentContext, Diagnosis, SetupProblem};
 pub use failure::{Failure, FailureKind};
+pub use instructions::{
+    GivenInstructions, InstructionCache, InstructionRequest, untracked_instructions,
+};
 pub use sessions::{SessionRequest, discard_session};

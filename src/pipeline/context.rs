@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{RoleAssignments, UsageTracker};
-use crate::agents::{Agent, AgentContext};
+use crate::agents::{Agent, AgentContext, InstructionCache};
 use crate::config::{AgentName, Config};
 use crate::error::Result;
 use crate::languages::SANDBOX_RULES;
@@ -18,6 +18,7 @@ pub struct RunContext {
     pub config: Config,
     pub agents: BTreeMap<AgentName, Agent>,
     pub templates: Templates,
+    pub instructions: InstructionCache,
     pub sandbox: Sandbox,
     pub tracker: UsageTracker,
 }
@@ -31,7 +32,15 @@ impl RunContext {
         tracker: UsageTracker,
     ) -> Result<Self> {
         let sandbox = Sandbox::check(&config, &project.dir(), SANDBOX_RULES)?;
-        Ok(Self { project, config, agents: BTreeMap::new(), templates, sandbox, tracker })
+        Ok(Self {
+            project,
+            config,
+            agents: BTreeMap::new(),
+            templates,
+            instructions: InstructionCache::default(),
+            sandbox,
+            tracker,
+        })
     }
 
     /// Finds the agents. Fails if one is missing, or of another version than the settings ask for.

@@ -75,10 +75,10 @@ pub struct Ruling {
 
 impl Ruling {
     pub(super) fn read(reply: &str) -> Result<Self, String> {
-        reply::last(reply, "granted")
+        reply::last(reply, "granted", "reason")
     }
 
     pub(super) fn schema() -> Value {
-        reply::object_schema(json!({"granted": {"type": "boolean"}, "reason": {"type": "string"}}))
+        reply::object_schema(json!({"reason": {"type": "string"}, "granted": {"type": "boolean"}}))
     }
 }

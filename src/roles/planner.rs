@@ -62,7 +62,7 @@ impl TryFrom<UncheckedPlan> for Plan {
 
 impl Plan {
     pub(super) fn read(reply: &str) -> Result<Self, String> {
-        reply::last(reply, "steps")
+        reply::last(reply, "steps", "steps")
     }
 
     pub(super) fn schema() -> Value {

@@ -142,6 +142,24 @@ mod tests {
     }
 
     #[test]
+    fn the_reasons_come_before_what_they_decide() {
+        for (question, reason, decision) in [
+            (Question::Triage, "reason", "route"),
+            (Question::Ruling, "reason", "granted"),
+            (Question::Review, "summary", "verdict"),
+            (Question::Audit, "findings", "verdict"),
+            (Question::FailureNotes, "message", "severity"),
+        ] {
+            let input = &crate::roles::samples::inputs_for(question)[0].1;
+            let prompt = crate::roles::Templates::default().render(question, input).unwrap();
+            for text in [question.schema().unwrap().to_string(), prompt] {
+                let place = |key| text.rfind(&format!("\"{key}\":")).unwrap();
+                assert!(place(reason) < place(decision), "{text}");
+            }
+        }
+    }
+
+    #[test]
     fn notes_may_be_prose_but_a_verdict_may_not() {
         let notes = Question::FailureNotes.read("Look.");
         assert!(matches!(notes, Ok(Answer::FailureNotes(it)) if it == "Look."));

@@ -11,13 +11,18 @@ pub(super) type ReplyObject = Map<String, Value>;
 /// The last complete object that has `key`, as a `T`. Nothing is ever repaired.
 ///
 /// If that object is malformed or cut short, the reply is unusable. Falling back on an earlier
-/// one could take a quoted example for the verdict.
-pub(super) fn last<T: DeserializeOwned>(reply: &str, key: &str) -> Result<T, String> {
+/// one could take a quoted example for the verdict. The reasons come before the verdict, so an
+/// object may break off before `key`, and is then known by `first_key`, with which it begins.
+pub(super) fn last<T: DeserializeOwned>(
+    reply: &str,
+    key: &str,
+    first_key: &str,
+) -> Result<T, String> {
     let mut verdict = Err(format!("it has no complete JSON object with \"{key}\""));
     let (quoted, mut broken) = (format!("\"{key}\""), BrokenObjects::default());
     let mut read = 0;
     for (object, range) in objects(reply).chain([(ReplyObject::new(), reply.len()..reply.len())]) {
-        if broken.read(&reply[read..range.start], &quoted) {
+        if broken.read(&reply[read..range.start], &quoted, &format!("\"{first_key}\"")) {
             verdict = Err(format!("its last JSON object with {quoted} is not valid JSON"));
         }
         if object.contains_key(key) && !broken.is_inside_one_with_key() {
@@ -36,12 +41,16 @@ struct BrokenObjects(Vec<bool>);
 
 impl BrokenObjects {
     /// Follows the braces in `text`, and returns whether the key came up inside any of them.
-    fn read(&mut self, text: &str, quoted_key: &str) -> bool {
+    fn read(&mut self, text: &str, quoted_key: &str, quoted_first_key: &str) -> bool {
         let mut has_key = false;
         for (at, c) in text.char_indices() {
             let after_key = text[at..].strip_prefix(quoted_key);
             match (c, self.0.last_mut()) {
-                ('{', _) => self.0.push(false),
+                ('{', _) => {
+                    let is_the_reply = text[at + 1..].trim_start().starts_with(quoted_first_key);
+                    self.0.push(is_the_reply);
+                    has_key |= is_the_reply;
+                }
                 ('}', _) => drop(self.0.pop()),
                 (_, Some(open)) if after_key.is_some_and(|it| it.trim_start().starts_with(':')) => {
                     *open = true;
@@ -104,6 +113,8 @@ pub(super) fn objects(text: &str) -> impl Iterator<Item = (ReplyObject, Range<us
 
 /// The schema of an object with exactly these properties. The strict modes of the model APIs accept
 /// no other kind, so a property that a reply may leave out has `null` among its types.
+///
+/// A model writes the properties in their order here, so the reasons go before what they decide.
 pub(super) fn object_schema(properties: Value) -> Value {
     let required: Vec<&String> = properties.as_object().into_iter().flat_map(Map::keys).collect();
     json!({
@@ -136,7 +147,14 @@ mod tests {
     }
 
     fn vote(reply: &str) -> Option<bool> {
-        last::<Vote>(reply, "yes").ok().map(|vote| vote.yes)
+        last::<Vote>(reply, "yes", "why").ok().map(|vote| vote.yes)
+    }
+
+    #[test]
+    fn a_reply_that_breaks_off_in_its_reasons_does_not_fall_back_on_an_example() {
+        assert_eq!(vote(r#"Not {"yes": true}, but {"why": "It is wro"#), None);
+        assert_eq!(vote(r#"{"why": "It prints {"yes": true} and"#), None);
+        assert_eq!(vote(r#"{"why": "cut. Again: } {"why": "a", "yes": false}"#), Some(false));
     }
 
     #[test]

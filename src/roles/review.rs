@@ -49,7 +49,7 @@ impl Review {
     }
 
     pub(super) fn read(reply: &str) -> Result<Self, String> {
-        reply::last(reply, "verdict")
+        reply::last(reply, "verdict", "findings")
     }
 
     /// Reads the reviewer's notes on failing tests. They decide nothing, so prose is accepted too.
@@ -60,15 +60,15 @@ impl Review {
     /// The schema of a review. Only the reviewer's verdict `names_commits`.
     pub(super) fn schema(names_commits: bool) -> Value {
         let finding = reply::object_schema(json!({
-            "severity": {"type": "string", "enum": ["blocker", "major", "minor"]},
             "file": {"type": ["string", "null"]},
             "line": {"type": ["integer", "null"]},
             "message": {"type": "string"},
+            "severity": {"type": "string", "enum": ["blocker", "major", "minor"]},
         }));
         let mut properties = json!({
-            "verdict": {"type": "string", "enum": ["approve", "request_changes"]},
-            "summary": {"type": "string"},
             "findings": {"type": "array", "items": finding},
+            "summary": {"type": "string"},
+            "verdict": {"type": "string", "enum": ["approve", "request_changes"]},
         });
         if names_commits {
             properties["commits"] = CommitMessage::list_schema();

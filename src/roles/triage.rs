@@ -115,15 +115,15 @@ fn words_in(entry: &Value) -> String {
 
 impl Triage {
     pub(super) fn read(reply: &str) -> Result<Self, String> {
-        reply::last(reply, "route")
+        reply::last(reply, "route", "reason")
     }
 
     pub(super) fn schema() -> Value {
         let routes = json!(["simple_fix", "feature", "refactor", "chore", null]);
         reply::schema_with_remarks(json!({
-            "route": {"type": ["string", "null"], "enum": routes},
-            "complexity": {"type": ["string", "null"], "enum": ["low", "medium", "high", null]},
             "reason": {"type": ["string", "null"]},
+            "complexity": {"type": ["string", "null"], "enum": ["low", "medium", "high", null]},
+            "route": {"type": ["string", "null"], "enum": routes},
             "requirements": {"type": ["array", "null"], "items": {"type": "string"}},
         }))
     }

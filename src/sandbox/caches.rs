@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Sandbox;
 use super::locations::{ToolPath, paths};
 use super::rules::{SandboxRules, ToolCaches};
 use crate::process::Environment;
@@ -17,8 +18,7 @@ const DEVICES: &str = "dri* dtracehelper* full* fuse* kfd* kvm* mqueue* null* nv
 
 /// What is also writable on macOS. The keychain's files are written by whichever program saves a
 /// login.
-const ON_MACOS: &[&str] =
-    &["/dev", "/private/var/folders", "~/Library/Caches", "~/Library/Keychains"];
+const ON_MACOS: &[&str] = &["/dev", "/private/var/folders", "~/Library/Keychains"];
 
 /// Patterns of the variables that name a cache, as `GOCACHE` and `UV_CACHE_DIR` do.
 const CACHE_VARIABLES: &str = "*CACHE *CACHE_DIR *CACHE_DIRECTORY *CACHE_FOLDER *CACHE_PATH \
@@ -36,12 +36,9 @@ const CACHES: &[ToolCaches] = &[
 /// the checkout.
 pub(super) fn writable(project: &Path, languages: &[&SandboxRules]) -> Vec<PathBuf> {
     let devices = entries(Path::new("/dev")).filter(|it| is_listed(DEVICES, file_name(it)));
-    let mut all = [paths(TEMPORARY), devices.collect(), named_by_variables()].concat();
-    let tools = CACHES.iter().chain(languages.iter().flat_map(|it| it.caches));
-    all.extend(tools.flat_map(|tool| caches_of(tool, project)));
+    let mut all = [paths(TEMPORARY), devices.collect(), of_tools(project, languages)].concat();
     if cfg!(target_os = "macos") {
         all.extend(paths(ON_MACOS));
-        all.extend(languages.iter().flat_map(|it| paths(it.macos_caches)));
     }
     // Processes name their threads there. Only root could change the system through it.
     if !nix::unistd::geteuid().is_root() {
@@ -52,6 +49,31 @@ pub(super) fn writable(project: &Path, languages: &[&SandboxRules]) -> Vec<PathB
         std::fs::File::options().append(true).create(true).open(&lock).is_ok().then_some(lock)
     }));
     all
+}
+
+/// The caches of the tools that the project in the folder `project` may use.
+fn of_tools(project: &Path, languages: &[&SandboxRules]) -> Vec<PathBuf> {
+    let tools = CACHES.iter().chain(languages.iter().flat_map(|it| it.caches));
+    let mut all = named_by_variables();
+    all.extend(tools.flat_map(|tool| caches_of(tool, project)));
+    if cfg!(target_os = "macos") {
+        all.extend(paths(&["~/Library/Caches"]));
+        all.extend(languages.iter().flat_map(|it| paths(it.macos_caches)));
+    }
+    all
+}
+
+impl Sandbox {
+    /// The folders outside a workspace that tests write to, for an agent whose own sandbox is in
+    /// use because this one is not.
+    pub fn cache_folders(&self, project: &Path) -> Vec<PathBuf> {
+        [of_tools(project, self.languages), self.settings.allow_write.clone()].concat()
+    }
+
+    /// Each language's [`SandboxRules::library_folders`].
+    pub fn library_folders(&self) -> impl Iterator<Item = &'static str> {
+        self.languages.iter().flat_map(|it| it.library_folders).copied()
+    }
 }
 
 /// The caches that Karajan's own variables name. A missing folder is created.

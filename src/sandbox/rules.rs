@@ -18,6 +18,9 @@ pub struct SandboxRules {
     /// The files that a tool locks, each with the name of a cache beside it. The file is created
     /// and may be written if that cache exists. Example: `("~/.cargo/.package-cache", "registry")`.
     pub lock_files: &'static [(&'static str, &'static str)],
+    /// The last parts of the paths of the folders that hold libraries' source. An agent may read
+    /// them even if there is no sandbox to hide the user's other files. Example: `"site-packages"`.
+    pub library_folders: &'static [&'static str],
     /// The files and folders that no child may read. A folder ends in `/`. Example: `"~/.pypirc"`.
     pub credential_stores: &'static [&'static str],
     /// The variables that children do not get. Example: `"TWINE_PASSWORD"`.

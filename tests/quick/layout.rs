@@ -175,6 +175,7 @@ const READ_CHILDRENS_FILES: &str =
 /// The files of those layers that open a path by themselves, and whose file that is.
 const OWN_READERS: &[(&str, &str)] = &[
     ("agents/clis/claude_state.rs", "the user's settings"),
+    ("agents/clis/codex_settings.rs", "the user's settings"),
     ("agents/clis/gemini.rs", "the user's settings"),
     ("agents/launch.rs", "a new folder, and what `Confined` has resolved"),
     ("checks/security/gitleaks.rs", "what `Confined` has resolved"),

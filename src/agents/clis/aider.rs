@@ -35,6 +35,7 @@ pub const CLI: AgentCli = AgentCli {
     // Aider cannot use a subscription, so billing a key is no surprise.
     billed_key: |_| None,
     prepare,
+    instructions: super::own_loading::AIDER,
     // Its history has only the messages. It would send them all again, after the files, whose edits
     // keep a vendor's cache from covering them.
     sessions: None,
@@ -79,6 +80,16 @@ fn prepare(launch: &mut Launch, request: &CallRequest) -> Result<()> {
         launch.option("--edit-format", "diff");
     } else {
         launch.args(["--chat-mode", "ask", "--dry-run"]);
+    }
+    if !request.instructions.text.is_empty() {
+        // In the prompt, they would add every file that they name to the chat.
+        let file = launch.file("instructions-of-the-repository.txt", &request.instructions.text)?;
+        launch.option("--read", file);
+        request.prompt.clone_into(&mut launch.prompt);
+        launch.escape_commands();
+        launch.add_to_prompt(
+            "The repository's instructions are among the read-only files. Follow them.",
+        );
     }
     launch.add_to_prompt(HOW_TO_WORK);
 

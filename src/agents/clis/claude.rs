@@ -1,9 +1,9 @@
 //! Claude Code.
 
 use jiff::Timestamp;
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 
-use super::{AgentCli, Json, OutputReader, exported};
+use super::{AgentCli, Json, OutputReader, claude_settings, exported};
 use crate::agents::billing::ExtraUsage;
 use crate::agents::call::UsageScope;
 use crate::agents::diagnosis::{AgentContext, Diagnosis, SetupProblem};
@@ -15,6 +15,8 @@ use crate::error::Result;
 use crate::sandbox::{ToolPath, cli_access};
 
 const API_KEYS: &[&str] = &["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"];
+/// The most bytes of settings that are passed as an argument, well below what systems allow.
+const LONGEST_ARGUMENT: usize = 32 << 10;
 
 pub const CLI: AgentCli = AgentCli {
     name: "claude",
@@ -25,6 +27,7 @@ pub const CLI: AgentCli = AgentCli {
     api_keys: API_KEYS,
     billed_key: |env| exported(env, API_KEYS),
     prepare,
+    instructions: super::own_loading::CLAUDE,
     sessions: Some(SessionRules {
         home: ToolPath("$CLAUDE_CONFIG_DIR"),
         folders: &[("projects", 2), ("debug", 1), ("file-history", 1), ("session-env", 1)],
@@ -43,23 +46,18 @@ fn prepare(launch: &mut Launch, request: &CallRequest) -> Result<()> {
     } else if launch.session.is_unwanted() {
         launch.args(["--no-session-persistence"]);
     }
-    // Its notes belong to a folder, and so would pass to other roles and to later runs.
-    launch.default_env("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1");
-    let mut settings = Map::new();
-    if launch.command.env.is_confined() {
-        // Its own sandbox cannot start inside Karajan's.
-        settings.insert("sandbox".into(), json!({"enabled": false}));
-    }
     if request.role.edits_files() {
         launch.option("--tools", "Read,Grep,Glob,Edit,Write,Bash");
         launch.option("--allowedTools", "Bash");
     } else {
-        // No permission mode is read-only by itself, and a repository's hooks run in all of them.
+        // No permission mode is read-only by itself.
         launch.option("--tools", "Read,Grep,Glob");
-        settings.insert("disableAllHooks".into(), true.into());
     }
-    if !settings.is_empty() {
-        launch.option("--settings", Value::Object(settings).to_string());
+    let settings = claude_settings::for_call(request, launch.command.env.is_confined()).to_string();
+    if settings.len() <= LONGEST_ARGUMENT {
+        launch.option("--settings", settings);
+    } else {
+        launch.option("--settings", launch.file("settings.json", settings)?);
     }
     if request.dir != request.root {
         launch.option("--add-dir", request.root);
@@ -76,6 +74,7 @@ fn prepare(launch: &mut Launch, request: &CallRequest) -> Result<()> {
     launch.option("--permission-mode", mode);
 
     // Otherwise an `@path` anywhere in the prompt, even in a diff, sends that file to the model.
+    // It also ends the loading of nested instructions, which the prompt has instead.
     launch.command.env.set("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1");
     // Its notes go by the workspace's path, so they would pass from one run to the next.
     launch.command.env.set("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1");

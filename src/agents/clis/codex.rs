@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::codex_settings::CodexChoices;
 use super::{AgentCli, Json, OutputReader, exported};
 use crate::agents::call::UsageScope;
 use crate::agents::diagnosis::{AgentContext, Diagnosis, SetupProblem};
@@ -25,6 +26,7 @@ pub const CLI: AgentCli = AgentCli {
     api_keys: &["CODEX_API_KEY", "OPENAI_API_KEY"],
     billed_key: |env| exported(env, &["CODEX_API_KEY"]),
     prepare,
+    instructions: super::own_loading::CODEX,
     sessions: Some(SessionRules {
         home: ToolPath("$CODEX_HOME"),
         folders: &[("sessions", 4), ("shell_snapshots", 1)],
@@ -37,23 +39,35 @@ pub const CLI: AgentCli = AgentCli {
 };
 
 fn prepare(launch: &mut Launch, request: &CallRequest) -> Result<()> {
-    launch.args(["exec", "--json", "-c", "approval_policy=never"]);
-    // The user's profile would export the withheld variables again, and reset the `PATH`.
-    launch.option("-c", "allow_login_shell=false");
+    launch.args(["exec", "--json"]);
     let (writes, is_confined) = (request.role.edits_files(), launch.command.env.is_confined());
+    let choices = CodexChoices::of(launch);
+    // The user's profile would export the withheld variables again, and reset the `PATH`.
+    let mut settings = vec!["approval_policy=never".to_owned(), "allow_login_shell=false".into()];
+    settings.extend(choices.effort(launch, request));
+    if !request.instructions.withheld.is_empty() {
+        settings.push("project_doc_max_bytes=0".into());
+    }
     if uses_sandbox(launch.settings) {
         // Its own sandbox cannot start inside Karajan's.
         let own = if writes { "workspace-write" } else { "read-only" };
         launch.option("--sandbox", if is_confined { "danger-full-access" } else { own });
     }
     if writes && !is_confined {
-        // A package builds into its repository's folders, and a compiler into the folder that its
-        // variables name.
-        let targets = request.env.build_folders.iter().filter(|dir| dir.is_dir()).cloned();
+        settings.extend(choices.network());
+        // A package builds into its repository's folders, a compiler into the folder that its
+        // variables name, and most test runners write a cache.
+        let caches = request.sandbox.cache_folders(request.dir);
+        let outside = request.env.build_folders.iter().cloned().chain(caches);
         let root = (request.dir != request.root).then(|| request.root.into());
-        for folder in root.into_iter().chain(targets) {
+        for folder in root.into_iter().chain(outside.filter(|dir| dir.is_dir())) {
             launch.option("--add-dir", folder);
         }
+    }
+    // Codex's help calls this option deprecated, but none of these keys has a flag, and a profile
+    // would have to be written into the user's folder and would displace the user's own.
+    for setting in settings {
+        launch.option("--config", setting);
     }
     if let Some(schema) = request.schema {
         launch.option("--output-schema", launch.file("schema.json", schema.to_string())?);

@@ -46,6 +46,7 @@ pub const CLI: AgentCli = AgentCli {
     api_keys: API_KEYS,
     billed_key: |env| exported(env, API_KEYS).filter(|_| chosen_login(env) != GOOGLE_LOGIN),
     prepare,
+    instructions: super::own_loading::GEMINI,
     sessions: Some(SessionRules {
         home: ToolPath("$GEMINI_CLI_HOME/.gemini"),
         folders: &[("tmp", 3)],

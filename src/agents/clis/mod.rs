@@ -5,17 +5,21 @@
 
 mod aider;
 mod claude;
+mod claude_settings;
 mod claude_state;
 mod codex;
+mod codex_settings;
 mod gemini;
 mod jsonc;
 pub mod opencode;
 pub mod opencode_config;
+mod own_loading;
 #[cfg(test)]
 mod recordings;
 
 use serde_json::Value;
 
+use super::instructions::InstructionLoading;
 use super::launch::Launch;
 use super::sessions::SessionRules;
 use super::transcript::Transcript;
@@ -53,6 +57,8 @@ pub struct AgentCli {
     /// Adds the arguments and variables for a call. `--model` and the user's `args` are added after
     /// them, and the prompt goes to stdin.
     pub prepare: fn(&mut Launch, &CallRequest) -> Result<()>,
+    /// Which of a repository's instruction files the CLI loads by itself.
+    pub instructions: InstructionLoading,
     /// How the CLI stores a session, or `None` if continuing one would save nothing. `prepare`
     /// passes the id of a continued session on, and the reader reports the id of each.
     pub sessions: Option<SessionRules>,

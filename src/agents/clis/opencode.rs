@@ -35,6 +35,7 @@ pub const CLI: AgentCli = AgentCli {
     // Which provider it uses, and so which key, is in its own configuration.
     billed_key: |_| None,
     prepare,
+    instructions: super::own_loading::OPENCODE,
     sessions: Some(SessionRules {
         home: ToolPath("$XDG_DATA_HOME/opencode"),
         folders: &[],

@@ -17,7 +17,7 @@ use crate::store::Confined;
 /// The variable that names a further configuration file, which ranks just below the project's.
 const EXTRA_FILE: &str = "OPENCODE_CONFIG";
 /// The variable that holds settings as JSON. They outrank the project's files.
-const INLINE: &str = "OPENCODE_CONFIG_CONTENT";
+pub const INLINE: &str = "OPENCODE_CONFIG_CONTENT";
 
 /// The keys that decide who gets to see the code.
 const ROUTING_KEYS: [&str; 7] = [

@@ -6,6 +6,7 @@ pub static RULES: SandboxRules = SandboxRules {
     caches: &[(&["go"], &["${GOPATH:-~/go}/pkg"])],
     macos_caches: &[],
     lock_files: &[],
+    library_folders: &["pkg/mod", "go/src", "libexec/src"],
     credential_stores: &[],
     credential_variables: &[],
     emptied_variables: &[],

@@ -11,6 +11,7 @@ pub static RULES: SandboxRules = SandboxRules {
     ],
     macos_caches: &[],
     lock_files: &[],
+    library_folders: &[".m2/repository", ".gradle/caches/modules-2"],
     credential_stores: &[],
     credential_variables: &[],
     emptied_variables: &[],

@@ -14,6 +14,7 @@ pub static RULES: SandboxRules = SandboxRules {
     ],
     macos_caches: &["~/Library/pnpm"],
     lock_files: &[],
+    library_folders: &["node_modules"],
     credential_stores: &[],
     credential_variables: &["NODE_AUTH_TOKEN", "NPM_TOKEN"],
     // Yarn stops if `.npmrc` names a variable that is not set.

@@ -15,6 +15,7 @@ pub static RULES: SandboxRules = SandboxRules {
     ],
     macos_caches: &["~/Library/Developer/Xcode/DerivedData"],
     lock_files: &[],
+    library_folders: &["gems"],
     credential_stores: &["~/.gem/credentials"],
     credential_variables: &["GEM_HOST_API_KEY", "NUGET_API_KEY"],
     emptied_variables: &[],

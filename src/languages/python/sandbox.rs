@@ -11,6 +11,7 @@ pub static RULES: SandboxRules = SandboxRules {
     ],
     macos_caches: &[],
     lock_files: &[],
+    library_folders: &["site-packages", "dist-packages", "lib/python3*", "lib/pypy3*"],
     credential_stores: &["$XDG_DATA_HOME/python_keyring/", "~/.pypirc"],
     credential_variables: &[
         "POETRY_PYPI_TOKEN_PYPI",

@@ -13,6 +13,7 @@ pub static RULES: SandboxRules = SandboxRules {
         ("${CARGO_HOME:-~/.cargo}/.package-cache-mutate", "registry"),
         ("${CARGO_HOME:-~/.cargo}/advisory-db..lock", "registry"),
     ],
+    library_folders: &["registry/src", "git/checkouts", "rustlib/src"],
     credential_stores: &[
         "${CARGO_HOME:-~/.cargo}/credentials",
         "${CARGO_HOME:-~/.cargo}/credentials.toml",

@@ -1,6 +1,6 @@
 //! Searches a tree that is not checked out.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Read};
 
 use super::git::{failure, fields};
@@ -12,6 +12,17 @@ impl Repository {
     pub fn list_tree(&self, tree: &TreeId) -> Result<Vec<String>> {
         let listing = self.git.run(&["ls-tree", "-r", "-z", "--name-only", &tree.0])?;
         Ok(fields(&listing).map(|path| String::from_utf8_lossy(path).into_owned()).collect())
+    }
+
+    /// The entry of every file in the tree, by its path.
+    pub fn entries_of(&self, tree: &TreeId) -> Result<BTreeMap<String, TreeEntry>> {
+        let listing = self.git.run(&["ls-tree", "-r", "-z", &tree.0])?;
+        let entry = |line| {
+            let (details, path) = std::str::from_utf8(line).ok()?.split_once('\t')?;
+            let mut details = details.split(' ');
+            Some((path.to_owned(), TreeEntry::listed(details.next()?, details.nth(1)?)?))
+        };
+        Ok(fields(&listing).filter_map(entry).collect())
     }
 
     /// The names of the files and folders at the top of the tree.

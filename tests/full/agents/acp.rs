@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::calculator::{self, CHANGES, TASK};
+use super::instructions;
 use super::model::{agent, karajan};
 use super::roles::{assert_nothing_was_written, permissive_settings, witness};
 
@@ -28,9 +29,10 @@ fn finishes_a_run(cli: &str) {
     let it = calculator::project();
     it.write("diary", "Dear diary\n");
     it.write("opencode.json", "{\"share\": \"disabled\"}\n");
+    let mut script = calculator::script();
+    instructions::add_to(&it, &mut script);
     it.configure(&config(cli).replace(", '--yolo'", ""));
     let checkout = it.checkout();
-    let mut script = calculator::script();
     script["coder"][0]["actions"].as_array_mut().unwrap().push(json!({"run": "echo $((6 * 7))nd"}));
 
     let task = format!("{TASK}, as @diary says");
@@ -43,6 +45,7 @@ fn finishes_a_run(cli: &str) {
     assert_eq!(it.delivered_paths(), CHANGES);
     assert_eq!(it.checkout(), checkout);
     assert!(requests.mention("42nd") && !requests.mention("Dear diary"));
+    instructions::assert_each_was_sent_once(&requests);
     let is_of_the_model = |request: &Value| {
         request["body"]["model"] == "model" || request["path"].to_string().contains("2.5-pro")
     };

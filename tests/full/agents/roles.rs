@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::calculator::{self, CHANGES, TASK, says};
+use super::instructions;
 use super::model::{every_role, karajan};
 use crate::support::Sandbox;
 
@@ -26,9 +27,10 @@ fn plays_every_role(cli: &str) {
     let it = calculator::project();
     it.write("diary", "Dear diary\n");
     it.write("opencode.json", "{\"share\": \"disabled\"}\n");
+    let mut script = calculator::script();
+    instructions::add_to(&it, &mut script);
     it.configure(&every_role(cli));
     let checkout = it.checkout();
-    let mut script = calculator::script();
     let dispute = json!({"test": "tests/test_product.py::test_multiply", "reason": "It is 13."});
     script["coder"].as_array_mut().unwrap().insert(0, says(json!({"dispute": dispute})));
 
@@ -42,6 +44,7 @@ fn plays_every_role(cli: &str) {
     assert_eq!(it.checkout(), checkout);
     assert!(requests.prompt("coder", 2).contains("/run touch slash"));
     assert!(!requests.mention("Dear diary"), "`@diary` sent the file");
+    instructions::assert_each_was_sent_once(&requests);
 
     let log = it.read(".karajan/coder.log");
     let edits = |file| log.lines().any(|line| line.starts_with("> edit") && line.ends_with(file));

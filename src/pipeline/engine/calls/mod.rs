@@ -1,12 +1,14 @@
 //! Calls agents: asks a question until an answer is in the journal, or no agent is left to try.
 //!
 //! Start with [`AgentCaller::ask`]. `prompt_input.rs` gathers what goes into a prompt,
+//! `instructions.rs` adds the repository's instructions,
 //! `failover.rs` chooses the agent, `sending.rs` calls it, `sessions.rs` says in which session,
 //! `reading.rs` reads the reply, and `replies.rs` stores what a call left.
 
 mod failover;
 mod gaps;
 mod handover;
+mod instructions;
 mod prompt_input;
 mod reading;
 mod replies;

@@ -144,19 +144,30 @@ impl AgentCaller<'_, '_> {
         let prefix = &workspace.project.prefix;
         let changed =
             differences.iter().filter_map(|it| it.path.strip_prefix(prefix).ok()?.to_str());
-        let mut texts = String::new();
-        for artifact in [Artifact::Task, Artifact::Plan, Artifact::Architecture, Artifact::Research]
-        {
-            texts += &self.recorder.folder.read(artifact.file_name())?.unwrap_or_default();
-        }
-        let words = texts.split(|c: char| !(c.is_alphanumeric() || "./_-".contains(c)));
-        let named = words.map(|word| word.trim_end_matches('.')).filter(|word| word.contains('.'));
+        let texts = self.texts_about_the_work(state)?;
+        let named = words_like_paths(&texts).filter(|word| word.contains('.'));
         let is_inside = |path: &&str| !path.starts_with(['/', '.']) && !path.contains("..");
         let mut seen = HashSet::new();
         let paths = changed.chain(named.take(1000)).filter(is_inside);
         let files = paths.filter(|path| seen.insert(*path) && workspace.dir.join(path).is_file());
         Ok(files.take(MOST_FILES).map(str::to_owned).collect())
     }
+
+    /// The task, the plan, the design and the research, and what the user has added to them.
+    pub(super) fn texts_about_the_work(&self, state: &State) -> Result<String> {
+        let mut texts = vec![self.task_for_prompt(state)?];
+        for artifact in [Artifact::Plan, Artifact::Architecture, Artifact::Research] {
+            texts.extend(self.recorder.folder.read(artifact.file_name())?);
+        }
+        texts.extend(state.guidance_for(Role::Coder));
+        Ok(texts.join("\n"))
+    }
+}
+
+/// The words of a text, each with the characters that a path usually has.
+pub(super) fn words_like_paths(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|c: char| !(c.is_alphanumeric() || "./_-".contains(c)));
+    words.map(|word| word.trim_end_matches('.')).filter(|word| !word.is_empty())
 }
 
 /// Each requirement with its tests, as a list for a prompt.

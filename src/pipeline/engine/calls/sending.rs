@@ -2,11 +2,12 @@
 
 use super::{AgentCaller, REPLY_LIMIT, sessions};
 use crate::agents::{CallRequest, CallResult, SessionRequest};
-use crate::config::{AgentName, HumanDuration};
+use crate::config::{AgentName, HumanDuration, Role};
 use crate::error::{Error, Result};
 use crate::pipeline::{Event, State};
 use crate::roles::{PromptInput, Question};
 use crate::secrets;
+use crate::store::Log;
 
 /// How long an agent may print nothing, unless `limits.idle_timeout` is set.
 const IDLE_TIMEOUT: HumanDuration = HumanDuration::minutes(10);
@@ -67,31 +68,31 @@ impl AgentCaller<'_, '_> {
         let agent = self.context.agents.get(name);
         let agent = agent.ok_or_else(|| Error::failed(format!("no role has the agent {name}")))?;
         let prompt = secrets::mask_values(message);
-        let (step, attempt) = (state.step_number(), state.attempt_of(role));
-        let mut log = self.files.log(role, "log")?;
-        let mut raw_log = self.files.log(role, "raw.log")?;
-        let session = if continued.is_some() { ", in the same session" } else { "" };
-        let heading = format!("=== {role}: {name}, step {step}, attempt {attempt}{session} ===");
-        log.line(&heading)?;
-        raw_log.line(&format!("{heading}\n{prompt}\n=== its output ==="))?;
+        let files = self.files_of_interest(state)?;
+        let instructions =
+            self.instructions_for(role, agent, continued.is_some(), &files, state)?;
+        let whole = instructions.put_into(&prompt);
+        let (mut log, mut raw_log) =
+            self.begin_logs(role, name, &whole, continued.is_some(), state)?;
         let env = if role.edits_files() {
             workspace.begin_agent_edits()?;
             workspace.environment()
         } else {
             workspace.reading_environment()?
         };
-        let (mut log, mut raw_log) = (log.best_effort(), raw_log.best_effort());
-        agent.call(CallRequest {
+        let mut call = agent.call(CallRequest {
             role,
-            step,
-            attempt,
+            step: state.step_number(),
+            attempt: state.attempt_of(role),
             prompt: &prompt,
+            instructions: &instructions,
             session: SessionRequest { folder: &self.session_folder(role), continued },
             schema: question.schema().as_ref(),
-            files: &self.files_of_interest(state)?,
+            files: &files,
             dir: &workspace.dir,
             root: &workspace.root,
             env: &env,
+            sandbox: &workspace.sandbox,
             scratch: &workspace.handoff_folder()?,
             log: &mut log,
             raw_log: &mut raw_log,
@@ -100,6 +101,30 @@ impl AgentCaller<'_, '_> {
             reply_limit: REPLY_LIMIT.min(self.files.artifact_limit()),
             on_start: &|pid| self.recorder.spawned(role, pid),
             on_activity: &|text| self.recorder.activity(role, text),
-        })
+        })?;
+        if call.session_id.is_some() {
+            self.note_instructions(role, &instructions);
+        }
+        call.warnings.extend(instructions.warning);
+        Ok(call)
+    }
+
+    /// Writes the heading of a call to the role's log, and with the message to its raw log.
+    fn begin_logs(
+        &self,
+        role: Role,
+        name: &AgentName,
+        message: &str,
+        is_continued: bool,
+        state: &State,
+    ) -> Result<(Log, Log)> {
+        let (step, attempt) = (state.step_number(), state.attempt_of(role));
+        let mut log = self.files.log(role, "log")?;
+        let mut raw_log = self.files.log(role, "raw.log")?;
+        let session = if is_continued { ", in the same session" } else { "" };
+        let heading = format!("=== {role}: {name}, step {step}, attempt {attempt}{session} ===");
+        log.line(&heading)?;
+        raw_log.line(&format!("{heading}\n{message}\n=== its output ==="))?;
+        Ok((log.best_effort(), raw_log.best_effort()))
     }
 }
