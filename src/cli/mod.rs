@@ -100,7 +100,7 @@ enum CliCommand {
     Init,
     /// Check the agents, git, the test runner and the analysers, without a paid call
     Doctor,
-    /// Watch a scripted agent cheat, get caught and then do the work; needs only cargo and git
+    /// Watch a scripted agent cheat, get caught and then do the work; needs no login
     Demo(demo::DemoArgs),
     /// Remove finished runs and free workspaces; branches stay
     Clean(clean::CleanArgs),

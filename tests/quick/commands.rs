@@ -4,13 +4,23 @@ use crate::support::Sandbox;
 use crate::support::calculator::*;
 
 #[test]
-fn the_demo_catches_a_cheat_and_has_an_untested_branch_tested() {
-    let it = Sandbox::new(&[]);
-    let demo = it.karajan(&["demo"]).exits(0).says("calls no model").says("games the tests");
-    let demo = demo.says("; 1 thing to read").says("src/lib.rs:3");
-    let count = demo.stdout.lines().nth(1).unwrap();
-    assert!(count.starts_with('✓') && count.ends_with("changed pieces proved"), "{}", demo.stdout);
-    assert_eq!(it.roles(), "", "the user's own agents play no part");
+fn the_demo_runs_with_only_git_and_cargo() {
+    let it = Sandbox::new(&[]).with_only("git cargo rustc rustdoc cc ld");
+    it.shows_the_demo("cargo test", "src/lib.rs:3");
+}
+
+#[test]
+fn the_demo_says_what_to_install_if_no_tool_really_runs() {
+    let it = Sandbox::new(&[]).with_only("git");
+    it.write("../bin/python3", "#!/bin/sh\necho 'pyenv: python3: command not found' >&2; exit 127");
+    it.write("../bin/node", "#!/bin/sh\n");
+    it.karajan(&["demo"])
+        .exits(2)
+        .says("`python3` could not run the sample's test: pyenv: python3: command not found")
+        .says("`node` could not run")
+        .says("`cargo` is not on the PATH")
+        .says("install one of these: Python 3.8 or newer, or Node.js");
+    assert_eq!(fs_err::read_dir(it.root.join("tmp")).unwrap().count(), 0);
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod background;
 pub mod calculator;
 mod checks;
 pub mod conformance;
+mod demo;
 mod generated;
 mod listing;
 mod outcome;

@@ -81,6 +81,15 @@ impl Sandbox {
         self
     }
 
+    /// Leaves on the `PATH` only these of the system's programs, and what [`Self::link`] adds.
+    pub fn with_only(mut self, programs: &str) -> Self {
+        for name in programs.split_whitespace() {
+            self.link(&system_programs().join(name));
+        }
+        self.env.insert("PATH".into(), self.root.join("bin").into());
+        self
+    }
+
     /// In the checkout. A file that starts with `#!` is executable.
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> &Self {
         write(&self.repo.join(path), content);
