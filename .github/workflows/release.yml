@@ -1,4 +1,5 @@
-# A tag like v0.1.0 makes a draft release with binaries for Linux and macOS.
+# A tag like v0.1.0 makes a draft release with archives, npm packages and wheels for Linux and macOS.
+# Nothing is published to a registry.
 name: Release
 
 on:
@@ -32,10 +33,17 @@ jobs:
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: cargo build --locked --profile dist --target "$TARGET"
       - run: scripts/archive "target/$TARGET/dist/karajan" "$GITHUB_REF_NAME" "$TARGET" dist
+      - run: scripts/packages "target/$TARGET/dist/karajan" dist
+      - name: Install both packages from their files
+        run: |
+          npm install --global --offline --prefix "$RUNNER_TEMP/npm" "./dist/karajan-${GITHUB_REF_NAME#v}.tgz"
+          "$RUNNER_TEMP/npm/bin/karajan" --version
+          python3 -m pip install --no-index --target "$RUNNER_TEMP/pip" dist/*.whl
+          "$RUNNER_TEMP/pip/bin/karajan" --version
       - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.target }}
-          path: dist/*.tar.gz
+          path: dist/*
 
   publish:
     needs: build
@@ -45,9 +53,13 @@ jobs:
     steps:
       - uses: actions/download-artifact@v7
         with:
-          merge-multiple: true
-      - run: sha256sum -- *.tar.gz >SHA256SUMS
-      - run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes ./*.tar.gz SHA256SUMS
+          path: built
+      - name: Gather the files, and one copy of the main npm package, which every build makes
+        run: |
+          mkdir release
+          for file in built/*/*; do mv "$file" release; done
+          (cd release && sha256sum -- karajan*) >release/SHA256SUMS
+      - run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes release/*
         env:
           GH_REPO: ${{ github.repository }}
           GH_TOKEN: ${{ github.token }}

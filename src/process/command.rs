@@ -38,6 +38,7 @@ const CALLERS_VARIABLES: &[&str] = &[
     "KARAJAN_ROLE",
     "KARAJAN_STEP",
     "OLDPWD",
+    super::package_manager::VARIABLE,
 ];
 /// The variables by which a test runner that started Karajan describes its session, once
 /// [`hide_from_children`] has named them.

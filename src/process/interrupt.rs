@@ -8,6 +8,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 
 use super::child_activity::ChildActivity;
+use super::package_manager::{self, SignalCopies};
 use super::{reaper, watchdog};
 use crate::error::{Error, Result};
 
@@ -28,8 +29,10 @@ pub fn listen_for_interrupts() -> Result<()> {
         signals.add_signal(SIGHUP)?;
     }
     watchdog::set_busy(true);
+    package_manager::hang_up_when_gone();
     std::thread::spawn(move || {
-        for signal in signals.forever() {
+        let mut copies = SignalCopies::new();
+        for signal in signals.forever().filter(|_| !copies.is_copy(Instant::now())) {
             RECEIVED.fetch_add((signal != SIGHUP).into(), Ordering::SeqCst);
             if SIGNAL.swap(signal, Ordering::SeqCst) == 0 {
                 watchdog::start(signal);

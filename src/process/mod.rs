@@ -20,6 +20,7 @@ mod keyboard;
 mod lines;
 mod observer;
 mod orphans;
+mod package_manager;
 mod reaper;
 mod stdin_pipe;
 mod stop_target;

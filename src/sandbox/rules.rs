@@ -30,8 +30,9 @@ pub struct SandboxRules {
     pub emptied_variables: &'static [&'static str],
     /// The user's settings that tools need, and that can hold credentials too, such as `~/.npmrc`.
     pub settings_files: &'static [ToolSettingsFile],
-    /// The variables by which a test runner describes the running test. If Karajan itself was
-    /// started by a test, they would mislead its children. Example: `"PYTEST_CURRENT_TEST"`.
+    /// The variables by which a test runner describes the running test, or a package manager the
+    /// running command. If Karajan itself was started by one, they would mislead its children.
+    /// Example: `"PYTEST_CURRENT_TEST"`.
     pub session_variables: &'static [&'static str],
     /// The variables that name a folder to build in, which an agent's own sandbox must let it
     /// write. Example: `"CARGO_TARGET_DIR"`.

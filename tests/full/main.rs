@@ -16,6 +16,7 @@ mod conformance;
 mod corpus;
 #[cfg(target_os = "linux")]
 mod crashes;
+mod demo;
 mod dependencies;
 mod formatters;
 mod generated_files;
@@ -27,6 +28,8 @@ mod line_proof;
 mod mcp;
 mod new_projects;
 mod overlap;
+#[cfg(target_os = "linux")]
+mod packages;
 mod projects;
 mod releases;
 mod replay;

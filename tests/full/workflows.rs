@@ -83,15 +83,33 @@ fn the_jenkinsfiles_scripts_run_a_task_and_verify_it() {
 #[test]
 fn a_release_is_packed_only_under_its_own_version() {
     let it = Sandbox::new(&[]);
-    let pack = |tag| {
-        let mut script = it.program(Path::new(ROOT).join("scripts/archive"));
-        Outcome::from(script.args([KARAJAN, tag, "here", "dist"]).output().unwrap())
-    };
-    pack("v0.0.0").exits(1).says("correct Cargo.toml or the tag");
-    pack(concat!("v", env!("CARGO_PKG_VERSION"))).exits(0);
-    it.shell("tar -xzf dist/karajan-v*-here.tar.gz; cd karajan-v*; ./karajan --version; ls . *")
-        .exits(0)
-        .says("LICENSE-MIT")
-        .says("karajan-run.1")
-        .says("_karajan");
+    let mut script = it.program(Path::new(ROOT).join("scripts/archive"));
+    let packed = script.args([KARAJAN, "v0.0.0", "here", "dist"]).output().unwrap();
+    Outcome::from(packed).exits(1).says("correct Cargo.toml or the tag");
+}
+
+/// The scripts of a job of the release workflow, in their order.
+pub fn release_scripts(job: &str) -> Vec<String> {
+    let workflow: Value =
+        serde_saphyr::from_str(include_str!("../../.github/workflows/release.yml")).unwrap();
+    let steps = workflow["jobs"][job]["steps"].as_array().unwrap();
+    steps.iter().filter_map(|step| step["run"].as_str()).map(String::from).collect()
+}
+
+#[test]
+fn the_draft_release_gets_each_file_once_with_its_checksum() {
+    let mut it = Sandbox::new(&[]);
+    it.env.insert("GITHUB_REF_NAME".into(), "v1.2.3".into());
+    it.write("../bin/gh", "#!/bin/sh\necho \"$@\" >~/gh\n");
+    for file in ["a/karajan-1.tgz", "a/karajan_a.whl", "b/karajan-1.tgz", "b/karajan-b.tar.gz"] {
+        it.write(&format!("built/{file}"), file);
+    }
+    it.shell(&release_scripts("publish").join("\n")).exits(0);
+    assert_eq!(
+        it.read("../home/gh"),
+        "release create v1.2.3 --draft --verify-tag --generate-notes release/SHA256SUMS \
+         release/karajan-1.tgz release/karajan-b.tar.gz release/karajan_a.whl\n"
+    );
+    let checked = it.shell("cd release; sha256sum --check SHA256SUMS").exits(0);
+    assert_eq!(checked.stdout.lines().count(), 3);
 }

@@ -20,7 +20,24 @@ pub static RULES: SandboxRules = SandboxRules {
     // Yarn stops if `.npmrc` names a variable that is not set.
     emptied_variables: &["NODE_AUTH_TOKEN", "NPM_TOKEN"],
     settings_files: &[NPMRC],
-    session_variables: &["NODE_TEST_CONTEXT"],
+    session_variables: &[
+        "NODE_TEST_CONTEXT",
+        // With these, `npx karajan` and `npm run` describe the command that they run. An `npx` in
+        // the tests would take the options among them for its own.
+        "PNPM_PACKAGE_NAME",
+        "npm_command",
+        "npm_config_call",
+        "npm_config_package",
+        "npm_config_user_agent",
+        "npm_config_workspace",
+        "npm_config_workspaces",
+        "npm_config_yes",
+        "npm_execpath",
+        "npm_lifecycle_event",
+        "npm_lifecycle_script",
+        "npm_package_name",
+        "npm_package_version",
+    ],
     build_folder_variables: &[],
     temp_folder_option: None,
 };
