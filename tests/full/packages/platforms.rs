@@ -9,7 +9,7 @@ const MACOS_INTEL: u32 = 0x0100_0007;
 /// The start of a program for macOS. Linkers name a minimum before 10.14 with an older command.
 pub fn mach_o(processor: u32, major: u32, minor: u32) -> Vec<u8> {
     let header = [0xfeed_facf, processor, 0, 2, 2, 48, 0, 0];
-    let (uuid, minimum) = ([0x1b, 24, 0, 0, 0, 0], major << 16 | minor << 8);
+    let (uuid, minimum) = ([0x1b, 24, 0, 0, 0, 0], (major << 16) | (minor << 8));
     let is_old = (major, minor) < (10, 14);
     let version = if is_old { [0x24, 16, minimum, 0, 0, 0] } else { [0x32, 24, 1, minimum, 0, 0] };
     header.iter().chain(&uuid).chain(&version).flat_map(|word| word.to_le_bytes()).collect()
