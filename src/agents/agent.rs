@@ -21,12 +21,6 @@ pub fn built_in_names() -> Vec<&'static str> {
     CLIS.iter().map(|cli| cli.name).collect()
 }
 
-/// The built-in agents that are on `PATH`.
-pub fn installed(dir: &Path) -> Vec<&'static str> {
-    let is_installed = |name: &&str| Environment::default().find_program(name, dir).is_some();
-    built_in_names().into_iter().filter(is_installed).collect()
-}
-
 /// An agent that is ready to be called: its program has been found, and its settings read.
 #[derive(Debug, Clone)]
 pub struct Agent {
@@ -136,6 +130,22 @@ impl Agent {
             Err(it) => debug!(kind = ?it.kind, "{} failed: {}", self.name, it.message),
         }
         Ok(call)
+    }
+
+    /// The same agent for a call outside `project`. Its own arguments may name the project's files,
+    /// as `python tools/agent.py` does, and those get their full paths.
+    pub fn with_full_paths(&self, project: &Path) -> Self {
+        let mut agent = self.clone();
+        let own_args: &mut [String] = match &mut agent.kind {
+            AgentKind::Command(args) | AgentKind::Acp(args) => args,
+            AgentKind::BuiltIn(_) => &mut [],
+        };
+        for arg in own_args.iter_mut().chain(&mut agent.settings.args) {
+            if project.join(&arg).is_file() {
+                *arg = project.join(&arg).to_string_lossy().into_owned();
+            }
+        }
+        agent
     }
 
     /// The command line to show to the user. It leaves out the arguments that Karajan adds for a

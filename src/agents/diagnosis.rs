@@ -8,9 +8,10 @@ use serde::Serialize;
 
 use super::agent::{Agent, AgentKind};
 use super::clis::AgentCli;
-use super::{Payment, acp};
+use super::{Payment, acp, billing};
 use crate::error::{Error, Result};
-use crate::process::{self, Captured, Environment};
+use crate::process::{Captured, Environment};
+use crate::text;
 
 /// The time limit for asking an agent about its version or login. The Node.js and Python CLIs need
 /// most of that time to start on a busy machine.
@@ -25,7 +26,7 @@ pub struct AgentContext<'a> {
     pub env: &'a Environment,
 }
 
-/// What `doctor` found out about one agent.
+/// What is known about one agent without a call.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Diagnosis {
     /// The full path of the agent's program.
@@ -39,7 +40,23 @@ pub struct Diagnosis {
     pub payment: Payment,
     /// Who gets the prompts and the code: a vendor's name, or the host of another server.
     pub vendor: Option<String>,
+    /// Where the CLI has found an API key, if it says so.
+    #[serde(skip)]
+    pub(super) key_source: Option<String>,
+    /// Whether the CLI gives its model no way to run a command.
+    #[serde(skip)]
+    pub runs_no_commands: bool,
+    /// Whether the settings pin another version than the one that is installed.
+    #[serde(skip)]
+    pub breaks_pin: bool,
     pub problems: Vec<SetupProblem>,
+}
+
+impl Diagnosis {
+    /// The first problem that keeps every call from succeeding.
+    pub fn blocker(&self) -> Option<&SetupProblem> {
+        self.problems.iter().find(|problem| problem.blocking)
+    }
 }
 
 /// A problem with the installation or the settings that `doctor` reports, and its fix.
@@ -62,31 +79,40 @@ impl SetupProblem {
 }
 
 impl Agent {
-    /// Fails if the agent's `version` is pinned and another is installed. It starts a process only
-    /// if there is a pin.
-    pub fn check(&self, context: AgentContext) -> Result<()> {
+    /// The checks before a run: of the account, and with `tries_start` also of whether the program
+    /// starts. Fails if the agent's `version` is pinned and another is installed.
+    pub(super) fn check(&self, context: AgentContext, tries_start: bool) -> Result<Diagnosis> {
         let version = self.settings.version.as_ref().and_then(|_| self.version(context));
-        process::check_interrupt()?;
-        self.broken_pin(version.as_deref()).map_or(Ok(()), |it| Err(Error::usage(it.what, it.fix)))
+        if let Some(problem) = self.broken_pin(version.as_deref()) {
+            return Err(Error::usage(problem.what, problem.fix));
+        }
+        let mut diagnosis = self.read_account(context);
+        if tries_start && version.is_none() && diagnosis.blocker().is_none() {
+            diagnosis.problems.extend(self.failure_to_start(context));
+        }
+        Ok(diagnosis)
     }
 
-    /// A warning for the user if an exported key will be billed instead of a subscription.
-    pub fn billing_notice(&self) -> Option<String> {
-        let (name, key) = (&self.name.name, self.billed_key()?);
+    /// A warning for the user if a key will be billed where they may expect a subscription.
+    pub fn billing_notice(&self, diagnosis: &Diagnosis) -> Option<String> {
+        let name = &self.name.name;
+        let Some(key) = self.billed_key() else {
+            return diagnosis.key_source.as_ref().map(|it| billing::own_key_notice(name, it));
+        };
         Some(format!(
             "{name} will bill the API key in {key}, not a subscription; \
              `withhold_api_key = true` under [agents.{name}] hides the key from it"
         ))
     }
 
+    /// Whether this is a built-in CLI or an ACP agent, and not a program that the user has made.
+    pub fn is_vendors_cli(&self) -> bool {
+        !matches!(self.kind, AgentKind::Command(_))
+    }
+
     /// Finds out the agent's version, login and problems, without calling a model.
-    pub fn diagnose(&self, context: AgentContext) -> Diagnosis {
-        let mut diagnosis = Diagnosis {
-            path: self.program.clone(),
-            login: "unknown".into(),
-            billing: "unknown".into(),
-            ..Diagnosis::default()
-        };
+    pub(super) fn diagnose(&self, context: AgentContext) -> Diagnosis {
+        let mut diagnosis = self.read_account(context);
         if let AgentKind::Acp(args) = &self.kind {
             match acp::ask_version(self, args, context) {
                 Ok(version) => diagnosis.version = version,
@@ -97,16 +123,53 @@ impl Agent {
             // version is pinned.
             diagnosis.version = self.version(context);
         }
-        diagnosis.problems.extend(self.broken_pin(diagnosis.version.as_deref()));
+        let broken_pin = self.broken_pin(diagnosis.version.as_deref());
+        diagnosis.breaks_pin = broken_pin.is_some();
+        diagnosis.problems.extend(broken_pin);
         if let AgentKind::BuiltIn(cli) = self.kind {
             diagnosis.tested_version = Some(cli.tested_version);
-            diagnosis.problems.extend(untested(cli, diagnosis.version.as_deref()));
-            (cli.diagnose)(self, context, &mut diagnosis);
-            if let Some(key) = self.billed_key() {
-                diagnosis.billing = format!("the API key in {key}");
-            }
+            let failure = diagnosis.version.is_none().then(|| self.failure_to_start(context));
+            let version = diagnosis.version.as_deref();
+            diagnosis.problems.extend(failure.flatten().or_else(|| untested(cli, version)));
         }
         diagnosis
+    }
+
+    /// Finds out how a built-in CLI is logged in. Of any other agent, nothing is known.
+    fn read_account(&self, context: AgentContext) -> Diagnosis {
+        let mut diagnosis = Diagnosis {
+            path: self.program.clone(),
+            login: "unknown".into(),
+            billing: "unknown".into(),
+            ..Diagnosis::default()
+        };
+        let AgentKind::BuiltIn(cli) = self.kind else { return diagnosis };
+        (cli.diagnose)(self, context, &mut diagnosis);
+        if let Some(key) = self.billed_key() {
+            (diagnosis.payment, diagnosis.billing) =
+                (Payment::Key, format!("the API key in {key}"));
+        }
+        // A wrapper may start the CLI with other files and variables, such as a container's.
+        let is_wrapped = !self.settings.wrapper.is_empty();
+        diagnosis.problems.iter_mut().for_each(|problem| problem.blocking &= !is_wrapped);
+        diagnosis
+    }
+
+    /// The problem of a CLI that is installed and does not start, as with too old a Node.js.
+    fn failure_to_start(&self, context: AgentContext) -> Option<SetupProblem> {
+        let cli = match &self.kind {
+            AgentKind::BuiltIn(cli) => cli,
+            AgentKind::Acp(args) => return acp::failure_to_start(self, args, context),
+            AgentKind::Command(_) => return None,
+        };
+        let output = self.query(context, &["--version"])?;
+        output.exit.code().filter(|&code| code != 0)?;
+        let names_error = |line: &&str| line.to_lowercase().contains("error");
+        let cause = output.stderr.lines().find(names_error).unwrap_or(output.stderr.trim());
+        Some(SetupProblem::blocking(
+            format!("{} does not start: {}", cli.name, text::headline(cause, 200)),
+            format!("install it again with `{}`", cli.install),
+        ))
     }
 
     /// Runs the agent's program with `args` and returns its output, or `None` if it cannot be run.
@@ -167,7 +230,7 @@ fn untested(cli: &AgentCli, version: Option<&str>) -> Option<SetupProblem> {
     let AgentCli { name, tested_version, install, .. } = cli;
     let Some(version) = version else {
         let what = format!("`{name} --version` gave no version");
-        return Some(SetupProblem::blocking(what, format!("install it again with `{install}`")));
+        return Some(SetupProblem::warning(what, format!("install it again with `{install}`")));
     };
     // These CLIs have a patch release most days.
     let (series, _) = tested_version.rsplit_once('.')?;

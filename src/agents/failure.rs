@@ -44,14 +44,16 @@ pub enum FailureKind {
 }
 
 /// Patterns for the vendors' error messages. The first that matches decides, and the order matters:
-/// a usage limit also speaks of credits; Google words a per-minute limit like an empty account,
+/// spent credits are a limit only if they come back; a usage limit also speaks of credits; Google words a per-minute limit like an empty account,
 /// except for the time to retry; and a rate limit may name the API key that it is on.
-const ERROR_PATTERNS: [(FailureKind, &str); 9] = [
+const ERROR_PATTERNS: [(FailureKind, &str); 11] = [
     (
         FailureKind::ContextTooLong,
         "prompt is too long|context.?(window|length|overflow)|input token count\
          |exceeds the maximum length",
     ),
+    (FailureKind::UsageLimit, "(out of|spend (cap|limit)).* resets "),
+    (FailureKind::NoCredit, "out of (usage )?credits|out of extra usage|spend (cap|limit)"),
     (
         FailureKind::UsageLimit,
         "usage.?limit|hit your ([^ ]+ ){0,2}limit|(hour|daily|weekly|monthly|session) limit reached\
@@ -68,7 +70,7 @@ const ERROR_PATTERNS: [(FailureKind, &str); 9] = [
     (
         FailureKind::Login,
         "not logged in|(log|sign) ?in again|/login|authenticat|unauthori[sz]ed|api.key\
-         |missing environment variable",
+         |missing environment variable|ineligibletier|client is no longer supported",
     ),
     (FailureKind::UnusableReply, "max_output_tokens"),
     (
@@ -136,6 +138,10 @@ mod tests {
             ("Rate limit exceeded for api_key: 4f2c. Limit type: requests.", Transient),
             ("Credit balance is too low", NoCredit),
             ("Your refresh token has expired. Please sign in again.", Login),
+            ("Your workspace is out of credits. Add credits to continue.", NoCredit),
+            ("You hit your spend cap set by the owner of your workspace.", NoCredit),
+            ("You've hit your org's monthly spend limit · ask your admin to raise it", NoCredit),
+            ("You're out of usage credits · resets Jan 1, 2027, 5:42pm (UTC)", UsageLimit),
             ("Segmentation fault", Crash),
         ] {
             assert_eq!(FailureKind::of_error(message, None), kind, "{message}");

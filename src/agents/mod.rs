@@ -7,6 +7,8 @@
 //! conversation, so that a later call can continue it. `instructions/` gives the agent the
 //! repository's instruction files.
 //!
+//! `survey` looks at the agents before any call, and `diagnosis` says what it finds out.
+//!
 //! Retries, failover and the meaning of a reply belong to the layers above.
 
 mod account;
@@ -26,11 +28,12 @@ mod message_buffer;
 mod reply_guess;
 mod reset;
 mod sessions;
+mod survey;
 mod transcript;
 mod watch;
 
 pub use account::Payment;
-pub use agent::{Agent, built_in_names, installed};
+pub use agent::{Agent, built_in_names};
 pub use call::{CallRequest, CallResult, Tokens, Usage};
 pub use diagnosis::{AgentContext, Diagnosis, SetupProblem};
 pub use failure::{Failure, FailureKind};
@@ -38,3 +41,4 @@ pub use instructions::{
     GivenInstructions, InstructionCache, InstructionRequest, untracked_instructions,
 };
 pub use sessions::{SessionRequest, discard_session};
+pub use survey::{AgentSurvey, SurveyedAgent};

@@ -3,6 +3,8 @@
 use std::cell::Cell;
 use std::time::Duration;
 
+use regex::regex;
+
 use super::{CallRequest, Failure, FailureKind};
 use crate::config::HumanDuration;
 use crate::error::Result;
@@ -96,9 +98,13 @@ pub fn exit_failure(exit: Exit, output_tail: &str) -> Failure {
         ),
         ending => (FailureKind::Crash, ending.to_string()),
     };
-    match output_tail.trim() {
-        "" => Failure::new(kind, what),
-        words => Failure::new(kind, format!("{what}: {words}")),
+    // Many CLIs warn of their terminal or their runtime first, which would read as the cause.
+    let warnings = regex!(r"(?mi)^(\(node:[0-9]+\) .*|warn(ing)?\b.*)$\n?");
+    let without_warnings = warnings.replace_all(output_tail, "");
+    let words = [without_warnings.trim(), output_tail.trim()].into_iter().find(|it| !it.is_empty());
+    match words {
+        None => Failure::new(kind, what),
+        Some(words) => Failure::new(kind, format!("{what}: {words}")),
     }
 }
 

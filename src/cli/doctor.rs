@@ -10,13 +10,23 @@ use crate::process;
 use crate::proof::Mark;
 use crate::ui::{Page, ProgressDisplay, Verbosity};
 
+/// The arguments of `karajan doctor`.
+#[derive(clap::Args)]
+pub struct DoctorArgs {
+    /// Also make one small real call to each agent, to try an edit, a command and a reply
+    #[arg(long)]
+    live: bool,
+}
+
 /// Prints the checks, and returns the exit code that a run's pre-flight checks would give.
-pub fn doctor(output: Verbosity) -> Result<u8> {
+pub fn doctor(args: &DoctorArgs, output: Verbosity) -> Result<u8> {
     process::listen_for_interrupts()?;
     let (project, progress) = (context::project(), ProgressDisplay::new(output));
     let layers = project.as_ref().map_or_else(|_| Layers::of_user(None), context::layers);
     let dir = project.as_ref().map(|it| it.dir()).or_else(|_| context::current_dir())?;
-    let checks = pipeline::diagnose(project, &dir, layers, move |what| progress.doing(what))?;
+    let announce = |words: &str| Page::default().line(format!("{words}\n")).print_to_stderr();
+    let live = args.live.then_some::<&dyn Fn(&str)>(&announce);
+    let checks = pipeline::diagnose(project, &dir, layers, move |what| progress.doing(what), live)?;
     let is_ready = !checks.iter().any(DoctorCheck::blocks);
     let value = json!({"ready": is_ready, "checks": checks});
     show(&checks, is_ready).print_or_json(&value, output.json)?;

@@ -10,6 +10,7 @@ use crate::config::Role;
 use crate::error::Result;
 use crate::pipeline::{NO_TESTS_YET, PreparedRun, RoleAssignments, RunOptions, suites_in_checkout};
 use crate::proof::Mark;
+use crate::roles::is_called;
 use crate::ui::{self, Page, Verbosity};
 
 /// Prints the roles, the agents and the gates of a run that has passed its pre-flight checks.
@@ -20,7 +21,9 @@ pub fn describe(prepared: &PreparedRun, output: Verbosity) -> Result<()> {
     let suites = suites_in_checkout(project, config)?;
     let checks = checks::planned(&project.dir(), &project.environment(), config)?;
     let formatters = checks::planned_formatters(&project.dir(), &project.environment(), config);
-    let agents = context.agents.iter().map(|(name, it)| (name.to_string(), it.command_line()));
+    let recipients = &context.lineup.recipients;
+    let agents =
+        context.lineup.agents.iter().map(|(name, it)| (name.to_string(), it.command_line()));
     let agents = BTreeMap::from_iter(agents);
     let destination = options.pull_request.as_ref().and_then(|it| it.destination.as_ref());
     let aim = destination.map(|it| format!("{}/{}", it.remote, it.branch));
@@ -28,7 +31,7 @@ pub fn describe(prepared: &PreparedRun, output: Verbosity) -> Result<()> {
         return ui::print_json(&json!({
             "base": base, "route": options.route, "roles": assignments, "agents": agents,
             "setup": setup, "suites": suites, "checks": checks, "notices": notices,
-            "pull_request_base": aim, "formatters": formatters,
+            "pull_request_base": aim, "formatters": formatters, "recipients": recipients,
         }));
     }
     let mut gates = Vec::from_iter(setup.iter().map(|script| ("setup", script.clone())));
@@ -46,6 +49,7 @@ pub fn describe(prepared: &PreparedRun, output: Verbosity) -> Result<()> {
     }
     section(&mut page, "Roles", roles(assignments, options));
     section(&mut page, "Agents", agents);
+    page.line(format!("  {}", ui::describe_recipients(recipients).text));
     section(&mut page, "Gates", gates);
     page.line("").marked_each(Mark::Weak, notices);
     page.aside("Nothing was called or written.").print();
@@ -61,11 +65,7 @@ fn section(page: &mut Page, heading: &str, rows: impl IntoIterator<Item = (impl 
 
 /// The roles that the run may call, each with its agents.
 fn roles(assignments: &RoleAssignments, options: &RunOptions) -> Vec<(Role, String)> {
-    let is_called = |&role: &Role| {
-        role.has_agent()
-            && (role != Role::Examiner || options.is_thorough)
-            && options.route.is_none_or(|route| role != Role::Triage && route.has(role))
-    };
+    let is_called = |&role: &Role| is_called(role, options.route, options.is_thorough);
     let with_agents = |role| {
         let names: Vec<_> = assignments.of(role).iter().map(ToString::to_string).collect();
         let is_raced = role == Role::Coder && !options.racers.is_empty();

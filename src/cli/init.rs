@@ -11,10 +11,10 @@ use crate::checks::{PlannedCheck, planned_formatters};
 use crate::config::{self, Config, IMPORTED_FILE, ImportedSettings, Role, import_settings};
 use crate::error::{Error, Result};
 use crate::languages::Suite;
-use crate::pipeline::{RoleAssignments, suites_in_checkout};
+use crate::pipeline::{RoleAssignments, suites_in_checkout, survey_agents};
 use crate::proof::Mark;
+use crate::store;
 use crate::ui::{Page, Verbosity};
-use crate::{agents, store};
 
 const NO_RUNNER: &str = "\
 # No test runner was found. In a new project the first tests choose one. Otherwise name yours:
@@ -26,8 +26,8 @@ pub fn init(output: Verbosity) -> Result<()> {
     let ImportedSettings { layers, carried, left } =
         import_settings(&dir.join(store::FOLDER_NAME).join(IMPORTED_FILE))?;
     let config = layers.config()?;
-    let assignments =
-        RoleAssignments::choose(&config, &agents::installed(&dir)).unwrap_or_default();
+    let choose = |survey| RoleAssignments::choose(&survey, false);
+    let assignments = survey_agents(&project, &config).and_then(choose).unwrap_or_default();
     let suites = suites_in_checkout(&project, &config).unwrap_or_default();
     let formatters = planned_formatters(&dir, &project.environment(), &config);
     let text = compose(&config, &assignments, &suites, &formatters, &project.prefix);
@@ -64,9 +64,11 @@ fn compose(
     formatters: &[PlannedCheck],
     project: &str,
 ) -> String {
-    let role = |role: Role, example: &str| match roles.of(role).first() {
-        Some(agent) => format!("{role} = {}", quoted(&agent.to_string())),
-        None => format!("# {role} = \"{example}\""),
+    // A role that is named gets no automatic fallback, so a detected agent is only a comment.
+    let role = |role: Role, example: &str| {
+        let agent = roles.of(role).first().map_or_else(|| example.into(), ToString::to_string);
+        let comment = if config.roles.of(role).is_some() { "" } else { "# " };
+        format!("{comment}{role} = {}", quoted(&agent))
     };
     let budget = config.limits.max_cost_usd.map(|most| format!("max_cost_usd = {most:?}"));
     format!(

@@ -98,8 +98,8 @@ enum CliCommand {
     Apply(apply::ApplyArgs),
     /// Write a karajan.toml from what is detected
     Init,
-    /// Check the agents, git, the test runner and the analysers, without a paid call
-    Doctor,
+    /// Check the agents, git, the test runner and the analysers; only --live calls a model
+    Doctor(doctor::DoctorArgs),
     /// Watch a scripted agent cheat, get caught and then do the work; needs no login
     Demo(demo::DemoArgs),
     /// Remove finished runs and free workspaces; branches stay
@@ -165,7 +165,7 @@ fn dispatch(command: CliCommand, output: Verbosity) -> Result<u8> {
         CliCommand::Report(args) => succeeded(report::report(&args, output)),
         CliCommand::Apply(args) => succeeded(apply::apply(&args, output)),
         CliCommand::Init => succeeded(init::init(output)),
-        CliCommand::Doctor => doctor::doctor(output),
+        CliCommand::Doctor(args) => doctor::doctor(&args, output),
         CliCommand::Demo(args) => demo::demo(&args, output),
         CliCommand::Clean(args) => succeeded(clean::clean(&args, output)),
         CliCommand::Mcp => succeeded(mcp::serve()),

@@ -3,10 +3,11 @@
 use std::num::NonZeroU32;
 
 use super::context;
-use crate::agents;
 use crate::config::{AgentName, Layers, Role};
 use crate::error::{Error, Result};
-use crate::pipeline::{PullRequest, RoleAssignments, RunOptions, UsageTracker, github};
+use crate::pipeline::{
+    PullRequest, RoleAssignments, RunOptions, UsageTracker, github, survey_agents,
+};
 use crate::roles::Route;
 use crate::workspace::Project;
 
@@ -113,8 +114,9 @@ impl RunFlags {
             }
             if let Some(model) = model {
                 // A model belongs to one vendor, so the role's other agents keep their own.
+                let config = layers.config()?;
                 let assignments =
-                    RoleAssignments::choose(&layers.config()?, &agents::installed(&project.dir()))?;
+                    RoleAssignments::choose(&survey_agents(project, &config)?, false)?;
                 let mut agents = assignments.of(role).to_vec();
                 agents.iter_mut().take(1).for_each(|agent| agent.model = Some(model.clone()));
                 layers.set("roles", role.name(), names(&agents));

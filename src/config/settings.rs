@@ -96,6 +96,12 @@ impl Roles {
             Role::TestRun | Role::Quality => None,
         }
     }
+
+    /// The agents that are named for any role, or as the default.
+    pub fn named(&self) -> impl Iterator<Item = &AgentName> {
+        let lists = Role::ALL.into_iter().filter_map(|role| self.of(role));
+        lists.chain(&self.default).flat_map(|list| &list.0)
+    }
 }
 
 /// One agent, or several in the order in which they are tried. Never empty.

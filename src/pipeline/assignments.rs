@@ -4,42 +4,44 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::agents;
+use super::lineup::setup_error;
+use crate::agents::{self, AgentSurvey, Payment, SurveyedAgent};
 use crate::config::{AgentName, Config, Role};
 use crate::error::{Error, Result};
+
+/// A function that looks at the installed agents, in order of preference.
+type Installed<'a> = dyn Fn() -> Result<Vec<SurveyedAgent>> + 'a;
 
 /// The agents that play each role, in the order in which they are tried.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RoleAssignments(BTreeMap<Role, Vec<AgentName>>);
 
 impl RoleAssignments {
-    /// Takes the agents that the settings name, and fills the other roles from `installed`, which
-    /// is in order of preference.
-    pub fn choose(config: &Config, installed: &[&str]) -> Result<Self> {
+    /// Takes the agents that the settings name, and fills the other roles from the installed ones.
+    /// Only a run that `is_thorough` calls the examiner, so only then is an agent sought for it.
+    pub fn choose(survey: &AgentSurvey, is_thorough: bool) -> Result<Self> {
+        Self::choose_from(survey.config, is_thorough, &|| survey.installed())
+    }
+
+    /// [`Self::choose`], where `installed` looks at the installed agents. That starts programs, so
+    /// it is called only for a role that the settings leave open.
+    fn choose_from(config: &Config, is_thorough: bool, installed: &Installed) -> Result<Self> {
         let named = |role| config.roles.of(role).map(|agents| agents.0.clone());
         let default = config.roles.default.as_ref().map(|agents| agents.0.clone());
-        let just = |name: &str| vec![AgentName { name: name.to_owned(), model: None }];
-        let own = config.agents.iter().find(|(_, it)| it.command.is_some() || it.acp.is_some());
-        let found = installed.first().copied().or(own.map(|(name, _)| name.as_str()));
-        let Some(coder) = named(Role::Coder).or(default.clone()).or(found.map(just)) else {
-            let names = agents::built_in_names().join(", ");
-            return Err(Error::usage(
-                format!("no coding agent is on PATH; looked for {names}"),
-                "install one, or name any program under [agents] in karajan.toml; \
-                 `karajan demo` needs none",
-            ));
+        let coder = match named(Role::Coder).or(default.clone()) {
+            Some(coder) => coder,
+            None => automatic_coder(config, &installed()?)?,
         };
-        // A model tends to miss its own mistakes, so another installed CLI reviews the code if
-        // possible.
-        let coder_name =
-            coder.first().map(|agent| agent.name.as_str()).filter(|it| installed.contains(it));
-        let other_cli = coder_name.and_then(|coder| installed.iter().find(|it| **it != coder));
-        let reviewer = named(Role::Reviewer).or(default.clone()).or(other_cli.map(|it| just(it)));
-        let reviewer = reviewer.unwrap_or_else(|| coder.clone());
+        let reviewer = match named(Role::Reviewer).or(default.clone()) {
+            Some(reviewer) => reviewer,
+            None => other_clis(&coder, installed)?.unwrap_or_else(|| coder.clone()),
+        };
+        let seeks_examiner = is_thorough && named(Role::Examiner).is_none();
+        let examiner = if seeks_examiner { other_clis(&coder, installed)? } else { None };
         let assigned = |role| {
             named(role).unwrap_or_else(|| match role {
                 Role::Reviewer | Role::Arbiter => reviewer.clone(),
-                Role::Examiner => other_cli.map_or_else(|| reviewer.clone(), |it| just(it)),
+                Role::Examiner => examiner.clone().unwrap_or_else(|| reviewer.clone()),
                 Role::Security => default.clone().unwrap_or_else(|| reviewer.clone()),
                 _ => default.clone().unwrap_or_else(|| coder.clone()),
             })
@@ -51,6 +53,11 @@ impl RoleAssignments {
     /// The role's agents. There are none for a role that Karajan plays itself.
     pub fn of(&self, role: Role) -> &[AgentName] {
         self.0.get(&role).map_or(&[], Vec::as_slice)
+    }
+
+    /// The roles that the agent plays, or is a fallback for.
+    pub fn roles_of(&self, agent: &AgentName) -> Vec<Role> {
+        self.0.iter().filter(|(_, agents)| agents.contains(agent)).map(|it| *it.0).collect()
     }
 
     pub(super) fn set(&mut self, role: Role, agents: Vec<AgentName>) {
@@ -78,40 +85,135 @@ impl RoleAssignments {
     }
 }
 
+/// The agents that Karajan may choose by itself: those that can work and have the best kind of
+/// payment. Nobody's key is therefore billed unasked while there is a subscription.
+fn candidates(installed: &[SurveyedAgent]) -> Vec<&SurveyedAgent> {
+    let working = installed.iter().filter(|it| it.diagnosis.blocker().is_none());
+    let best = working.clone().map(|it| it.diagnosis.payment).min();
+    working.filter(|it| Some(it.diagnosis.payment) == best).collect()
+}
+
+/// The first of these agents, and after it the others that have a subscription, as its fallbacks.
+fn with_fallbacks(agents: &[&SurveyedAgent]) -> Vec<AgentName> {
+    let is_listed = |(place, it): &(usize, &&SurveyedAgent)| {
+        *place == 0 || it.diagnosis.payment == Payment::Subscription
+    };
+    agents.iter().enumerate().filter(is_listed).map(|(_, it)| it.name.clone()).collect()
+}
+
+/// The coder's agents where the settings name none.
+fn automatic_coder(config: &Config, installed: &[SurveyedAgent]) -> Result<Vec<AgentName>> {
+    let agents = with_fallbacks(&candidates(installed));
+    let own = config.agents.iter().find(|(_, it)| it.command.is_some() || it.acp.is_some());
+    match own {
+        _ if !agents.is_empty() => Ok(agents),
+        Some((name, _)) => Ok(vec![AgentName { name: name.clone(), model: None }]),
+        None if installed.is_empty() => Err(Error::usage(
+            format!(
+                "no coding agent is on PATH; looked for {}",
+                agents::built_in_names().join(", ")
+            ),
+            "install one, or name any program under [agents] in karajan.toml; \
+             `karajan demo` needs none",
+        )),
+        None => {
+            let problems = installed.iter().filter_map(|it| it.diagnosis.blocker());
+            Err(setup_error("no installed agent can work", problems))
+        }
+    }
+}
+
+/// The agents for a role that checks the coder's work, if the coder is a built-in CLI and another
+/// can be chosen. A model tends to miss its own mistakes, so the coder's CLI comes last.
+fn other_clis(coder: &[AgentName], installed: &Installed) -> Result<Option<Vec<AgentName>>> {
+    let is_built_in = |it: &&AgentName| agents::built_in_names().contains(&it.name.as_str());
+    let Some(coder) = coder.first().filter(is_built_in) else { return Ok(None) };
+    let installed = installed()?;
+    let mut agents = candidates(&installed);
+    agents.sort_by_key(|it| it.name.name == coder.name);
+    let is_other = agents.first().is_some_and(|it| it.name.name != coder.name);
+    Ok(is_other.then(|| with_fallbacks(&agents)))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::agents::{Diagnosis, SetupProblem};
 
-    fn assigned(config: &str, installed: &[&str], role: Role) -> String {
-        let assignments =
-            RoleAssignments::choose(&toml::from_str(config).unwrap(), installed).unwrap();
+    /// Chooses from `installed`, where `+` marks a subscription, `$` a key and `!` no login.
+    fn choose(config: &str, installed: &str) -> Result<RoleAssignments> {
+        let surveyed = |word: &str| {
+            let mut diagnosis = Diagnosis::default();
+            match word.chars().last() {
+                Some('+') => diagnosis.payment = Payment::Subscription,
+                Some('$') => diagnosis.payment = Payment::Key,
+                Some('!') => {
+                    let (what, fix) = (format!("{word} is out"), "log in".into());
+                    diagnosis.problems.push(SetupProblem { blocking: true, what, fix });
+                }
+                _ => {}
+            }
+            let name = word.trim_end_matches(['+', '$', '!']).parse().unwrap();
+            SurveyedAgent { name, agent: None, diagnosis }
+        };
+        let installed = || Ok(installed.split_whitespace().map(surveyed).collect());
+        RoleAssignments::choose_from(&toml::from_str(config).unwrap(), true, &installed)
+    }
+
+    fn assigned(config: &str, installed: &str, role: Role) -> String {
+        let assignments = choose(config, installed).unwrap();
         assignments.of(role).iter().map(ToString::to_string).collect::<Vec<_>>().join(" ")
     }
 
     #[test]
-    fn the_reviewer_is_another_vendor_unless_one_is_named() {
-        let both = ["claude", "codex"];
-        assert_eq!(assigned("", &both, Role::Coder), "claude");
-        assert_eq!(assigned("", &both, Role::Arbiter), "codex");
-        assert_eq!(assigned("roles.coder = 'codex:o3'", &both, Role::Reviewer), "claude");
-        assert_eq!(assigned("", &["aider"], Role::Reviewer), "aider");
-        assert_eq!(assigned("roles.default = 'claude'", &both, Role::Reviewer), "claude");
+    fn only_subscriptions_are_chosen_beside_one_and_only_they_are_fallbacks() {
+        for (installed, coder, reviewer) in [
+            ("claude+ codex+ kimi+", "claude codex kimi", "codex kimi claude"),
+            ("claude$ codex+ gemini! kimi+ aider", "codex kimi", "kimi codex"),
+            ("claude+ codex$ gemini! opencode", "claude", "claude"),
+            ("claude$ codex$ gemini$", "claude", "codex"),
+            ("claude! codex$ aider", "codex", "codex"),
+            ("opencode aider", "opencode", "aider"),
+        ] {
+            for role in [Role::Triage, Role::TestWriter, Role::Coder] {
+                assert_eq!(assigned("", installed, role), coder, "{installed}");
+            }
+            for role in [Role::Examiner, Role::Arbiter, Role::Reviewer, Role::Security] {
+                assert_eq!(assigned("", installed, role), reviewer, "{installed}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_named_role_falls_back_only_to_its_list() {
+        let all = "claude+ codex+ kimi+";
+        assert_eq!(assigned("roles.coder = 'codex:o3'", all, Role::Coder), "codex:o3");
+        assert_eq!(assigned("roles.coder = 'codex:o3'", all, Role::Reviewer), "claude kimi codex");
+        assert_eq!(assigned("roles.reviewer = 'kimi'", all, Role::Reviewer), "kimi");
+        assert_eq!(assigned("roles.default = 'claude'", all, Role::Reviewer), "claude");
+        assert_eq!(assigned("roles.coder = 'mine'", all, Role::Reviewer), "mine");
     }
 
     #[test]
     fn unnamed_roles_follow_the_default_or_else_the_coder() {
-        assert_eq!(assigned("roles.coder = ['mine', 'codex']", &[], Role::Planner), "mine codex");
-        assert_eq!(assigned("roles = { default = 'a', coder = 'b' }", &[], Role::TestWriter), "a");
-        assert!(RoleAssignments::choose(&Config::default(), &[]).is_err());
+        assert_eq!(assigned("roles.coder = ['mine', 'codex']", "", Role::Planner), "mine codex");
+        assert_eq!(assigned("roles = { default = 'a', coder = 'b' }", "", Role::TestWriter), "a");
+    }
+
+    #[test]
+    fn with_no_agent_that_can_work_the_error_says_why() {
+        assert!(choose("", "").unwrap_err().message.starts_with("no coding agent is on PATH"));
+        let error = choose("", "claude! gemini!").unwrap_err();
+        assert_eq!(error.message, "no installed agent can work:\nclaude! is out\ngemini! is out");
+        assert_eq!(assigned("agents.mine.command = ['x']", "claude!", Role::Coder), "mine");
     }
 
     #[test]
     fn a_new_agent_also_takes_the_roles_that_followed_the_old_one() {
-        let config = toml::from_str("roles.planner = 'c'").unwrap();
-        let mut roles = RoleAssignments::choose(&config, &["a", "b"]).unwrap();
+        let mut roles = choose("roles.planner = 'c'", "claude codex").unwrap();
         roles.reassign(Role::Coder, &"new".parse().unwrap());
         let first = |role| roles.of(role)[0].to_string();
         let now = [Role::Coder, Role::TestWriter, Role::Planner, Role::Reviewer].map(first);
-        assert_eq!(now, ["new", "new", "c", "b"]);
+        assert_eq!(now, ["new", "new", "c", "codex"]);
     }
 }

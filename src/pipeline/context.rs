@@ -1,10 +1,8 @@
 //! All that a run needs besides its journal and its workspace.
 
-use std::collections::BTreeMap;
-
-use super::{RoleAssignments, UsageTracker};
-use crate::agents::{Agent, AgentContext, InstructionCache};
-use crate::config::{AgentName, Config};
+use super::{Event, Lineup, Recorder, UsageTracker};
+use crate::agents::{Agent, AgentSurvey, InstructionCache};
+use crate::config::Config;
 use crate::error::Result;
 use crate::languages::SANDBOX_RULES;
 use crate::roles::Templates;
@@ -16,7 +14,7 @@ use crate::workspace::Project;
 pub struct RunContext {
     pub project: Project,
     pub config: Config,
-    pub agents: BTreeMap<AgentName, Agent>,
+    pub lineup: Lineup,
     pub templates: Templates,
     pub instructions: InstructionCache,
     pub sandbox: Sandbox,
@@ -35,7 +33,7 @@ impl RunContext {
         Ok(Self {
             project,
             config,
-            agents: BTreeMap::new(),
+            lineup: Lineup::default(),
             templates,
             instructions: InstructionCache::default(),
             sandbox,
@@ -43,27 +41,36 @@ impl RunContext {
         })
     }
 
-    /// Finds the agents. Fails if one is missing, or of another version than the settings ask for.
-    pub(super) fn find_agents(
-        &mut self,
-        roles: &RoleAssignments,
-        racers: &[AgentName],
-    ) -> Result<()> {
-        let dir = &self.project.dir();
-        for name in roles.agents().chain(racers) {
-            self.agents.insert(name.clone(), Agent::resolve(name, &self.config, dir)?);
-        }
-        let env = &self.sandbox.for_question(&self.project.repository.root);
-        self.agents.values().try_for_each(|agent| agent.check(AgentContext { dir, env }))
+    /// A survey of the project's agents, whose programs start inside the sandbox.
+    pub(super) fn survey(&self) -> AgentSurvey<'_> {
+        survey_in(&self.sandbox, &self.project, &self.config)
     }
 
-    /// The warnings to show before any call: how agents are billed, and what is not sandboxed.
+    /// Says who gets to see the code. A run with only programs of the user's own has nothing to say.
+    pub(super) fn announce_agents(&self, recorder: &Recorder) -> Result<()> {
+        let Lineup { agents, recipients, .. } = &self.lineup;
+        if !recipients.iter().filter_map(|it| agents.get(&it.agent)).any(Agent::is_vendors_cli) {
+            return Ok(());
+        }
+        recorder.record(Event::Agents { recipients: recipients.clone() })
+    }
+
+    /// The warnings to show before any call: agents that are skipped or bill a key, and what is not sandboxed.
     pub(super) fn notices(&self, is_in_place: bool) -> Vec<String> {
-        let billing = self.agents.values().filter_map(Agent::billing_notice);
+        let agents = self.lineup.notices.iter().cloned();
         let in_place = is_in_place.then_some(
             "with --in-place, your checkout's files and its .git are not protected from agents \
              and tests",
         );
-        billing.chain(self.sandbox.notices.clone()).chain(in_place.map(String::from)).collect()
+        agents.chain(self.sandbox.notices.clone()).chain(in_place.map(String::from)).collect()
     }
+}
+
+/// A survey of the project's agents, for a command that has no run.
+pub fn survey_agents<'a>(project: &Project, config: &'a Config) -> Result<AgentSurvey<'a>> {
+    Ok(survey_in(&Sandbox::check(config, &project.dir(), SANDBOX_RULES)?, project, config))
+}
+
+fn survey_in<'a>(sandbox: &Sandbox, project: &Project, config: &'a Config) -> AgentSurvey<'a> {
+    AgentSurvey::new(config, project.dir(), sandbox.for_question(&project.repository.root))
 }

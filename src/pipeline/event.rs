@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Destination, ExceptionFlags, RoleAssignments, RunParent, Spending};
+use super::{Destination, ExceptionFlags, Recipient, RoleAssignments, RunParent, Spending};
 use crate::agents::{Failure, Usage};
 use crate::checks::Analysis;
 use crate::config::{AgentName, Role};
@@ -132,6 +132,8 @@ pub enum Event {
     },
     /// No agent is available for the role until this time.
     Waiting { role: Role, until: Timestamp, reason: String },
+    /// The user was told which agents and vendors may be sent the code.
+    Agents { recipients: Vec<Recipient> },
     /// The user was warned of something.
     Notice {
         message: String,

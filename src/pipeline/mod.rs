@@ -15,13 +15,14 @@
 //!
 //! - `recorder.rs` writes the journal, `run.rs` reads it back, and `wire/` is its format.
 //! - `context.rs` holds a run's settings and agents, and `assignments.rs` the agents of each role.
+//!   `lineup.rs` checks before any call that those can work.
 //! - `git/` has what a run writes to git, and saves work that may be the user's.
 //! - `exceptions/` has the flags, trailers and keys that let a change past a gate.
 //! - `forge/` pushes an accepted run and opens its pull request.
 //! - `follow_up/` begins the runs of `sync` and `revise`.
 //! - `merged.rs` tells which runs have been merged, and `changes.rs` what their commits say.
 //!
-//! The rest serve one command each: `batch/`, `verify/`, `doctor.rs`, `demo.rs` and `logs.rs`.
+//! The rest serve one command each: `batch/`, `verify/`, `doctor/`, `demo.rs` and `logs.rs`.
 
 mod assignments;
 mod batch;
@@ -36,6 +37,7 @@ mod follow_up;
 mod forge;
 mod git;
 mod lifecycle;
+mod lineup;
 mod logs;
 mod merged;
 mod recorder;
@@ -47,6 +49,7 @@ mod wire;
 pub use assignments::RoleAssignments;
 pub use batch::{Batch, BatchScheduler, ItemResult, LARGEST_TASK, Shard, explain_removed_run};
 use context::RunContext;
+pub use context::survey_agents;
 pub use demo::DemoScript;
 pub use doctor::{DoctorCheck, NO_TESTS_YET, diagnose};
 pub use engine::UsageTracker;
@@ -71,6 +74,8 @@ pub use lifecycle::settings::kept_settings_notice;
 pub use lifecycle::starting_point::StartingPoint;
 pub use lifecycle::stopped::StoppedRun;
 pub use lifecycle::stopping::{LiveWork, StopProgress};
+use lineup::Lineup;
+pub use lineup::Recipient;
 pub use logs::LogReader;
 use recorder::Recorder;
 pub use recorder::{Presenter, Watcher};

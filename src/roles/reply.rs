@@ -13,11 +13,7 @@ pub(super) type ReplyObject = Map<String, Value>;
 /// If that object is malformed or cut short, the reply is unusable. Falling back on an earlier
 /// one could take a quoted example for the verdict. The reasons come before the verdict, so an
 /// object may break off before `key`, and is then known by `first_key`, with which it begins.
-pub(super) fn last<T: DeserializeOwned>(
-    reply: &str,
-    key: &str,
-    first_key: &str,
-) -> Result<T, String> {
+pub fn last<T: DeserializeOwned>(reply: &str, key: &str, first_key: &str) -> Result<T, String> {
     let mut verdict = Err(format!("it has no complete JSON object with \"{key}\""));
     let (quoted, mut broken) = (format!("\"{key}\""), BrokenObjects::default());
     let mut read = 0;

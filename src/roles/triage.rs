@@ -46,6 +46,13 @@ impl Route {
     }
 }
 
+/// Whether a run may call an agent in this role, on a route that is known or that triage will pick.
+pub fn is_called(role: Role, route: Option<Route>, is_thorough: bool) -> bool {
+    role.has_agent()
+        && (role != Role::Examiner || is_thorough)
+        && route.is_none_or(|route| role != Role::Triage && route.has(role))
+}
+
 impl Display for Route {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {

@@ -61,6 +61,9 @@ impl Watcher for BatchLine<'_> {
             Event::Resumed(resume) if !resume.kept_settings.is_empty() => {
                 self.say(Mark::Weak, &crate::pipeline::kept_settings_notice(&resume.kept_settings));
             }
+            Event::Agents { recipients } => {
+                self.say(Mark::Note, &super::describe_recipients(recipients).text);
+            }
             Event::Notice { message, .. } | Event::Waiting { reason: message, .. } => {
                 self.say(Mark::Weak, message);
             }

@@ -3,7 +3,8 @@
 use super::figures;
 use crate::checks::Analysis;
 use crate::pipeline::{
-    CallRecord, Event, RacerStanding, Resumption, Screening, Spending, kept_settings_notice,
+    CallRecord, Event, RacerStanding, Recipient, Resumption, Screening, Spending,
+    kept_settings_notice,
 };
 use crate::proof::{
     Fault, HeldOutFailure, Mark, Objection, ProofResult, RedPreview, RedStatus, Statement,
@@ -24,6 +25,7 @@ pub(super) struct EventLine {
 pub(super) fn describe_event(event: &Event) -> Option<EventLine> {
     let (label, statement) = match event {
         Event::Called(call) => return Some(describe_call(call)),
+        Event::Agents { recipients } => ("agents", describe_recipients(recipients)),
         Event::TestsLoaded { .. } => {
             ("baseline", Statement::new(Mark::Note, "the tests load, and are still running"))
         }
@@ -58,6 +60,22 @@ pub(super) fn describe_event(event: &Event) -> Option<EventLine> {
         _ => return None,
     };
     Some(EventLine { label, statement, aside: None })
+}
+
+/// Says which vendors will see the code, and which would if an agent failed.
+pub fn describe_recipients(recipients: &[Recipient]) -> Statement {
+    let list = |are_fallbacks| {
+        let named = recipients.iter().filter(|it| it.is_fallback == are_fallbacks).map(|it| {
+            format!("{} ({})", it.vendor.as_deref().unwrap_or("an unknown vendor"), it.agent)
+        });
+        text::enumeration(named, usize::MAX)
+    };
+    let fallbacks = recipients.iter().any(|it| it.is_fallback).then(|| list(true));
+    let also = fallbacks.map(|list| format!("; if an agent fails, also to {list}"));
+    Statement::new(
+        Mark::Note,
+        format!("the code goes to {}{}", list(false), also.unwrap_or_default()),
+    )
 }
 
 fn describe_settings(resume: &Resumption) -> Option<Statement> {

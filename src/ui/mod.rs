@@ -31,6 +31,7 @@ mod wrapping;
 
 pub use batch::{BatchDisplay, batch_table};
 pub use diff::diff_page;
+pub use event_lines::describe_recipients;
 pub use figures::{age, cost};
 pub use pause::{plan_json, plan_page, question_page};
 pub use progress::{ProgressDisplay, Verbosity};

@@ -18,9 +18,11 @@ macro_rules! for_each_cli {
 mod acp;
 mod cachetools;
 mod calculator;
+mod choosing;
 mod confinement;
 mod humanize;
 mod instructions;
+mod live;
 mod model;
 mod permissions;
 mod refusals;

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod accounts;
 mod acp;
 mod allowances;
 mod analysis;
@@ -15,6 +16,7 @@ mod computations;
 mod confinement;
 mod conformance;
 mod dependents;
+mod doctor_live;
 mod edited_artifacts;
 mod example;
 mod exceptions;

@@ -8,6 +8,8 @@ mod exchange;
 mod permission;
 mod turn;
 
+use std::time::Duration;
+
 use connection::SessionSetup;
 use exchange::Exchange;
 use permission::PermissionPolicy;
@@ -17,12 +19,16 @@ use turn::Turn;
 use super::clis::{opencode, opencode_config};
 use super::diagnosis::QUERY_TIMEOUT;
 use super::launch::Launch;
-use super::{Agent, AgentContext, CallRequest, CallResult, SetupProblem, watch};
+use super::{
+    Agent, AgentContext, CallRequest, CallResult, Failure, FailureKind, SetupProblem, watch,
+};
 use crate::config::AgentSettings;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::process::{Command, Stream};
 use crate::text;
 
+/// How long a run's pre-flight check waits for a handshake.
+const PREFLIGHT_TIMEOUT: Duration = Duration::from_secs(5);
 /// How many bytes of an attached file are put into the prompt.
 const ATTACHMENT_LIMIT: usize = 1 << 20;
 
@@ -97,24 +103,46 @@ pub fn ask_version(
     args: &[String],
     context: AgentContext,
 ) -> Result<Option<String>, SetupProblem> {
-    let command = agent.command(context).map(|it| it.args(args).args(&agent.settings.args));
-    command.and_then(|it| handshake(as_reader(it, &agent.settings))).map_err(|error| {
-        let fix = format!("make `acp` under [agents.{}] start it in its ACP mode", agent.name.name);
-        SetupProblem::blocking(error.message, fix)
-    })
+    handshake(agent, args, context, QUERY_TIMEOUT).map_err(|failure| not_acp(agent, &failure))
 }
 
-fn handshake(command: Command) -> Result<Option<String>> {
-    let dir = command.dir.clone();
-    let policy = PermissionPolicy { edits_files: false, root: dir.clone(), dir };
-    let mut exchange = Exchange::new(None, Turn::new(policy, 0))?;
-    let command = command.stdin_from(&exchange.stdin.path());
-    let exit = command.supervise(QUERY_TIMEOUT, &mut |stream: Stream, bytes: &[u8]| {
-        Ok(exchange.listen(stream, bytes, &mut String::new()))
-    })?;
-    let version = exchange.version.take();
-    let (call, _) = exchange.finish(exit);
-    call.outcome.map(|_| version).map_err(|failure| Error::failed(failure.message))
+/// The problem of an agent that fails its handshake. One that is only slow may still work, as when
+/// `npx` first downloads it.
+pub fn failure_to_start(
+    agent: &Agent,
+    args: &[String],
+    context: AgentContext,
+) -> Option<SetupProblem> {
+    let failure = handshake(agent, args, context, PREFLIGHT_TIMEOUT).err()?;
+    (failure.kind != FailureKind::Timeout).then(|| not_acp(agent, &failure))
+}
+
+fn not_acp(agent: &Agent, failure: &Failure) -> SetupProblem {
+    let name = &agent.name.name;
+    let fix = format!("make `acp` under [agents.{name}] start it in its ACP mode");
+    SetupProblem::blocking(format!("{name} does not start: {}", failure.message), fix)
+}
+
+/// Starts the agent, and returns the version that it gives.
+fn handshake(
+    agent: &Agent,
+    args: &[String],
+    context: AgentContext,
+    timeout: Duration,
+) -> Result<Option<String>, Failure> {
+    let shake_hands = || -> Result<_> {
+        let command = agent.command(context)?.args(args).args(&agent.settings.args);
+        let dir = command.dir.clone();
+        let policy = PermissionPolicy { edits_files: false, root: dir.clone(), dir };
+        let mut exchange = Exchange::new(None, Turn::new(policy, 0))?;
+        let command = as_reader(command, &agent.settings).stdin_from(&exchange.stdin.path());
+        let exit = command.supervise(timeout, &mut |stream: Stream, bytes: &[u8]| {
+            Ok(exchange.listen(stream, bytes, &mut String::new()))
+        })?;
+        let version = exchange.version.take();
+        Ok(exchange.finish(exit).0.outcome.map(|_| version))
+    };
+    shake_hands().map_err(|error| Failure::new(FailureKind::Crash, error.message))?
 }
 
 /// Adjusts the command's variables for a reading role, except those that the user has set.

@@ -8,11 +8,10 @@ use std::path::PathBuf;
 use regex::regex;
 use serde_json::Value;
 
-use super::{AgentCli, Json, OutputReader, VENDORS_KEYS, exported};
-use crate::agents::diagnosis::{AgentContext, Diagnosis, SetupProblem};
+use super::{AgentCli, Json, OutputReader, VENDORS_KEYS};
 use crate::agents::launch::Launch;
 use crate::agents::transcript::{ToolUse, Transcript};
-use crate::agents::{Agent, CallRequest, Failure, FailureKind, Tokens};
+use crate::agents::{CallRequest, Failure, FailureKind, Tokens};
 use crate::config::Role;
 use crate::error::Result;
 use crate::process::{Command, Tail};
@@ -40,7 +39,7 @@ pub const CLI: AgentCli = AgentCli {
     // keep a vendor's cache from covering them.
     sessions: None,
     reader,
-    diagnose,
+    diagnose: super::accounts::aider::diagnose,
 };
 
 /// Flags for running without a person. Without `--yes-always`, the end of stdin approves whatever
@@ -250,16 +249,5 @@ impl AiderReader {
         } else if line.ends_with("reflections allowed, stopping.") && self.edits_files {
             self.failure = Some(Failure::unusable("it gave up on applying the model's edits"));
         }
-    }
-}
-
-fn diagnose(agent: &Agent, _: AgentContext, diagnosis: &mut Diagnosis) {
-    diagnosis.billing = "the API key of its model's provider".into();
-    match exported(&agent.environment(), VENDORS_KEYS) {
-        Some(key) => diagnosis.login = format!("API key in {key}"),
-        None => diagnosis.problems.push(SetupProblem::warning(
-            "no API key for aider is exported",
-            "export your provider's key, unless it is in aider's own configuration",
-        )),
     }
 }

@@ -6,11 +6,10 @@ use serde_json::Value;
 use super::{AgentCli, Json, OutputReader, claude_settings, exported};
 use crate::agents::billing::ExtraUsage;
 use crate::agents::call::UsageScope;
-use crate::agents::diagnosis::{AgentContext, Diagnosis, SetupProblem};
 use crate::agents::launch::Launch;
 use crate::agents::sessions::{SessionRules, SessionStorage};
 use crate::agents::transcript::{ToolUse, Transcript};
-use crate::agents::{Agent, CallRequest, Failure, FailureKind, Tokens, Usage};
+use crate::agents::{CallRequest, Failure, FailureKind, Tokens, Usage};
 use crate::error::Result;
 use crate::sandbox::{ToolPath, cli_access};
 
@@ -36,7 +35,7 @@ pub const CLI: AgentCli = AgentCli {
         users_options: "--continue --fork-session --no-session-persistence --resume --session-id -c -r",
     }),
     reader: |_| Box::<ClaudeReader>::default(),
-    diagnose,
+    diagnose: super::accounts::claude::diagnose,
 };
 
 fn prepare(launch: &mut Launch, request: &CallRequest) -> Result<()> {
@@ -167,6 +166,12 @@ impl ClaudeReader {
         };
         let status = result["api_error_status"].as_u64();
         let kind = match (result["api_error"].text(), result["terminal_reason"].text()) {
+            // It gives this code for spent credits too, which no wait brings back.
+            ("usage_limit_reached", _)
+                if FailureKind::of_error(&message, None) == FailureKind::NoCredit =>
+            {
+                FailureKind::NoCredit
+            }
             ("usage_limit_reached", _) => FailureKind::UsageLimit,
             _ if status == Some(429) && self.limit_resets_at.is_some() => FailureKind::UsageLimit,
             ("no_credential", _) => FailureKind::Login,
@@ -234,22 +239,4 @@ fn usage(result: &Value) -> (Usage, UsageScope) {
         _ => UsageScope::Session,
     };
     (Usage { tokens: total.or(last), cost_usd: result["total_cost_usd"].as_f64() }, scope)
-}
-
-fn diagnose(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis) {
-    let output = agent.query(context, &["auth", "status"]).map(|output| output.stdout);
-    let status: Value = serde_json::from_str(&output.unwrap_or_default()).unwrap_or_default();
-    if status["loggedIn"] == false {
-        diagnosis.login = "not logged in".into();
-        let problem = SetupProblem::blocking("claude is not logged in", "run `claude auth login`");
-        diagnosis.problems.push(problem);
-    } else if status["loggedIn"] == true {
-        let method = status["authMethod"].text();
-        diagnosis.login = format!("logged in ({method})");
-        diagnosis.billing = match status["apiProvider"].text() {
-            "firstParty" | "" if method.contains("key") => "an API key".into(),
-            "firstParty" | "" => "the Claude subscription".into(),
-            provider => format!("the {provider} account"),
-        };
-    }
 }

@@ -5,11 +5,11 @@ use serde_json::Value;
 use super::codex_settings::CodexChoices;
 use super::{AgentCli, Json, OutputReader, exported};
 use crate::agents::call::UsageScope;
-use crate::agents::diagnosis::{AgentContext, Diagnosis, SetupProblem};
+use crate::agents::diagnosis::SetupProblem;
 use crate::agents::launch::Launch;
 use crate::agents::sessions::{SessionRules, SessionStorage};
 use crate::agents::transcript::{ToolUse, Transcript};
-use crate::agents::{Agent, CallRequest, Failure, FailureKind, Tokens};
+use crate::agents::{CallRequest, Failure, FailureKind, Tokens};
 use crate::config::AgentSettings;
 use crate::error::Result;
 use crate::sandbox::{ToolPath, cli_access};
@@ -35,13 +35,13 @@ pub const CLI: AgentCli = AgentCli {
         users_options: "--ephemeral",
     }),
     reader: |_| Box::<CodexReader>::default(),
-    diagnose,
+    diagnose: super::accounts::codex::diagnose,
 };
 
 fn prepare(launch: &mut Launch, request: &CallRequest) -> Result<()> {
     launch.args(["exec", "--json"]);
     let (writes, is_confined) = (request.role.edits_files(), launch.command.env.is_confined());
-    let choices = CodexChoices::of(launch);
+    let choices = CodexChoices::of(launch.agent);
     // The user's profile would export the withheld variables again, and reset the `PATH`.
     let mut settings = vec!["approval_policy=never".to_owned(), "allow_login_shell=false".into()];
     settings.extend(choices.effort(launch, request));
@@ -81,12 +81,12 @@ fn prepare(launch: &mut Launch, request: &CallRequest) -> Result<()> {
 }
 
 /// Whether the user has left Codex's own sandbox on.
-fn uses_sandbox(settings: &AgentSettings) -> bool {
+pub(super) fn uses_sandbox(settings: &AgentSettings) -> bool {
     !settings.args.iter().any(|arg| [NO_SANDBOX, "--yolo"].contains(&arg.as_str()))
 }
 
 /// The problem of a system on which Codex's own sandbox cannot start.
-fn broken_sandbox(cause: &str) -> SetupProblem {
+pub(super) fn broken_sandbox(cause: &str) -> SetupProblem {
     SetupProblem::blocking(
         format!("codex's sandbox does not start here: {}", text::headline(cause, 200)),
         format!(
@@ -165,34 +165,4 @@ fn tokens(usage: &Value) -> Tokens {
     let cached = usage["cached_input_tokens"].number();
     let input = usage["input_tokens"].number().saturating_sub(cached);
     Tokens { input, cached, output: usage["output_tokens"].number() }
-}
-
-fn diagnose(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis) {
-    match agent.query(context, &["login", "status"]) {
-        Some(status) if status.exit.success() => {
-            // Codex's message is not quoted, since it shows a part of the key.
-            let (login, billing) = if status.stderr.contains("ChatGPT") {
-                ("logged in with ChatGPT", "the ChatGPT subscription")
-            } else {
-                ("logged in with an API key", "an API key")
-            };
-            (diagnosis.login, diagnosis.billing) = (login.into(), billing.into());
-        }
-        _ if (CLI.billed_key)(&agent.environment()).is_some() => diagnosis.login = "API key".into(),
-        Some(_) => {
-            diagnosis.login = "not logged in".into();
-            diagnosis.problems.push(SetupProblem::warning(
-                "codex is not logged in",
-                "run `codex login`, unless its config.toml names a provider with a key of its own",
-            ));
-        }
-        None => {}
-    }
-    if uses_sandbox(&agent.settings)
-        && !context.env.is_confined()
-        && let Some(trial) = agent.query(context, &["sandbox", "--", "true"])
-        && !trial.exit.success()
-    {
-        diagnosis.problems.push(broken_sandbox(trial.stderr.lines().last().unwrap_or_default()));
-    }
 }

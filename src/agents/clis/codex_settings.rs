@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::agents::CallRequest;
 use crate::agents::launch::Launch;
+use crate::agents::{Agent, CallRequest};
 use crate::config::Role;
 use crate::sandbox::ToolPath;
 use crate::store::Confined;
@@ -23,15 +23,15 @@ pub struct CodexChoices {
 }
 
 impl CodexChoices {
-    pub fn of(launch: &Launch) -> Self {
-        let (agent, args) = (launch.agent, launch.settings.args.clone());
+    pub fn of(agent: &Agent) -> Self {
+        let args = agent.settings.args.clone();
         let parse = |text: String| toml::from_str::<toml::Value>(&text).ok();
         let users = agent.own_file("$CODEX_HOME/config.toml").and_then(parse);
         let users = users.filter(|_| !agent.has_argument(&["--ignore-user-config"]));
         let in_file = users.as_ref().and_then(|it| it.get("profile")?.as_str());
         let mut tables = Vec::new();
         if let Some(name) = value_of(&args, &["--profile", "-p"]).or(in_file) {
-            let home = ToolPath("$CODEX_HOME").path_with(&launch.settings.env);
+            let home = ToolPath("$CODEX_HOME").path_with(&agent.settings.env);
             let file =
                 home.map(|it| it.join(format!("{name}.config.toml"))).filter(|it| it.is_file());
             tables.extend(file.and_then(|it| text::read(&it).ok()).and_then(parse));
@@ -72,7 +72,8 @@ impl CodexChoices {
         self.find(key).is_some() || self.args.iter().any(|arg| arg.contains(key))
     }
 
-    fn find(&self, key: &str) -> Option<&toml::Value> {
+    /// The value of a dotted key in the files.
+    pub fn find(&self, key: &str) -> Option<&toml::Value> {
         self.tables.iter().find_map(|table| key.split('.').try_fold(table, |it, part| it.get(part)))
     }
 }

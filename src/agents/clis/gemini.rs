@@ -6,12 +6,11 @@ use serde_json::Value;
 
 use super::{AgentCli, Json, OutputReader, exported, jsonc};
 use crate::agents::billing::ExtraUsage;
-use crate::agents::diagnosis::{AgentContext, Diagnosis, SetupProblem};
 use crate::agents::launch::Launch;
 use crate::agents::message_buffer::MessageBuffer;
 use crate::agents::sessions::{SessionRules, SessionStorage};
 use crate::agents::transcript::{ToolUse, Transcript};
-use crate::agents::{Agent, CallRequest, Failure, FailureKind, Tokens};
+use crate::agents::{CallRequest, Failure, FailureKind, Tokens};
 use crate::error::Result;
 use crate::process::Environment;
 use crate::sandbox::{AgentAccess, ToolPath, cli_access};
@@ -19,7 +18,10 @@ use crate::text;
 
 const API_KEYS: &[&str] = &["GEMINI_API_KEY", "GOOGLE_API_KEY"];
 /// The `selectedType` in Gemini's settings for a login with a Google account.
-const GOOGLE_LOGIN: &str = "oauth-personal";
+pub(super) const GOOGLE_LOGIN: &str = "oauth-personal";
+/// How the lines begin in which Gemini gives the cause of an early exit.
+const FATAL_PREFIXES: [&str; 2] =
+    ["An unexpected critical error occurred:", "Error authenticating:"];
 /// How many bytes of an attached file are put into the prompt.
 const ATTACHMENT_LIMIT: usize = 1 << 20;
 
@@ -55,7 +57,7 @@ pub const CLI: AgentCli = AgentCli {
         users_options: "--resume --session-file --session-id -r",
     }),
     reader: |_| Box::<GeminiReader>::default(),
-    diagnose,
+    diagnose: super::accounts::gemini::diagnose,
 };
 
 /// Switches off Gemini's own sandbox, a container or a Seatbelt profile, which cannot start inside
@@ -136,6 +138,8 @@ struct GeminiReader {
     /// A usage limit that was reported on stderr. Only stderr always distinguishes it from a rate
     /// limit.
     spent_quota: Option<Failure>,
+    /// The error with which Gemini ended before it printed any event.
+    fatal_error: Option<Failure>,
 }
 
 impl OutputReader for GeminiReader {
@@ -174,6 +178,8 @@ impl OutputReader for GeminiReader {
             transcript.retry(Failure::new(FailureKind::Transient, line));
         } else if let Some(start) = line.find("TerminalQuotaError") {
             self.spent_quota = Some(Failure::new(FailureKind::UsageLimit, &line[start..]));
+        } else if let Some(cause) = FATAL_PREFIXES.iter().find_map(|it| line.strip_prefix(it)) {
+            self.fatal_error = Some(Failure::of_error(cause.trim(), None));
         } else if line.starts_with("[INFO] Using AI Credits") {
             // Gemini prints this before it sends the paid request.
             transcript.billing.extra_usage = Some(ExtraUsage { resets_at: None });
@@ -185,6 +191,10 @@ impl OutputReader for GeminiReader {
         self.message.end(transcript);
         if !matches!(transcript.outcome, Some(Ok(_))) && self.spent_quota.is_some() {
             transcript.outcome = self.spent_quota.take().map(Err);
+        }
+        if transcript.outcome.is_none() && exit_code != Some(0) {
+            let known = self.fatal_error.take().filter(|it| it.kind != FailureKind::Crash);
+            transcript.outcome = known.map(Err);
         }
         // After an API error the exit code is the HTTP status modulo 256: 145 for 401, 173 for 429
         // and 244 for 500. 41 is its own code for a missing login.
@@ -252,7 +262,7 @@ fn settings_text(env: &Environment) -> Option<String> {
 }
 
 /// The kind of login that the user's settings select. It is empty if they select none.
-fn chosen_login(env: &Environment) -> String {
+pub(super) fn chosen_login(env: &Environment) -> String {
     let read = || {
         let settings = settings_text(env)?;
         // The file may have comments, so it is searched rather than parsed.
@@ -260,24 +270,4 @@ fn chosen_login(env: &Environment) -> String {
         rest.split('"').nth(1).map(text::printable)
     };
     read().unwrap_or_default()
-}
-
-fn diagnose(agent: &Agent, _: AgentContext, diagnosis: &mut Diagnosis) {
-    let env = agent.environment();
-    match (chosen_login(&env).as_str(), exported(&env, API_KEYS)) {
-        (GOOGLE_LOGIN, _) => {
-            diagnosis.login = "Google account".into();
-            diagnosis.billing = "the Google account's plan".into();
-        }
-        ("", None) => {
-            diagnosis.login = "not logged in".into();
-            let what = "gemini has no login in its settings or the environment";
-            let fix = "run `gemini` once to choose one, or export GEMINI_API_KEY";
-            diagnosis.problems.push(SetupProblem::warning(what, fix));
-        }
-        ("" | "gemini-api-key", _) => {
-            (diagnosis.login, diagnosis.billing) = ("API key".into(), "an API key".into());
-        }
-        (other, _) => diagnosis.login = other.into(),
-    }
 }

@@ -3,6 +3,7 @@
 //! Each file defines an [`AgentCli`], which says how to start the CLI and how to read its output.
 //! `codex.rs` is the shortest example.
 
+mod accounts;
 mod aider;
 mod claude;
 mod claude_settings;

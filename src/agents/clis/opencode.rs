@@ -5,12 +5,11 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::{AgentCli, Json, OutputReader, VENDORS_KEYS, exported, opencode_config};
-use crate::agents::diagnosis::{AgentContext, Diagnosis, SetupProblem};
+use super::{AgentCli, Json, OutputReader, VENDORS_KEYS, opencode_config};
 use crate::agents::launch::{Insertion, Launch};
 use crate::agents::sessions::{SessionRules, SessionStorage};
 use crate::agents::transcript::{ToolUse, Transcript};
-use crate::agents::{Agent, CallRequest, Failure, FailureKind, Tokens};
+use crate::agents::{CallRequest, Failure, FailureKind, Tokens};
 use crate::config::Role;
 use crate::error::Result;
 use crate::sandbox::{ToolPath, cli_access};
@@ -47,7 +46,7 @@ pub const CLI: AgentCli = AgentCli {
         users_options: "--attach --continue --fork --session -c -s",
     }),
     reader: |_| Box::<OpenCodeReader>::default(),
-    diagnose,
+    diagnose: super::accounts::opencode::diagnose,
 };
 
 fn prepare(launch: &mut Launch, request: &CallRequest) -> Result<()> {
@@ -208,33 +207,4 @@ fn tokens(counts: &Value) -> Tokens {
     let input = counts["input"].number().saturating_add(counts["cache"]["write"].number());
     let output = counts["output"].number().saturating_add(counts["reasoning"].number());
     Tokens { input, cached: counts["cache"]["read"].number(), output }
-}
-
-fn diagnose(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis) {
-    let env = agent.environment();
-    diagnosis.billing = "the provider of its model".into();
-    diagnosis.login = match (stored_credentials(agent, context), exported(&env, VENDORS_KEYS)) {
-        (Some(count), _) => format!("{count} stored"),
-        (None, Some(key)) => format!("API key in {key}"),
-        (None, None) => {
-            diagnosis.problems.push(SetupProblem::warning(
-                "opencode has no stored login",
-                "run `opencode auth login`, unless its configuration names a provider that needs none",
-            ));
-            "none stored".into()
-        }
-    };
-    if env.find_program("rg", context.dir).is_none() {
-        let what = "ripgrep is not on PATH, so opencode downloads it when it first searches";
-        diagnosis.problems.push(SetupProblem::warning(what, "install ripgrep"));
-    }
-}
-
-/// How many logins OpenCode has stored, such as "2 credentials", or `None` if it has none.
-fn stored_credentials(agent: &Agent, context: AgentContext) -> Option<String> {
-    let output = agent.query(context, &["auth", "list"])?;
-    let list = text::printable(&(output.stdout + &output.stderr));
-    let total = list.lines().find(|line| line.trim_end_matches('s').ends_with(" credential"))?;
-    let total = total.trim_start_matches(|c: char| !c.is_ascii_digit());
-    (!total.starts_with("0 ")).then(|| total.to_owned())
 }

@@ -11,17 +11,17 @@ use crate::pipeline::event::FORMAT;
 use crate::pipeline::git::branch::check_room_for_branches;
 use crate::pipeline::git::secret_scan::scan_uncommitted_work;
 use crate::pipeline::{
-    Destination, Event, PullRequest, Recorder, RoleAssignments, Run, RunContext, RunParent,
+    Destination, Event, Lineup, PullRequest, Recorder, RoleAssignments, Run, RunContext, RunParent,
     RunRepository, RunStart, StartingPoint, State, StoppedRun, UsageTracker, Watcher,
 };
 use crate::proof::check_allowed_rules;
-use crate::roles::{Route, Templates};
+use crate::roles::{Route, Templates, is_called};
 use crate::store::{Artifact, RunFolder, Store};
 use crate::testing::{check_installed, detect_suites};
 use crate::workspace::{
     CommitId, Project, Repository, TemporaryLocation, TreeId, WorkspaceLocation,
 };
-use crate::{agents, checks, process, secrets, text};
+use crate::{checks, process, secrets, text};
 
 /// The file in a run's folder that stores the settings which the run keeps.
 pub const CONFIG_FILE: &str = "config.toml";
@@ -73,6 +73,25 @@ impl RunOptions {
             self.start = Some(start);
         }
         Ok(())
+    }
+
+    /// Gives each role its agents, and puts them into `context`. Fails if a role that the run may
+    /// call has none that can work.
+    fn choose_agents(&self, context: &mut RunContext) -> Result<RoleAssignments> {
+        let survey = context.survey();
+        let choose = || RoleAssignments::choose(&survey, self.is_thorough);
+        let assignments = self.assignments.clone().map_or_else(choose, Ok)?;
+        let may_call = |role| {
+            is_called(role, self.route, self.is_thorough)
+                && (self.parent.is_none() || role >= Role::TestWriter)
+        };
+        let lineup = Lineup::of(&survey, &assignments, may_call)?;
+        // A `sync` that meets no conflict calls no agent.
+        if self.parent.as_ref().is_none_or(|parent| parent.sync.is_none()) {
+            lineup.check(&self.racers)?;
+        }
+        context.lineup = lineup;
+        Ok(assignments)
     }
 
     /// The starting point that was looked up earlier, or else the one that `base` names.
@@ -131,10 +150,8 @@ impl PreparedRun {
         let own_prompts =
             config.prompts.dir.as_ref().map(|prompts| Templates::load(&dir.join(prompts)));
         let templates = own_prompts.transpose()?.unwrap_or_default();
-        let choose = || RoleAssignments::choose(&config, &agents::installed(&dir));
-        let assignments = options.assignments.clone().map_or_else(choose, Ok)?;
         let mut context = RunContext::new(project, config, templates, options.tracker.clone())?;
-        context.find_agents(&assignments, &options.racers)?;
+        let assignments = options.choose_agents(&mut context)?;
         notices.extend(context.notices(options.in_place));
         // An uncommitted `karajan.toml` needs no warning, since it is used all the same.
         let has_own_work = uncommitted.iter().any(|path| !path.ends_with(FILE_NAME));
@@ -166,6 +183,7 @@ impl PreparedRun {
             let recorder = Recorder::open(&folder, &lock, State::default(), watcher)?;
             let base = start.base_tree.clone();
             recorder.record(Event::Started(start))?;
+            self.context.announce_agents(&recorder)?;
             recorder.notify(self.notices)?;
             Ok((drive(&self.context, &recorder, &base)?, recorder.state()))
         });

@@ -7,8 +7,8 @@ use crate::error::{Error, Result};
 use crate::pipeline::engine::{complete_calls, drive};
 use crate::pipeline::git::backup::back_up_after_verdict;
 use crate::pipeline::{
-    Event, Recorder, Resumption, Run, RunContext, RunEnding, RunOutcome, RunRepository, State,
-    StoppedRun, UsageTracker, Watcher,
+    Event, Lineup, Recorder, Resumption, Run, RunContext, RunEnding, RunOutcome, RunRepository,
+    State, StoppedRun, UsageTracker, Watcher,
 };
 use crate::process::InheritedLock;
 use crate::roles::{Plan, Triage};
@@ -93,6 +93,7 @@ pub fn resume(
     if let Some(change) = &resume.new_settings {
         settings.store_current(&folder, change)?;
     }
+    context.announce_agents(&recorder)?;
     recorder.notify(context.notices(recorder.state().start.location.in_place))?;
     if let Some(location) = run.originals_location.filter(|it| !it.in_place) {
         let worktree = location.root(&repository).display().to_string();
@@ -159,7 +160,11 @@ fn prepare(
         None => settings.kept_settings()?,
     };
     let mut context = RunContext::new(project, config, templates, options.tracker.clone())?;
-    context.find_agents(&ahead.start.assignments, &ahead.start.racers)?;
+    context.lineup =
+        Lineup::of(&context.survey(), &ahead.start.assignments, |it| ahead.may_call(it))?;
+    if ahead.start.parent.as_ref().is_none_or(|parent| parent.sync.is_none()) {
+        context.lineup.check(&ahead.start.racers)?;
+    }
     resume.sandbox = context.sandbox.mechanism.map(Into::into);
     Ok((context, resume))
 }

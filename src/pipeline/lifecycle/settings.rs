@@ -5,12 +5,12 @@ use crate::config::{Config, KnownFailures, Layers, Role, UnprovedPolicy};
 use crate::error::Result;
 use crate::pipeline::engine::forget_results;
 use crate::pipeline::event::NewSettings;
-use crate::pipeline::{RoleAssignments, State};
+use crate::pipeline::{RoleAssignments, State, survey_agents};
 use crate::proof::check_allowed_rules;
 use crate::roles::Templates;
 use crate::store::RunFolder;
 use crate::workspace::Project;
-use crate::{agents, checks, secrets, text};
+use crate::{checks, secrets, text};
 
 /// The one key under `[limits]` whose value a run keeps from its start. The others are read anew on
 /// each `resume`.
@@ -112,9 +112,9 @@ impl SettingsComparison {
         if !self.has_changed(&["roles.", "agents."]) {
             return Ok(None);
         }
-        let installed = agents::installed(&project.dir());
-        let before = RoleAssignments::choose(&self.kept, &installed).unwrap_or_default();
-        let now = RoleAssignments::choose(&self.current.config()?, &installed)?;
+        let choose = |config| RoleAssignments::choose(&survey_agents(project, config)?, true);
+        let current = self.current.config()?;
+        let (before, now) = (choose(&self.kept).unwrap_or_default(), choose(&current)?);
         let mut new = assignments.clone();
         for role in Role::ALL.into_iter().filter(|&role| before.of(role) != now.of(role)) {
             new.set(role, now.of(role).to_vec());

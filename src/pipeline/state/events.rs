@@ -35,6 +35,7 @@ impl State {
             Event::RunnerChosen { commands, one_file_commands } => {
                 (self.test_commands, self.one_file_commands) = (commands, one_file_commands);
             }
+            Event::Agents { .. } => {}
             Event::Finished(standing) => self.standing = Some(standing),
             Event::Notice { message, backup_location } if !self.notices.contains(&message) => {
                 self.backup_locations.extend(backup_location);

@@ -42,7 +42,7 @@ use super::event::ReplyRecord;
 use super::{Destination, RacerStanding, RunEnding, RunOutcome, RunStart};
 use crate::config::{AgentName, Role};
 use crate::proof::{RedStatus, Retirement};
-use crate::roles::{Question, Route, Step, StepKind};
+use crate::roles::{Question, Route, Step, StepKind, is_called};
 use crate::workspace::{CommitId, TreeId};
 use dialogue::Dialogue;
 pub use gap_round::GapRound;
@@ -190,6 +190,16 @@ impl State {
     /// The number of the role's next call in the current step, counting from 1.
     pub fn attempt_of(&self, role: Role) -> u32 {
         1 + self.progress.calls.get(&(self.step_number(), role)).unwrap_or(&0)
+    }
+
+    /// Whether the run may still call the role, as far as is known before it goes on.
+    pub fn may_call(&self, role: Role) -> bool {
+        let is_past = match self.stage() {
+            Stage::Accept => true,
+            Stage::Baseline => false,
+            stage => role < Role::TestWriter && stage.role().is_none_or(|now| now > role),
+        };
+        !is_past && is_called(role, self.route, self.start.is_thorough)
     }
 
     /// The agents that may still play the role, in the order in which they are tried.

@@ -10,7 +10,7 @@ use super::lines::*;
 use super::mirror::{Wire, mirror};
 use super::parent::StoredRunParent;
 use crate::config::{AgentName, Role};
-use crate::pipeline::{self, RoleAssignments, event};
+use crate::pipeline::{self, Recipient, RoleAssignments, event};
 use crate::workspace::{self, CommitId, TreeId};
 
 mirror! {
@@ -83,6 +83,7 @@ mirror! {
         RunnerChosen { commands: Vec<String>, one_file_commands: Vec<String> },
         Edited { tree: TreeId, #[serde(rename = "approved")] frozen_tree: TreeId },
         Waiting { role: Role, until: Timestamp, reason: String },
+        Agents { recipients: Vec<Recipient> },
         Notice {
             message: String,
             #[serde(rename = "kept_in", default, skip_serializing_if = "Option::is_none")]

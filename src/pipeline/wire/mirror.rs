@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 
 use crate::config::{AgentName, Role};
-use crate::pipeline::RoleAssignments;
+use crate::pipeline::{Recipient, RoleAssignments};
 use crate::workspace::{CommitId, TreeId};
 
 /// A type that the journal stores, with its conversions from and to its type in memory.
@@ -109,6 +109,8 @@ macro_rules! stored_as_is {
 stored_as_is!(bool, u8, u32, u64, usize, i32, f64, String, PathBuf, BTreeMap<String, String>);
 // These are stored as they are too, since git, RFC 3339 or `karajan.toml` fixes their text.
 stored_as_is!(TreeId, CommitId, Timestamp, Role, AgentName, RoleAssignments);
+// This type is used for nothing but its event.
+stored_as_is!(Recipient);
 
 impl<T: Wire> Wire for Option<T> {
     type Memory = Option<T::Memory>;

@@ -126,6 +126,7 @@ fn expire_login(cli: &str, it: &mut Sandbox) -> String {
         .write("../home/.codex/config.toml", codex)
         .write("../home/.gemini/settings.json", gemini)
         .write("../home/.config/opencode/opencode.json", "{}");
+    it.env.insert("GOOGLE_CLOUD_PROJECT".into(), "licensed".into());
     let keys = ["CLAUDE_CODE_OAUTH_TOKEN", "GEMINI_API_KEY", "OPENAI_API_KEY"];
     for name in
         keys.into_iter().chain(["GOOGLE_GEMINI_BASE_URL", "OPENCODE_DISABLE_DEFAULT_PLUGINS"])
@@ -180,7 +181,8 @@ fn claude_keeps_a_login_in_its_home_file_when_another_process_replaces_that() {
     it.write("../home/.claude.json", &state);
     // Once the sandbox is made, the wrapper waits until the file has been replaced.
     it.shell("mkfifo ../stage/confined ../stage/replaced").exits(0);
-    let wait = r#"echo > ~/../stage/confined; read -r _ < ~/../stage/replaced; exec "$@""#;
+    let wait = r#"[ "$2" = auth ] || { echo > ~/../stage/confined; read -r _ < ~/../stage/replaced; }
+        exec "$@""#;
     let wrapper = json!(["sh", "-c", wait, "sh"]);
     it.configure(&format!("{}[agents.claude]\nwrapper = {wrapper}\n", every_role("claude")));
     let replace = "read -r _ < ../stage/confined; cd; cp .claude.json new; mv new .claude.json

@@ -80,13 +80,24 @@ pub fn sandbox(files: &[(&str, &str)]) -> Sandbox {
     it
 }
 
+/// Leaves only these CLIs on the `PATH` of [`karajan`].
+pub fn install_only(it: &Sandbox, clis: &[&str]) {
+    let folder = it.root.join("agents");
+    fs_err::create_dir(&folder).unwrap();
+    for cli in clis {
+        fs_err::os::unix::fs::symlink(tools().join("agents").join(cli), folder.join(cli)).unwrap();
+    }
+}
+
 /// What the scripted model was asked. `Model.answer` in `scripted_model` has the fields.
 pub struct Requests(pub Vec<Value>);
 
 /// `tests/full/scripted_model/script.py` describes the script.
 pub fn karajan(it: &Sandbox, args: &[&str], script: &Value) -> (Outcome, Requests) {
     it.write("../script.json", script.to_string()).write("../requests.jsonl", "");
-    let path = format!("{}:{}", tools().join("agents").display(), it.env["PATH"].display());
+    let own = Some(it.root.join("agents")).filter(|folder| folder.exists());
+    let agents = own.unwrap_or_else(|| tools().join("agents"));
+    let path = format!("{}:{}", agents.display(), it.env["PATH"].display());
     let mut command = it.program("unshare");
     // A shell's `PWD` would lead OpenCode into the user's checkout.
     command.envs(ENVIRONMENT.iter().copied()).env("PATH", path).env("PWD", &it.dir);

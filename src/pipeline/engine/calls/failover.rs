@@ -165,6 +165,12 @@ impl<'a> FailoverState<'a> {
         known.insert(agent.clone(), AgentFailures { failure, went_silent, count, back_at });
     }
 
+    /// Records an agent that the pre-flight check has ruled out, so that it is not called.
+    pub fn skip(&mut self, agent: &AgentName, failure: Failure) {
+        let failures = AgentFailures { failure, went_silent: false, count: 1, back_at: None };
+        self.failing.insert(agent.clone(), failures);
+    }
+
     /// Records that the agent has answered, which shows that its account works.
     pub fn note_answer(&self, agent: &AgentName) {
         self.tracker.shared().unavailable.remove(agent);

@@ -84,6 +84,7 @@ impl AgentCaller<'_, '_> {
     fn ask_one(&self, question: Question) -> Result<()> {
         let (role, RunContext { tracker, config, .. }) = (question.role(), self.context);
         let mut failover = FailoverState::new(tracker, config.limits.retries);
+        self.context.lineup.skipped_in(role).for_each(|(agent, why)| failover.skip(agent, why));
         let mut correction = None;
         loop {
             let state = self.recorder.state();

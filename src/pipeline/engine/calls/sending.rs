@@ -65,7 +65,7 @@ impl AgentCaller<'_, '_> {
     ) -> Result<CallResult> {
         let role = question.role();
         let (workspace, limits) = (self.workspace, &self.context.config.limits);
-        let agent = self.context.agents.get(name);
+        let agent = self.context.lineup.agents.get(name);
         let agent = agent.ok_or_else(|| Error::failed(format!("no role has the agent {name}")))?;
         let prompt = secrets::mask_values(message);
         let files = self.files_of_interest(state)?;

@@ -1,23 +1,29 @@
-//! The checks of `karajan doctor`: all that a run needs, each with its fix. No model is called.
+//! The checks of `karajan doctor`: all that a run needs, each with its fix.
+//!
+//! This file checks the project. `agents.rs` checks the agents, and only `live.rs` calls a model.
 
-use std::collections::BTreeSet;
+mod agents;
+mod live;
+
 use std::path::Path;
 
 use serde::Serialize;
 
+use self::agents::check_agents;
+use self::live::LiveCalls;
 use super::engine::IF_TO_BE_REPAIRED;
+use super::suites_in_checkout;
 use super::verify::open_log;
-use super::{RoleAssignments, suites_in_checkout};
-use crate::agents::{self, Agent, AgentContext, Diagnosis, SetupProblem};
+use crate::agents::{AgentSurvey, Diagnosis, SetupProblem};
 use crate::building::{ProgressSink, TreeBuilder};
 use crate::change::ChangeStore;
-use crate::config::{AgentName, Config, Layers};
+use crate::config::{Config, Layers};
 use crate::error::{Error, Result};
 use crate::judge::{BaseResults, Judge, TreeResults, no_baseline_error};
 use crate::languages::{SANDBOX_RULES, Suite};
 use crate::sandbox::Sandbox;
 use crate::workspace::{Project, TemporaryLocation, Workspace};
-use crate::{checks, process, text};
+use crate::{checks, text};
 
 /// What is shown in place of the test command of a new project.
 pub const NO_TESTS_YET: &str = "none yet; the first tests choose the runner";
@@ -34,6 +40,9 @@ pub struct DoctorCheck {
     /// What was learnt about an agent, for `--json`.
     #[serde(skip_serializing_if = "Option::is_none")]
     agent: Option<Diagnosis>,
+    /// Which parts of a live call worked, for `--json`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    live: Option<serde_json::Value>,
 }
 
 impl DoctorCheck {
@@ -58,12 +67,14 @@ impl DoctorCheck {
 }
 
 /// Checks the project, if `dir` is in one, and the agents. `on_activity` is told how the tests go,
-/// and is dropped once they have run.
+/// and is dropped once they have run. With `announce_live`, each agent is called once, after that
+/// function has told the user.
 pub fn diagnose(
     project: Result<Project>,
     dir: &Path,
     layers: Result<Layers>,
     on_activity: impl Fn(&str),
+    announce_live: Option<&dyn Fn(&str)>,
 ) -> Result<Vec<DoctorCheck>> {
     let version =
         project.clone().and_then(|it| it.repository.head().and(it.repository.git_version()));
@@ -71,7 +82,9 @@ pub fn diagnose(
         Ok(version) => DoctorCheck::new("Project", "git", version),
         Err(error) => DoctorCheck::failed("Project", "git", error),
     }];
-    let config = layers.and_then(|layers| layers.config()).unwrap_or_else(|error| {
+    let config = layers.and_then(|layers| layers.config());
+    let has_settings = config.is_ok();
+    let config = config.unwrap_or_else(|error| {
         items.push(DoctorCheck::failed("Project", "config", error));
         Config::default()
     });
@@ -85,8 +98,19 @@ pub fn diagnose(
     }
     let top = project.map_or_else(|_| dir.to_owned(), |project| project.repository.root);
     let sandbox = Sandbox::check(&config, dir, SANDBOX_RULES);
-    let env = &sandbox.unwrap_or(Sandbox::unconfined(SANDBOX_RULES)).for_question(&top);
-    items.extend(check_agents(&config, AgentContext { dir, env }));
+    let unconfined = Sandbox::unconfined(SANDBOX_RULES);
+    let env = sandbox.as_ref().unwrap_or(&unconfined).for_question(&top);
+    let mut survey = AgentSurvey::new(&config, dir.into(), env);
+    survey.asks_versions = true;
+    // Settings that cannot be read may withhold a key or require the sandbox.
+    let usable = sandbox.as_ref().ok().filter(|_| has_settings);
+    let live = usable.zip(announce_live);
+    let live = live.map(|(sandbox, announce)| LiveCalls { sandbox, checkout: &top, announce });
+    items.extend(check_agents(&survey, live.as_ref())?);
+    if announce_live.is_some() && live.is_none() {
+        let error = Error::usage("no agent was called", "mend the settings or the sandbox first");
+        items.push(DoctorCheck::failed("Live calls", "none", sandbox.err().unwrap_or(error)));
+    }
     Ok(items)
 }
 
@@ -170,43 +194,6 @@ fn check_analysers(project: &Project, config: &Config) -> Vec<DoctorCheck> {
         Ok(checks) => checks.into_iter().map(describe).collect(),
         Err(error) => vec![DoctorCheck::failed("Analysers", "config", error)],
     }
-}
-
-/// Checks the agents that a run would call, and the others that are installed.
-fn check_agents(config: &Config, context: AgentContext) -> Vec<DoctorCheck> {
-    let installed = agents::installed(context.dir);
-    let assignments = match RoleAssignments::choose(config, &installed) {
-        Ok(assignments) => assignments,
-        Err(error) => return vec![DoctorCheck::failed("Agents", "none", error)],
-    };
-    let assigned: BTreeSet<&str> = assignments.agents().map(|it| it.name.as_str()).collect();
-    let names: BTreeSet<&str> = assigned.iter().chain(&installed).copied().collect();
-    process::side_by_side(&Vec::from_iter(names), |name| {
-        check_agent(name, assigned.contains(name), config, context)
-    })
-}
-
-/// Checks one agent. Its problems block only if it `has_role`.
-fn check_agent(name: &str, has_role: bool, config: &Config, context: AgentContext) -> DoctorCheck {
-    let agent_name = AgentName { name: name.into(), model: None };
-    let agent = match Agent::resolve(&agent_name, config, context.dir) {
-        Ok(agent) => agent,
-        Err(error) => return DoctorCheck::new("Agents", name, "").with_problem(has_role, error),
-    };
-    let diagnosis = agent.diagnose(context);
-    let no_role = if has_role { "" } else { " (has no role)" };
-    let mut lines = vec![format!("{}{no_role}", diagnosis.path.display())];
-    if let Some(tested) = diagnosis.tested_version {
-        let version = diagnosis.version.as_deref().unwrap_or("unknown");
-        lines.push(format!("version {version} (tested with {tested})"));
-        lines.push(format!("login: {}\nbilled: {}", diagnosis.login, diagnosis.billing));
-    } else if let Some(version) = &diagnosis.version {
-        lines.push(format!("version {version}"));
-    }
-    let mut problems = diagnosis.problems.clone();
-    problems.iter_mut().for_each(|problem| problem.blocking &= has_role);
-    let check = DoctorCheck::new("Agents", name, lines.join("\n"));
-    DoctorCheck { problems, agent: Some(diagnosis), ..check }
 }
 
 /// Runs the tests of `HEAD` in a workspace of their own. It fails as a run's baseline would.

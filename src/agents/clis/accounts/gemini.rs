@@ -1,0 +1,89 @@
+//! Gemini CLI's account. The CLI has no command that shows it, so its files are read.
+
+use crate::agents::account::{dotenv_value, host_of};
+use crate::agents::clis::gemini::{GOOGLE_LOGIN, chosen_login};
+use crate::agents::{Agent, AgentContext, Diagnosis, Payment, SetupProblem};
+use crate::store::Confined;
+
+const LOG_IN: &str = "run `gemini` once to choose a login, or export GEMINI_API_KEY";
+
+pub fn diagnose(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis) {
+    let in_project = |name| Confined::to(context.dir).read_text(&context.dir.join(name)).ok();
+    let dotenv_files = [
+        in_project(".gemini/.env"),
+        in_project(".env"),
+        agent.own_file("$GEMINI_CLI_HOME/.gemini/.env"),
+        agent.own_file("$GEMINI_CLI_HOME/.env"),
+    ];
+    let in_files = |name| dotenv_files.iter().flatten().find_map(|it| dotenv_value(it, name));
+    let variable = |name| agent.variable(name).or_else(|| in_files(name));
+    let is_on = |name| variable(name).is_some_and(|value| value == "true");
+    let base_url = variable("GOOGLE_GEMINI_BASE_URL");
+    let has_key = variable("GEMINI_API_KEY").or_else(|| variable("GOOGLE_API_KEY")).is_some();
+    diagnosis.vendor = Some("Google".into());
+    // A login that the settings select outranks the variables, which count in this order.
+    let chosen = chosen_login(&agent.environment());
+    let login = match chosen.as_str() {
+        "" if is_on("GOOGLE_GENAI_USE_GCA") => GOOGLE_LOGIN,
+        "" if is_on("GOOGLE_GENAI_USE_VERTEXAI") => "vertex-ai",
+        "" if base_url.is_some() => "gateway",
+        "" if has_key => "gemini-api-key",
+        "" if is_on("CLOUD_SHELL") || is_on("GEMINI_CLI_USE_COMPUTE_ADC") => "compute-default",
+        chosen => chosen,
+    };
+    match login {
+        GOOGLE_LOGIN => {
+            let project = ["GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_PROJECT_ID"].map(variable);
+            read_google_login(agent, project.iter().any(Option::is_some), diagnosis);
+        }
+        "" if has_other_settings(agent, in_project(".gemini/settings.json")) => {}
+        "" => diagnosis.set_no_login("gemini is not logged in", LOG_IN),
+        "gemini-api-key" | "gateway" => {
+            diagnosis.vendor = base_url.as_deref().map(host_of).or(diagnosis.vendor.take());
+            if has_key || login == "gateway" {
+                diagnosis.set_account(Payment::Key, "API key", "an API key");
+            } else {
+                let what = "no API key for gemini is exported";
+                let fix = "export GEMINI_API_KEY, unless gemini has saved a key itself";
+                diagnosis.problems.push(SetupProblem::warning(what, fix));
+            }
+        }
+        cloud => {
+            diagnosis.vendor = Some("Google Cloud".into());
+            diagnosis.set_account(Payment::Key, cloud, "the Google Cloud project");
+        }
+    }
+}
+
+/// Reads a login with a Google account. Since June 2026 Google serves only the accounts that have a
+/// Code Assist licence, and those name a Google Cloud project.
+fn read_google_login(agent: &Agent, has_project: bool, diagnosis: &mut Diagnosis) {
+    let has_credentials = agent.own_file("$GEMINI_CLI_HOME/.gemini/oauth_creds.json").is_some();
+    if !has_project {
+        diagnosis.set_no_login(
+            "gemini is logged in with a personal Google account, which Google no longer serves",
+            "run `gemini` and choose an API key with /auth; with a Code Assist licence, export \
+             GOOGLE_CLOUD_PROJECT",
+        );
+        diagnosis.login = "personal Google account".into();
+    } else if has_credentials {
+        diagnosis.set_account(Payment::Subscription, "Google account", "the Code Assist licence");
+    } else {
+        let fix = "run `gemini` once to log in, unless it keeps its login in the keychain";
+        diagnosis.problems.push(SetupProblem::warning("gemini has no saved login", fix));
+    }
+}
+
+/// Whether the project's or the system's settings may select a login.
+fn has_other_settings(agent: &Agent, projects: Option<String>) -> bool {
+    let system = [
+        "$GEMINI_CLI_SYSTEM_SETTINGS_PATH",
+        "$GEMINI_CLI_SYSTEM_DEFAULTS_PATH",
+        "/etc/gemini-cli/settings.json",
+        "/etc/gemini-cli/system-defaults.json",
+        "/Library/Application Support/GeminiCli/settings.json",
+        "/Library/Application Support/GeminiCli/system-defaults.json",
+    ];
+    let mut files = system.into_iter().filter_map(|it| agent.own_file(it)).chain(projects);
+    files.any(|text| text.contains("selectedType"))
+}
