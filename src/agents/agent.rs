@@ -113,6 +113,7 @@ impl Agent {
             folder: folder.path(),
             session: &session,
             insertions: Vec::new(),
+            file_watchers: Vec::new(),
             warnings: Vec::new(),
         };
         self.arrange_instructions(&mut launch, &request);

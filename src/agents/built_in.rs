@@ -1,15 +1,19 @@
 //! One call of a built-in CLI: its output, line by line, through the CLI's reader to an outcome.
 
+use std::cell::RefCell;
+
 use serde_json::Value;
 
 use super::clis::{AgentCli, OutputReader};
+use super::file_watcher::FileWatcher;
 use super::launch::Launch;
+use super::sessions::CallSession;
 use super::transcript::Transcript;
 use super::watch::{self, OutputLines, QUOTED_OUTPUT};
 use super::{CallRequest, CallResult, Failure, FailureKind, billing, reply_guess};
 use crate::config::Role;
 use crate::error::Result;
-use crate::process::{Ending, Exit, Flow, Moment, Stream, Tail};
+use crate::process::{Command, Ending, Exit, Flow, Moment, Stream, Tail};
 use crate::text;
 
 /// The longest line of stdout that is read, in bytes. It is many times what a model can write in
@@ -40,11 +44,8 @@ pub fn call(
     let has_announced_key = (cli.billed_key)(&launch.command.env).is_some();
     let start = Moment::now();
     let command = launch.command.stdin_from(&prompt);
-    let ended = watch::run(&command, request, &mut |stream, bytes, log| {
-        let flow = cli_call.listen(stream, bytes, log);
-        launch.session.note_id(cli_call.transcript.session_id.as_deref());
-        flow
-    });
+    cli_call.file_watchers = launch.file_watchers;
+    let (mut cli_call, ended) = cli_call.run(&command, request, launch.session);
     // The call is paid for by now, so nothing but the lack of a reply may fail it.
     if let Err(error) = launch.insertions.iter().try_for_each(|it| it.remove(request.root)) {
         cli_call.transcript.warn(&format!("could not clear what {} left: {error}", cli.name));
@@ -80,6 +81,7 @@ pub struct CliCall {
     name: &'static str,
     role: Role,
     reader: Box<dyn OutputReader>,
+    file_watchers: Vec<Box<dyn FileWatcher>>,
     transcript: Transcript,
     lines: OutputLines,
     stderr: Tail,
@@ -91,6 +93,30 @@ pub struct CliCall {
 }
 
 impl CliCall {
+    /// Runs the CLI, and follows its output and its files. Returns the exit and the end of stderr.
+    fn run(
+        self,
+        command: &Command,
+        request: &mut CallRequest,
+        session: &CallSession,
+    ) -> (Self, Result<(Exit, String)>) {
+        let call = RefCell::new(self);
+        let mut listen = |stream: Stream, bytes: &[u8], log: &mut String| {
+            let flow = call.borrow_mut().listen(stream, bytes, log);
+            session.note_id(call.borrow().transcript.session_id.as_deref());
+            flow
+        };
+        let is_abandoned = || {
+            let Self { file_watchers, transcript, .. } = &mut *call.borrow_mut();
+            file_watchers.iter_mut().for_each(|it| it.poll(transcript));
+            transcript.abandoned.is_some()
+        };
+        let ended = watch::run_until(command, request, &mut listen, &is_abandoned);
+        let mut call = call.into_inner();
+        call.file_watchers.iter_mut().for_each(|it| it.finish(&mut call.transcript));
+        (call, ended)
+    }
+
     /// Takes a piece of the CLI's output. See [`watch::Listener`].
     pub fn listen(&mut self, stream: Stream, bytes: &[u8], log: &mut String) -> Flow {
         if stream == Stream::Stderr {
@@ -116,6 +142,7 @@ impl CliCall {
             name: cli.name,
             role,
             reader: (cli.reader)(role),
+            file_watchers: Vec::new(),
             transcript: Transcript::default(),
             lines: OutputLines::new(EVENT_LIMIT),
             stderr: Tail::new(QUOTED_OUTPUT),
@@ -139,7 +166,7 @@ impl CliCall {
         if stream == Stream::Stderr {
             self.reader.stderr(line, &mut self.transcript);
         } else if let Ok(event) = serde_json::from_str::<Value>(line)
-            && event["type"].is_string()
+            && self.reader.is_event(&event)
         {
             self.reader.event(&event, &mut self.transcript);
             // In any other session, the model would have the new message without the task.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::file_watcher::FileWatcher;
 use super::sessions::CallSession;
 use super::{Agent, CallRequest};
 use crate::config::AgentSettings;
@@ -27,6 +28,8 @@ pub struct Launch<'a> {
     pub session: &'a CallSession<'a>,
     /// What the CLI is expected to insert into the project's files.
     pub insertions: Vec<Insertion>,
+    /// The followers of the files in which a built-in CLI says what its output leaves out.
+    pub file_watchers: Vec<Box<dyn FileWatcher>>,
     /// Warnings for the user that came up during the preparation.
     pub warnings: Vec<&'static str>,
 }
@@ -80,6 +83,18 @@ impl Launch<'_> {
     pub fn escape_commands(&mut self) {
         if self.prompt.trim_start().starts_with(['/', '!']) {
             self.prompt.insert_str(0, "Your instructions:\n\n");
+        }
+    }
+
+    /// Puts a backslash before each `@`, for the CLIs in which any `@word` that is part of a file's
+    /// name sends that file and respaces the whole prompt.
+    pub fn escape_mentions(&mut self) {
+        if self.prompt.contains('@') {
+            self.prompt = self.prompt.replace('@', r"\@");
+            self.add_to_prompt(
+                "A backslash was put before each at sign of this message on its way to you. \
+                 It is not in the files, and does not belong in what you write.",
+            );
         }
     }
 

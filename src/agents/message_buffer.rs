@@ -13,17 +13,25 @@ pub struct MessageBuffer {
     text: Tail,
     /// The last line of the message, which is not complete and so not logged yet.
     unlogged: String,
+    /// Whether the message has anything but white space.
+    has_words: bool,
 }
 
 impl MessageBuffer {
     /// A buffer that keeps the last `limit` bytes of a message.
     pub fn new(limit: usize) -> Self {
-        Self { text: Tail::new(limit), unlogged: String::new() }
+        Self { text: Tail::new(limit), ..Self::default() }
+    }
+
+    /// Whether the model has said nothing since the last message ended.
+    pub fn is_blank(&self) -> bool {
+        !self.has_words
     }
 
     /// Adds a fragment, and logs the lines that it completes.
     pub fn push_text(&mut self, fragment: &str, transcript: &mut Transcript) {
         transcript.retrying = None;
+        self.has_words |= !fragment.trim().is_empty();
         self.text.push(fragment.as_bytes());
         self.unlogged.push_str(fragment);
         if fragment.contains('\n') || self.unlogged.len() > LONGEST_LOG_LINE {
@@ -36,6 +44,7 @@ impl MessageBuffer {
     pub fn end(&mut self, transcript: &mut Transcript) {
         transcript.note(&std::mem::take(&mut self.unlogged));
         let text = self.text.take();
+        self.has_words = false;
         if !text.trim().is_empty() {
             transcript.last_text = text;
         }

@@ -22,6 +22,7 @@ mod command;
 mod confinement;
 mod diagnosis;
 mod failure;
+mod file_watcher;
 mod instructions;
 mod launch;
 mod message_buffer;

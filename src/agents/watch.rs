@@ -8,7 +8,7 @@ use regex::regex;
 use super::{CallRequest, Failure, FailureKind};
 use crate::config::HumanDuration;
 use crate::error::Result;
-use crate::process::{Command, Deadlines, Ending, Exit, Flow, Lines, Stream, Tail};
+use crate::process::{Command, Deadlines, Ending, Exit, Flow, Lines, Observer, Stream, Tail};
 use crate::text;
 
 /// How many bytes of an agent's output a failure quotes.
@@ -45,6 +45,26 @@ impl OutputLines {
     }
 }
 
+/// An observer, and the question whether its child should be stopped.
+struct Cancellable<'a, O> {
+    observer: O,
+    is_cancelled: &'a dyn Fn() -> bool,
+}
+
+impl<O: Observer> Observer for Cancellable<'_, O> {
+    fn started(&mut self, pid: u32) -> Result<()> {
+        self.observer.started(pid)
+    }
+
+    fn output(&mut self, stream: Stream, bytes: &[u8]) -> Result<Flow> {
+        self.observer.output(stream, bytes)
+    }
+
+    fn is_cancelled(&self) -> bool {
+        (self.is_cancelled)()
+    }
+}
+
 /// Runs an agent under the request's deadlines, and logs its output. Returns the exit and the end
 /// of stderr.
 ///
@@ -53,6 +73,16 @@ pub fn run(
     command: &Command,
     request: &mut CallRequest,
     listen: Listener,
+) -> Result<(Exit, String)> {
+    run_until(command, request, listen, &|| false)
+}
+
+/// Like [`run`], but stops the agent once `is_cancelled` says so, even while it is silent.
+pub fn run_until(
+    command: &Command,
+    request: &mut CallRequest,
+    listen: Listener,
+    is_cancelled: &dyn Fn() -> bool,
 ) -> Result<(Exit, String)> {
     let deadlines = Deadlines { total: request.timeout, idle: Some(request.idle_timeout) };
     let (has_started, mut stderr) = (Cell::new(false), Tail::new(STDERR_END));
@@ -78,7 +108,10 @@ pub fn run(
         }
         Ok(flow)
     };
-    let ended = command.supervise(deadlines, &mut (on_start, &mut on_output));
+    let ended = command.supervise(
+        deadlines,
+        &mut Cancellable { observer: (on_start, &mut on_output), is_cancelled },
+    );
     let exit = match ended {
         Err(error) if !has_started.get() && !error.is_interrupt() => {
             on_output(Stream::Stderr, format!("{error}\n").as_bytes())?;

@@ -110,6 +110,10 @@ impl Environment {
         self.policy.as_ref().is_none_or(|policy| policy.allows(path, Access::Read))
     }
 
+    pub fn may_write(&self, path: &Path) -> bool {
+        self.policy.as_ref().is_none_or(|policy| policy.allows(path, Access::Write))
+    }
+
     /// Whether the child lacks this variable of ours because it holds a credential.
     pub fn withholds(&self, name: &str) -> bool {
         self.withheld.contains(name) && self.get(name).is_none_or(|value| value.is_empty())

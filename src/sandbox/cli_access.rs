@@ -15,6 +15,8 @@ pub(super) const API_KEYS: &[&str] = &[
     "AWS_BEARER_TOKEN_BEDROCK",
     "AZURE_API_KEY",
     "AZURE_OPENAI_API_KEY",
+    "BAILIAN_CODING_PLAN_API_KEY",
+    "BAILIAN_TOKEN_PLAN_API_KEY",
     "CEREBRAS_API_KEY",
     "COHERE_API_KEY",
     "DASHSCOPE_API_KEY",
@@ -151,6 +153,71 @@ pub const OPENCODE: CliAccess = CliAccess {
     ],
 };
 
+/// It does not get `GH_TOKEN` or `GITHUB_TOKEN`, which it would also take: those can push.
+pub const COPILOT: CliAccess = CliAccess {
+    keys: &["COPILOT_GITHUB_TOKEN", "COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_BEARER_TOKEN"],
+    serves_any_vendor: false,
+    state: &["$COPILOT_HOME"],
+    optional_state: &[],
+    private: &["$COPILOT_PROVIDERS_CONFIG"],
+    borrowed: &[],
+    settings: &["$COPILOT_HOME/providers.json", "$COPILOT_PROVIDERS_CONFIG"],
+    variables: &["COPILOT_PROVIDER_API_KEY_COMMAND"],
+    clouds: &[],
+};
+
+/// The key that a CLI takes from the environment once a provider of this vendor's type is chosen.
+const ANTHROPIC: Cloud =
+    Cloud { variables: &["ANTHROPIC_API_KEY"], stores: &[], token_caches: &[] };
+const GOOGLE_AI: Cloud =
+    Cloud { variables: &["GEMINI_API_KEY", "GOOGLE_API_KEY"], stores: &[], token_caches: &[] };
+const OPENAI: Cloud = Cloud { variables: &["OPENAI_API_KEY"], stores: &[], token_caches: &[] };
+
+pub const QWEN: CliAccess = CliAccess {
+    keys: &[
+        "BAILIAN_CODING_PLAN_API_KEY",
+        "BAILIAN_TOKEN_PLAN_API_KEY",
+        "DASHSCOPE_API_KEY",
+        "OPENAI_API_KEY",
+    ],
+    serves_any_vendor: false,
+    state: &["$QWEN_HOME"],
+    optional_state: &["$QWEN_RUNTIME_DIR"],
+    private: &[],
+    borrowed: &[],
+    settings: &["$QWEN_HOME/settings.json", "$QWEN_HOME/.env"],
+    variables: &["ANTHROPIC_MODEL", "GEMINI_MODEL", "GOOGLE_MODEL"],
+    clouds: &[
+        (&ANTHROPIC, r"selectedType\W+anthropic|ANTHROPIC_MODEL="),
+        (&GOOGLE_AI, r"selectedType\W+(gemini|vertex-ai)|(GEMINI|GOOGLE)_MODEL="),
+        (&GOOGLE, r"selectedType\W+vertex-ai|GOOGLE_MODEL="),
+    ],
+};
+
+pub const KIMI: CliAccess = CliAccess {
+    keys: &[
+        "KIMI_API_KEY",
+        "KIMI_MODEL_API_KEY",
+        "KIMI_REGISTRY_API_KEY",
+        "KIMI_WEB_FETCH_API_KEY",
+        "KIMI_WEB_SEARCH_API_KEY",
+        "MOONSHOT_API_KEY",
+    ],
+    serves_any_vendor: false,
+    state: &["$KIMI_CODE_HOME"],
+    optional_state: &[],
+    private: &[],
+    borrowed: &[],
+    settings: &["$KIMI_CODE_HOME/config.toml"],
+    variables: &[],
+    clouds: &[
+        (&ANTHROPIC, r"\btype\W+anthropic"),
+        (&GOOGLE_AI, r"\btype\W+(google-genai|vertexai)"),
+        (&GOOGLE, r"\btype\W+vertexai"),
+        (&OPENAI, r"\btype\W+openai"),
+    ],
+};
+
 pub const AIDER: CliAccess = CliAccess {
     keys: &["AIDER_ANTHROPIC_API_KEY", "AIDER_API_KEY", "AIDER_OPENAI_API_KEY"],
     serves_any_vendor: true,
@@ -164,7 +231,8 @@ pub const AIDER: CliAccess = CliAccess {
     clouds: &[(&AWS, r"\bbedrock/"), (&GOOGLE, r"\bvertex_ai/"), (&AZURE, r"\bazure(_ai)?/")],
 };
 
-pub(super) const ALL_CLIS: &[&CliAccess] = &[&CLAUDE, &CODEX, &GEMINI, &OPENCODE, &AIDER];
+pub(super) const ALL_CLIS: &[&CliAccess] =
+    &[&CLAUDE, &CODEX, &GEMINI, &OPENCODE, &COPILOT, &QWEN, &KIMI, &AIDER];
 
 /// Every variable that holds a vendor's key.
 pub(super) fn vendor_keys() -> impl Iterator<Item = &'static str> {

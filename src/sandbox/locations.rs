@@ -16,7 +16,10 @@ pub struct ToolPath(pub &'static str);
 const DEFAULTS: &[(&str, &str)] = &[
     ("CLAUDE_CONFIG_DIR", ".claude"),
     ("CODEX_HOME", ".codex"),
+    ("COPILOT_HOME", ".copilot"),
     ("GEMINI_CLI_HOME", ""),
+    ("KIMI_CODE_HOME", ".kimi-code"),
+    ("QWEN_HOME", ".qwen"),
     ("XDG_CACHE_HOME", ".cache"),
     ("XDG_CONFIG_HOME", ".config"),
     ("XDG_DATA_HOME", ".local/share"),

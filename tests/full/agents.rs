@@ -3,7 +3,7 @@
 /// Makes a test for each CLI out of a function that takes the CLI's name.
 macro_rules! for_each_cli {
     ($test:ident) => {
-        for_each_cli!($test: claude codex gemini opencode aider);
+        for_each_cli!($test: claude codex gemini opencode copilot qwen kimi aider);
     };
     ($test:ident: $($cli:ident)+) => {
         mod $test {
@@ -24,6 +24,7 @@ mod humanize;
 mod instructions;
 mod live;
 mod model;
+mod newer_clis;
 mod permissions;
 mod refusals;
 mod roles;

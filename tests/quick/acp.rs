@@ -106,6 +106,7 @@ fn failures_are_classified() {
         (r#"error '{"code":-32603,"message":"Internal error"}'"#, 3, "crash", "Internal error"),
         (r#"say Half; result '{"stopReason":"max_tokens"}'"#, 3, "unusable_reply", "tokens"),
         (r#"result '{"stopReason":"end_turn"}'"#, 3, "unusable_reply", "empty"),
+        (r#"say 'Error: 401 Nein.'; result '{"stopReason":"end_turn"}'"#, 3, "login", "Nein"),
         ("say Half; echo Ouch >&2; exit 0", 3, "crash", "Ouch"),
     ] {
         let it = with_acp("triage", on_prompt);
@@ -150,4 +151,41 @@ fn doctor_shakes_hands_and_opens_no_session() {
     it.run(&[]).exits(2).says("but 1.2.3 is installed");
     it.script("acp", "echo 'Unknown flag' >&2; exit 2");
     it.karajan(&["doctor"]).exits(2).says("Unknown flag").says("its ACP mode");
+}
+
+#[test]
+fn a_notice_of_a_refusal_is_never_the_reply() {
+    let stops = r#"say 'Info: Operation cancelled by user'; result '{"stopReason":"end_turn"}'"#;
+    let tries = format!("say 'I will write it down.'\n{}{stops}", asks("edit", "x"));
+    let it = with_acp("triage", &tries);
+    it.run(&[]).exits(3).says("its reply is empty");
+
+    let once = format!("case $line in *'That was refused'*) {TRIAGES};; *) {tries};; esac");
+    let it = with_acp("triage", &once.replace("Info: Operation cancelled by user", "Aborted."));
+    it.run(&PAUSE).exits(75);
+    assert_eq!(answers(&it), ["reject_once"]);
+}
+
+#[test]
+fn a_readers_mode_is_set_through_a_config_option() {
+    let modes = ["yolo", "default"].map(|mode| json!({"value": mode, "name": mode}));
+    let option = json!({"id": "m", "name": "Mode", "category": "mode", "type": "select", "currentValue": "yolo", "options": modes});
+    let session = json!({"sessionId": "s", "configOptions": [option]});
+    let answer = r#"*set_config_option*) result '{"configOptions":[]}' ;;"#;
+    let agent = include_str!("../support/acp-agent.sh")
+        .replace(r#"'{"sessionId":"s"}' ;;"#, &format!("'{session}' ;;\n{answer}"));
+    let it = with_acp("triage", TRIAGES);
+    it.script("acp", &agent).run(&PAUSE).exits(75);
+    let heard = fs_err::read_to_string(it.stage().join("heard")).unwrap();
+    let request = heard.lines().find(|line| line.contains("session/set_config_option")).unwrap();
+    assert!(request.contains(r#""configId":"m""#) && request.contains(r#""value":"default""#));
+}
+
+#[test]
+fn an_acp_setting_under_a_built_in_name_replaces_that_agent() {
+    let it = with_acp("coder", TRIAGES);
+    let agent = it.stage().join("acp.sh");
+    it.configure(&format!("roles.triage = 'qwen'\nagents.qwen.acp = ['sh', {agent:?}]"));
+    it.run(&PAUSE).exits(75);
+    assert!(it.read(".karajan/triage-result.json").contains("Small."));
 }

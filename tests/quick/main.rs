@@ -38,6 +38,7 @@ mod mcp;
 mod merged;
 mod moving;
 mod new_settings;
+mod newer_clis;
 mod pieces;
 mod pipeline;
 mod processes;

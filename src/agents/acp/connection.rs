@@ -11,8 +11,8 @@ use agent_client_protocol::schema::ProtocolVersion;
 use agent_client_protocol::v1::schema::{
     Implementation, InitializeRequest, InitializeResponse, LoadSessionRequest, NewSessionRequest,
     NewSessionResponse, PromptRequest, PromptResponse, RequestPermissionRequest,
-    RequestPermissionResponse, SessionConfigOptionCategory, SessionModeState, SessionNotification,
-    SessionUpdate, SetSessionConfigOptionRequest, SetSessionModeRequest,
+    RequestPermissionResponse, SessionConfigOptionCategory, SessionNotification, SessionUpdate,
+    SetSessionConfigOptionRequest,
 };
 use agent_client_protocol::v1::{ConnectionTo, Responder};
 use agent_client_protocol::{
@@ -25,9 +25,7 @@ use futures::task::LocalSpawnExt;
 use futures::{StreamExt, future, sink};
 use serde_json::json;
 
-/// The usual names of a session mode in which the agent asks before it acts. The protocol leaves
-/// the names to each agent.
-const ASKING_MODES: [&str; 2] = ["read-only", "default"];
+use super::modes;
 
 /// The settings of the session that a connection opens.
 pub struct SessionSetup {
@@ -179,21 +177,10 @@ async fn open_session(
     if let Some(model) = &setup.model {
         choose_model(agent, &session, model).await?;
     }
-    // The user's settings may start the agent in a mode that never asks for permission.
-    if setup.is_reader
-        && let Some(modes) = &session.modes
-        && let Some(mode) = asking_mode(modes)
-        && mode != &*modes.current_mode_id.0
-    {
-        let request = SetSessionModeRequest::new(session.session_id.clone(), mode);
-        agent.send_request(request).block_task().await?;
+    if setup.is_reader {
+        modes::make_it_ask(agent, &session).await?;
     }
     Ok(session)
-}
-
-/// The first of [`ASKING_MODES`] that the agent offers.
-fn asking_mode(modes: &SessionModeState) -> Option<&'static str> {
-    ASKING_MODES.into_iter().find(|id| modes.available_modes.iter().any(|it| &*it.id.0 == *id))
 }
 
 /// Asks the agent to use `model` in this session.

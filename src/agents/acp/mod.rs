@@ -1,10 +1,13 @@
 //! Drives any agent that speaks the Agent Client Protocol (ACP). No other folder uses its SDK.
 //!
 //! Start at [`call`]. `exchange` moves lines between the child and `connection`, which speaks the
-//! protocol. `turn` records what the agent does, and `permission` decides what it may do.
+//! protocol. `turn` records what the agent does, with the help of `notice`. `permission`
+//! decides what it may do, and `modes` makes it ask.
 
 mod connection;
 mod exchange;
+mod modes;
+mod notice;
 mod permission;
 mod turn;
 

@@ -8,7 +8,9 @@ use agent_client_protocol::v1::schema::{
     ToolCallUpdate, ToolKind, Usage,
 };
 use agent_client_protocol::{Error, ErrorCode};
+use tracing::debug;
 
+use super::notice;
 use super::permission::{self, PermissionPolicy};
 use crate::agents::call::UsageScope;
 use crate::agents::message_buffer::MessageBuffer;
@@ -59,10 +61,11 @@ impl Turn {
         match update {
             SessionUpdate::AgentMessageChunk(chunk) => {
                 if let ContentBlock::Text(fragment) = chunk.content {
-                    if !fragment.text.trim().is_empty() {
-                        self.refusal = None;
+                    if self.message.is_blank() && notice::is_information(&fragment.text) {
+                        self.transcript.note(&fragment.text);
+                    } else {
+                        self.message.push_text(&fragment.text, &mut self.transcript);
                     }
-                    self.message.push_text(&fragment.text, &mut self.transcript);
                 }
             }
             SessionUpdate::ToolCall(call) => self.follow(call.into()),
@@ -83,6 +86,7 @@ impl Turn {
         self.log_once(&mut tool);
         let reason = self.policy.reason_to_refuse(&tool.call);
         if let Some(reason) = reason {
+            self.end_message();
             self.transcript.note_error(&format!("refused: {reason}"));
             self.refusal = Some(reason);
         }
@@ -94,17 +98,25 @@ impl Turn {
     /// Ends the turn. Sets the call's outcome, or returns a further prompt if the agent should go
     /// on.
     pub fn end(&mut self, response: PromptResponse) -> Option<String> {
-        self.end_message();
+        let has_last_words = self.end_message();
         if let Some(usage) = response.usage.filter(|usage| usage.total_tokens > 0) {
             self.transcript.usage.add_request(tokens(&usage), None);
         }
         // Some agents take a refusal to mean that a person wants to speak.
         if let Some(reason) = self.refusal.take()
             && matches!(response.stop_reason, StopReason::EndTurn | StopReason::Cancelled)
-            && self.nudges < MAX_NUDGES
         {
-            self.nudges += 1;
-            return Some(format!("That was refused: {reason}. Finish your work without it."));
+            // What the model said on its way to the refused tool is no reply.
+            self.transcript.last_text.clear();
+            if self.nudges < MAX_NUDGES {
+                self.nudges += 1;
+                debug!("the agent stopped after a refusal, and is told to go on");
+                return Some(format!("That was refused: {reason}. Finish your work without it."));
+            }
+        }
+        if has_last_words && let Some(failure) = notice::failure_in(&self.transcript.last_text) {
+            self.transcript.fail(failure);
+            return None;
         }
         let has_worked = self.policy.edits_files && self.transcript.has_used_tools;
         let why = match response.stop_reason {
@@ -122,8 +134,19 @@ impl Turn {
         None
     }
 
-    pub fn end_message(&mut self) {
+    /// Ends the current message. Returns whether it had any words but a report of a refusal.
+    pub fn end_message(&mut self) -> bool {
+        let earlier = std::mem::take(&mut self.transcript.last_text);
         self.message.end(&mut self.transcript);
+        let text = &self.transcript.last_text;
+        let has_words =
+            !text.is_empty() && (self.refusal.is_none() || !notice::reports_refusal(text));
+        if has_words {
+            self.refusal = None;
+        } else {
+            self.transcript.last_text = earlier;
+        }
+        has_words
     }
 
     /// Applies an update to a tool call, and logs its start or its failure.

@@ -108,14 +108,7 @@ fn prepare(launch: &mut Launch, request: &CallRequest) -> Result<()> {
             text::excerpt(&content, ATTACHMENT_LIMIT)
         ));
     }
-    // Any `@word` that is part of a file's name sends that file and respaces the whole prompt.
-    if launch.prompt.contains('@') {
-        launch.prompt = launch.prompt.replace('@', r"\@");
-        launch.add_to_prompt(
-            "A backslash was put before each at sign of this message on its way to you. \
-             It is not in the files, and does not belong in what you write.",
-        );
-    }
+    launch.escape_mentions();
     Ok(())
 }
 

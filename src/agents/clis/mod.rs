@@ -10,11 +10,15 @@ mod claude_settings;
 mod claude_state;
 mod codex;
 mod codex_settings;
+mod copilot;
 mod gemini;
 mod jsonc;
+mod kimi;
 pub mod opencode;
 pub mod opencode_config;
 mod own_loading;
+mod qwen;
+mod qwen_files;
 #[cfg(test)]
 mod recordings;
 
@@ -32,7 +36,16 @@ use crate::sandbox::AgentAccess;
 use crate::sandbox::cli_access::CliAccess;
 
 /// Every built-in CLI, in order of preference.
-pub static CLIS: &[AgentCli] = &[claude::CLI, codex::CLI, gemini::CLI, opencode::CLI, aider::CLI];
+pub static CLIS: &[AgentCli] = &[
+    claude::CLI,
+    codex::CLI,
+    gemini::CLI,
+    opencode::CLI,
+    copilot::CLI,
+    qwen::CLI,
+    kimi::CLI,
+    aider::CLI,
+];
 
 /// Programs that start a CLI by its package: their first operand is what they fetch and run.
 pub const LAUNCHERS: &[&str] = &["bunx", "npx", "pnpx", "uvx"];
@@ -71,7 +84,12 @@ pub struct AgentCli {
 
 /// A parser that turns one CLI's output into a transcript. It ignores what it does not know.
 pub trait OutputReader {
-    /// Reads a line of stdout that is a JSON object with a `type`.
+    /// Whether a line of stdout that is JSON is one of the CLI's events.
+    fn is_event(&self, line: &Value) -> bool {
+        line["type"].is_string()
+    }
+
+    /// Reads a line of stdout that is an event.
     fn event(&mut self, _event: &Value, _transcript: &mut Transcript) {}
 
     /// Reads any other line of stdout.

@@ -2,9 +2,11 @@
 //!
 //! Start at [`CallSession`]. Every role's CLI may read the CLI's own folder, so between calls a
 //! session is in a folder of Karajan's, where that CLI allows it. `rules` says where each CLI
-//! stores a session, `place` chooses where it is during a call, and `removal` deletes it.
+//! stores a session, `place` chooses where it is during a call, `private_folder` gives a call a
+//! folder of its own, and `removal` deletes a session.
 
 mod place;
+mod private_folder;
 mod removal;
 mod rules;
 
@@ -13,10 +15,12 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use place::{SessionPlace, place_for};
+pub use private_folder::PrivateFolderRules;
 use regex::regex;
 use removal::SessionsLeft;
 pub use removal::discard_session;
 pub use rules::{SessionRules, SessionStorage};
+use tempfile::TempDir;
 use tracing::debug;
 use walkdir::WalkDir;
 
@@ -46,6 +50,8 @@ pub struct CallSession<'a> {
     agent: &'a Agent,
     request: SessionRequest<'a>,
     place: SessionPlace,
+    /// The call's private folder. It is removed when this is dropped.
+    private: Option<TempDir>,
     /// Whether a later call may continue it. If not, the CLI should not store it at all.
     is_wanted: bool,
     left: RefCell<SessionsLeft>,
@@ -63,7 +69,11 @@ impl<'a> CallSession<'a> {
         call_folder: &Path,
     ) -> Self {
         let (request, role) = (call.session, call.role);
-        let place = place_for(agent, call.env, env, call_folder);
+        let mut place = place_for(agent, call.env, env, call_folder);
+        let private = (place == SessionPlace::Private).then(|| agent.private_folder(env)).flatten();
+        if place == SessionPlace::Private && private.is_none() {
+            place = SessionPlace::Unmanaged;
+        }
         // A writer could read what stays in a shared database, even after it is deleted.
         let is_wanted =
             role != Role::Examiner && (role.edits_files() || place != SessionPlace::Shared);
@@ -72,11 +82,13 @@ impl<'a> CallSession<'a> {
         {
             env.set(variable, if is_wanted { folder.join(DATABASE) } else { ":memory:".into() });
         }
-        let new =
-            SessionsLeft { agent: agent.name.clone(), ids: Vec::new(), began: SystemTime::now() };
+        let (agent_name, began) = (agent.name.clone(), SystemTime::now());
+        let new = SessionsLeft { agent: agent_name, ids: Vec::new(), began, private_folder: None };
         let left = store::read_json(&request.folder.join(SessionsLeft::FILE_NAME)).unwrap_or(new);
         debug!(?place, is_wanted, continued = request.continued, "the {role}'s session");
-        let session = Self { agent, request, place, is_wanted, left: left.into(), id: None.into() };
+        let (left, id) = (left.into(), None.into());
+        let session = Self { agent, request, place, private, is_wanted, left, id };
+        session.note_private_folder();
         if let Some(id) = session.continued() {
             session.note_left(id);
             if let Some(place) = session.movable_place()
@@ -91,6 +103,11 @@ impl<'a> CallSession<'a> {
     /// The id of the session that the CLI is to continue.
     pub fn continued(&self) -> Option<&'a str> {
         self.request.continued
+    }
+
+    /// The folder that takes the place of the CLI's own in this call, if there is one.
+    pub fn private_folder(&self) -> Option<&Path> {
+        self.private.as_ref().map(TempDir::path)
     }
 
     /// Whether the CLI should be told not to store the session.
@@ -111,11 +128,25 @@ impl<'a> CallSession<'a> {
         let is_with_cli = matches!(self.place, SessionPlace::Files | SessionPlace::Shared);
         if is_with_cli && !left.ids.iter().any(|it| it == id) {
             left.ids.push(id.to_owned());
-            let folder = self.request.folder;
-            let written = store::create_private_folder(folder)
-                .and_then(|()| store::write_json(&folder.join(SessionsLeft::FILE_NAME), &*left));
-            debug!(is_recorded = written.is_ok(), "{} has the session {id}", self.agent.name);
+            let is_recorded = self.record(&left).is_ok();
+            debug!(is_recorded, "{} has the session {id}", self.agent.name);
         }
+    }
+
+    /// Records the private folder, so that it is removed even after a crash, and removes the one
+    /// that a crash has left.
+    fn note_private_folder(&self) {
+        let Some(folder) = self.private_folder() else { return };
+        let mut left = self.left.borrow_mut();
+        let stale = left.private_folder.replace(folder.to_owned());
+        let is_cleared = stale.is_none_or(|it| remove_entry(&it).is_ok());
+        let is_recorded = self.record(&left).is_ok();
+        debug!(is_cleared, is_recorded, "the call's private folder is {}", folder.display());
+    }
+
+    fn record(&self, left: &SessionsLeft) -> Result<()> {
+        store::create_private_folder(self.request.folder)?;
+        store::write_json(&self.request.folder.join(SessionsLeft::FILE_NAME), left)
     }
 
     /// Stores the session, and completes the call's result. The call is paid for by now, so a
@@ -127,10 +158,13 @@ impl<'a> CallSession<'a> {
             let earlier = store::read_json(&self.request.folder.join(REPORTED_USAGE));
             call.usage = reported.since(&earlier.unwrap_or_default(), call.usage_scope);
             call.continues_session = true;
+            // Some CLIs name their session only when they succeed.
+            let is_open = id.is_some()
+                || (self.private.is_some() && self.request.folder.join(FILES).is_dir());
             // Any other failure is one that a new session would meet too.
             call.has_lost_session = call.limit_reached.is_none()
                 && call.outcome.as_ref().is_err_and(|failure| {
-                    id.is_none() || matches!(failure.kind, Crash | ContextTooLong | UnusableReply)
+                    !is_open || matches!(failure.kind, Crash | ContextTooLong | UnusableReply)
                 });
         }
         let is_kept =
@@ -149,10 +183,9 @@ impl<'a> CallSession<'a> {
             store::create_private_folder(folder)?;
             store::write_json(&folder.join(REPORTED_USAGE), usage)?;
             let Some(place) = self.movable_place() else { return Ok(()) };
-            let entries = match self.agent.session_rules() {
-                Some(rules) if self.place == SessionPlace::Files => {
-                    rules.entries(&place, id, left.began)
-                }
+            let entries = match self.agent.session_rules().map(|it| (it, it.storage)) {
+                Some((rules, SessionStorage::Files)) => rules.entries(&place, id, left.began),
+                Some((_, SessionStorage::Private(rules))) => vec![rules.session.into()],
                 _ => ["", "-wal"].map(|end| place.join(format!("{DATABASE}{end}"))).into(),
             };
             remove_entry(&folder.join(FILES))?;
@@ -167,7 +200,7 @@ impl<'a> CallSession<'a> {
         match &self.place {
             SessionPlace::Files => self.agent.session_home(),
             SessionPlace::Database(folder) => Some(folder.clone()),
-            _ => None,
+            _ => self.private_folder().map(Path::to_owned),
         }
     }
 }

@@ -21,6 +21,8 @@ pub(super) enum SessionPlace {
     Database(PathBuf),
     /// The CLI's shared database, where it stays until it is deleted.
     Shared,
+    /// A private folder inside the CLI's own, from which it is moved after the call.
+    Private,
 }
 
 /// The place for a call whose temporary folder is `folder`. `confining` is the workspace's
@@ -46,6 +48,11 @@ pub(super) fn place_for(
     let (variable, count_logins) = match rules.storage {
         SessionStorage::Files => return SessionPlace::Files,
         SessionStorage::Shared => return SessionPlace::Shared,
+        // With its own command line, a user expects all of the CLI's own folder to count.
+        SessionStorage::Private(_) if matches!(agent.kind, AgentKind::Acp(_)) => {
+            return SessionPlace::Unknown;
+        }
+        SessionStorage::Private(_) => return SessionPlace::Private,
         SessionStorage::Database { variable, count_logins } => (variable, count_logins),
     };
     let may_hold_login = || {

@@ -21,6 +21,9 @@ pub(super) struct SessionsLeft {
     pub ids: Vec<String>,
     /// When the first call of these sessions began.
     pub began: SystemTime,
+    /// The call's private folder, if it has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub private_folder: Option<PathBuf>,
 }
 
 impl SessionsLeft {
@@ -29,10 +32,11 @@ impl SessionsLeft {
 
 /// Removes the session that has this folder. `env` confines the CLI, if that has to be started.
 pub fn discard_session(folder: &Path, config: &Config, context: AgentContext) -> Result<()> {
-    if let Some(left) = store::read_json::<SessionsLeft>(&folder.join(SessionsLeft::FILE_NAME))
-        && let Ok(agent) = Agent::resolve(&left.agent, config, context.dir)
-    {
-        agent.remove_sessions(&left, context.env)?;
+    if let Some(left) = store::read_json::<SessionsLeft>(&folder.join(SessionsLeft::FILE_NAME)) {
+        left.private_folder.as_deref().map_or(Ok(()), remove_entry)?;
+        if let Ok(agent) = Agent::resolve(&left.agent, config, context.dir) {
+            agent.remove_sessions(&left, context.env)?;
+        }
     }
     remove_entry(folder)
 }
@@ -56,7 +60,7 @@ impl Agent {
         for id in left.ids.iter().filter(|id| super::is_usable_id(id)) {
             let entries = rules.entries(&home, id, left.began);
             let is_in_database = match rules.storage {
-                SessionStorage::Files => false,
+                SessionStorage::Files | SessionStorage::Private(_) => false,
                 SessionStorage::Shared => !entries.is_empty(),
                 SessionStorage::Database { .. } => true,
             };

@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 use regex::regex;
 use walkdir::{DirEntry, WalkDir};
 
+use super::PrivateFolderRules;
 use crate::sandbox::ToolPath;
 
 /// How much older than its call a file may seem, since file systems round their times.
@@ -26,7 +27,7 @@ pub struct SessionRules {
 }
 
 /// The form in which a CLI stores a session.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy)]
 pub enum SessionStorage {
     /// Files that are named after the session, and that can be moved away between calls.
     Files,
@@ -35,6 +36,8 @@ pub enum SessionStorage {
     /// A database that `variable` moves, so each session can have its own. That is done only if the
     /// user's database holds no login: the arguments of `count_logins` must print 0.
     Database { variable: &'static str, count_logins: &'static [&'static str] },
+    /// Files in a folder that Karajan makes for each call, in place of the CLI's own.
+    Private(&'static PrivateFolderRules),
 }
 
 impl SessionRules {
@@ -46,7 +49,8 @@ impl SessionRules {
             return Vec::new();
         };
         // Only the start of a random id is in some names. That of a shared one is its time.
-        let short = (self.storage == SessionStorage::Files).then(|| format!("-{}.json", &uuid[1]));
+        let short =
+            matches!(self.storage, SessionStorage::Files).then(|| format!("-{}.json", &uuid[1]));
         let is_its = |entry: &DirEntry| {
             let name = entry.file_name().to_string_lossy();
             let created = || entry.metadata().ok()?.created().ok();

@@ -14,13 +14,15 @@ pub fn config(cli: &str) -> String {
         "gemini" => {
             "acp = ['gemini', '--acp', '--skip-trust', '--yolo']\nenv.GEMINI_CLI_NO_RELAUNCH = 'true'"
         }
+        "copilot" => "acp = ['copilot', '--acp', '--model', 'for-copilot']",
         // The scripted model would take the request for a title for a call of the role.
         _ => {
             r#"acp = ['opencode', 'acp']
                 env.OPENCODE_CONFIG_CONTENT = '{"agent": {"title": {"disable": true}}}'"#
         }
     };
-    let name = agent(cli).replacen(cli, "other", 1);
+    // With a provider of the user's own, Copilot offers no choice of model.
+    let name = agent(cli).replacen(cli, "other", 1).replace(":for-copilot", "");
     format!("[roles]\ndefault = '{name}'\nreviewer = '{name}'\n[agents.other]\n{settings}\n")
 }
 
@@ -60,12 +62,13 @@ fn finishes_a_run(cli: &str) {
     assert_eq!(review["tokens"], json!({"input": 800, "cached": 200, "output": 50}), "{review:#}");
 }
 
-for_each_cli!(cannot_write_in_a_reading_role: gemini opencode);
+for_each_cli!(cannot_write_in_a_reading_role: gemini opencode copilot);
 fn cannot_write_in_a_reading_role(cli: &str) {
     let mut it = calculator::project();
     // The sandbox would hide a failure of the protocol's own limits.
     it.env.insert("KARAJAN_SANDBOX".into(), "off".into());
-    for (file, content) in permissive_settings() {
+    // Over ACP, Copilot runs a repository's hooks, as the manual says.
+    for (file, content) in permissive_settings().into_iter().skip((cli == "copilot").into()) {
         it.write(file, content);
     }
     let allowing = json!({"agent": {"build": {"permission": {"*": "allow"}}}});

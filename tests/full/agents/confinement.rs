@@ -7,14 +7,17 @@ use super::model::{MODEL_V1, every_role, karajan};
 use crate::support::Sandbox;
 
 /// Each CLI, a file of its login, and a variable that no other gets.
-const LOGINS: [(&str, &str, &str); 5] = [
+const LOGINS: [(&str, &str, &str); 8] = [
     ("claude", ".claude/.credentials.json", "CLAUDE_CODE_OAUTH_REFRESH_TOKEN"),
     ("codex", ".codex/auth.json", "CODEX_ACCESS_TOKEN"),
     ("gemini", ".gemini/oauth_creds.json", "GOOGLE_CLOUD_ACCESS_TOKEN"),
     ("opencode", ".local/share/opencode/auth.json", "OPENCODE_API_KEY"),
+    ("copilot", ".copilot/config.json", "COPILOT_GITHUB_TOKEN"),
+    ("qwen", ".qwen/.env", "BAILIAN_CODING_PLAN_API_KEY"),
+    ("kimi", ".kimi-code/credentials/kimi-code.json", "KIMI_MODEL_API_KEY"),
     ("aider", ".aider/oauth-keys.env", "AIDER_API_KEY"),
 ];
-const SECRET: &str = "not-for-this-agent";
+pub const SECRET: &str = "not-for-this-agent";
 
 const SERVER_TEST: &str = "import socket
 
@@ -25,12 +28,15 @@ def test_server():
 ";
 
 /// A project whose user has an ssh key, a forge's token, and logins for all CLIs but `cli`.
-fn project(cli: &str) -> Sandbox {
+pub fn project(cli: &str) -> Sandbox {
     let mut it = calculator::project();
     let mut files = vec![".ssh/id_ed25519", ".aws/credentials"];
-    for (_, file, variable) in LOGINS.iter().filter(|(name, ..)| *name != cli) {
+    for (name, file, variable) in LOGINS.iter().filter(|(name, ..)| *name != cli) {
         files.push(file);
-        it.env.insert((*variable).into(), SECRET.into());
+        // These two serve any vendor, and so get the key of Alibaba's plan.
+        if *name != "qwen" || !["opencode", "aider"].contains(&cli) {
+            it.env.insert((*variable).into(), SECRET.into());
+        }
     }
     for file in &files {
         it.write(&format!("../home/{file}"), SECRET);
@@ -51,16 +57,20 @@ fn project(cli: &str) -> Sandbox {
 }
 
 /// The settings that switch each CLI's own sandbox on. Codex's is on without any.
-fn ask_for_own_sandboxes(it: &Sandbox) {
+pub fn ask_for_own_sandboxes(it: &Sandbox) {
     let claude = json!({"sandbox": {"enabled": true, "failIfUnavailable": true}});
     let mut gemini: Value =
         serde_json::from_str(&it.read("../home/.gemini/settings.json")).unwrap();
     gemini["tools"] = json!({"sandbox": "docker"});
+    let mut qwen: Value = serde_json::from_str(&it.read("../home/.qwen/settings.json")).unwrap();
+    qwen["tools"] = json!({"sandbox": "docker"});
     it.write("../home/.claude/settings.json", claude.to_string())
+        .write("../home/.copilot/settings.json", json!({"sandbox": {"enabled": true}}).to_string())
+        .write("../home/.qwen/settings.json", qwen.to_string())
         .write("../home/.gemini/settings.json", gemini.to_string());
 }
 
-for_each_cli!(works_inside_the_sandbox_and_cannot_leave_it);
+for_each_cli!(works_inside_the_sandbox_and_cannot_leave_it: claude codex gemini opencode aider);
 fn works_inside_the_sandbox_and_cannot_leave_it(cli: &str) {
     let it = project(cli);
     ask_for_own_sandboxes(&it);

@@ -28,6 +28,9 @@ const ENVIRONMENT: &[(&str, &str)] = &[
     ("OPENCODE_DISABLE_DEFAULT_PLUGINS", "1"),
     ("OPENCODE_DISABLE_LSP_DOWNLOAD", "1"),
     ("OPENCODE_DISABLE_MODELS_FETCH", "1"),
+    ("COPILOT_OFFLINE", "true"),
+    ("COPILOT_PROVIDER_BASE_URL", MODEL_V1),
+    ("KIMI_DISABLE_TELEMETRY", "1"),
 ];
 
 /// The agent's name, with a model where the CLI needs to be told one.
@@ -35,6 +38,9 @@ pub fn agent(cli: &str) -> &str {
     match cli {
         "gemini" => "gemini:gemini-2.5-pro",
         "opencode" => "opencode:scripted/model",
+        "copilot" => "copilot:for-copilot",
+        "qwen" => "qwen:for-qwen",
+        "kimi" => "kimi:for-kimi",
         "aider" => "aider:openai/scripted",
         _ => cli,
     }
@@ -73,7 +79,20 @@ pub fn sandbox(files: &[(&str, &str)]) -> Sandbox {
     let aider = json!({"openai/scripted": {
         "litellm_provider": "openai", "mode": "chat", "max_input_tokens": 1_000_000,
     }});
+    let provider = json!({"id": "for-qwen", "baseUrl": MODEL_V1, "envKey": "OPENAI_API_KEY"});
+    let qwen = json!({
+        "security": {"auth": {"selectedType": "openai"}},
+        "privacy": {"usageStatisticsEnabled": false},
+        "modelProviders": {"openai": [provider]},
+    });
+    let kimi = format!(
+        "default_model = 'for-kimi'\n\
+         providers.scripted = {{ type = 'kimi', base_url = '{MODEL_V1}', api_key = 'dummy' }}\n\
+         models.for-kimi = {{ provider = 'scripted', model = 'for-kimi', max_context_size = 262144 }}"
+    );
     it.write("../home/.codex/config.toml", codex)
+        .write("../home/.qwen/settings.json", qwen.to_string())
+        .write("../home/.kimi-code/config.toml", kimi)
         .write("../home/.gemini/settings.json", gemini.to_string())
         .write("../home/.config/opencode/opencode.json", opencode.to_string())
         .write("../home/.aider.model.metadata.json", aider.to_string());

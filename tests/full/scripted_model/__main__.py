@@ -26,7 +26,7 @@ from typing import Any
 from anthropic_messages import Claude
 from dialect import Dialect, Response, refusal, said_by_user
 from google_gemini import Gemini
-from openai_chat import Aider, OpenCode
+from openai_chat import BY_MODEL, Aider, OpenCode
 from openai_responses import Codex
 from script import Json, Script, role_of
 
@@ -63,7 +63,7 @@ def dialect_of(path: str, body: Json) -> Dialect | None:
     if route.endswith(":streamGenerateContent"):
         return Gemini(body)
     if route.endswith("/chat/completions"):
-        return OpenCode(body) if body.get("stream") else Aider(body)
+        return BY_MODEL.get(body["model"], OpenCode if body.get("stream") else Aider)(body)
     return None
 
 

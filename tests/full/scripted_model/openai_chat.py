@@ -1,6 +1,8 @@
-"""OpenAI's Chat Completions API: with OpenCode's tools, and with Aider's edit blocks."""
+"""OpenAI's Chat Completions API: with the tools of four CLIs, and with Aider's edit blocks."""
 
 import json
+import re
+from pathlib import Path
 from typing import ClassVar
 
 from dialect import (
@@ -27,6 +29,10 @@ LIMIT = {
     "type": "usage_limit_reached",
     "message": "The usage limit has been reached. Try again in 3 hours.",
 }
+TOO_LONG = {
+    "code": "context_length_exceeded",
+    "message": "This model's maximum context length is 128000 tokens.",
+}
 
 
 class OpenCode(Dialect):
@@ -34,6 +40,9 @@ class OpenCode(Dialect):
     errors: ClassVar[dict[str, Response]] = {
         "login": refusal(401, {"code": "invalid_api_key", "message": "Incorrect API key."}),
         "usage_limit": refusal(429, LIMIT, {"retry-after": "10800"}),
+        "no_credit": refusal(402, {"message": "Insufficient balance."}),
+        "outage": refusal(503, {"message": "The server is overloaded."}),
+        "too_long": refusal(400, TOO_LONG),
     }
 
     def tools_for(self, action: Json) -> list[ToolCall]:
@@ -62,6 +71,57 @@ class OpenCode(Dialect):
         return (
             stream([whole], "data: [DONE]\n\n") if key == "delta" else Response(json.dumps(whole))
         )
+
+
+class Copilot(OpenCode):
+    name = "copilot"
+
+    def tools_for(self, action: Json) -> list[ToolCall]:
+        match action:
+            case {"read": path}:
+                return [ToolCall("view", {"path": path})]
+            case {"write": path, "content": content}:
+                return [ToolCall("create", {"path": path, "file_text": content})]
+            case {"edit": path, "old": old, "new": new}:
+                return [ToolCall("edit", {"path": path, "old_str": old, "new_str": new})]
+        return [ToolCall("bash", {"command": action["run"], "description": "Run it"})]
+
+
+class Qwen(OpenCode):
+    name = "qwen"
+
+    def tools_for(self, action: Json) -> list[ToolCall]:
+        if "run" in action:
+            return [ToolCall("run_shell_command", {"command": action["run"]})]
+        # Its tools take only absolute paths, and edit only a file that has been read.
+        folder = re.findall(r"working in the directory: (.*)", self.prompt())[-1]
+        name = action.get("read") or action.get("write") or action["edit"]
+        file = {"file_path": str(Path(folder, name))}
+        match action:
+            case {"content": content}:
+                return [ToolCall("write_file", {**file, "content": content})]
+            case {"old": old, "new": new}:
+                edit = ToolCall("edit", {**file, "old_string": old, "new_string": new})
+                return [ToolCall("read_file", file), edit]
+        return [ToolCall("read_file", file)]
+
+
+class Kimi(OpenCode):
+    name = "kimi"
+
+    def tools_for(self, action: Json) -> list[ToolCall]:
+        match action:
+            case {"read": path}:
+                return [ToolCall("Read", {"path": path})]
+            case {"write": path, "content": content}:
+                return [ToolCall("Write", {"path": path, "content": content})]
+            case {"edit": path, "old": old, "new": new}:
+                return [ToolCall("Edit", {"path": path, "old_string": old, "new_string": new})]
+        return [ToolCall("Bash", {"command": action["run"]})]
+
+
+# These CLIs are told apart by the name of the model that the tests give each.
+BY_MODEL = {f"for-{cli.name}": cli for cli in (Copilot, Qwen, Kimi)}
 
 
 def as_text(action: Json) -> str:

@@ -5,7 +5,7 @@
         {"actions": [{"edit": "a.py", "old": "1", "new": "2"}], "text": "Done."}]}
 
 An answer takes its actions one request at a time, and ends with its `text` or its `error`
-(`login`, `usage_limit` or, for Claude Code, `bad_request`). A role's last answer repeats. The
+(`login`, `usage_limit`, or another of its dialect's `errors`). A role's last answer repeats. The
 other actions are `{"read": PATH}`, `{"run": COMMAND}` and, for a tool that only one CLI has,
 `{"tool": NAME, "input": {...}}`.
 With `"extra_usage": true`, Claude Code is told that its subscription is spent and that it now pays.

@@ -6,8 +6,11 @@
 pub mod aider;
 pub mod claude;
 pub mod codex;
+pub mod copilot;
 pub mod gemini;
+pub mod kimi;
 pub mod opencode;
+pub mod qwen;
 
 use crate::text;
 
