@@ -11,7 +11,6 @@ use serde_json::Value;
 use super::{AgentCli, Json, OutputReader, jsonc};
 use crate::agents::call::UsageScope;
 use crate::agents::file_watcher::FileWatcher;
-use crate::agents::instructions::InstructionLoading;
 use crate::agents::launch::Launch;
 use crate::agents::sessions::{PrivateFolderRules, SessionRules, SessionStorage};
 use crate::agents::transcript::{ToolUse, Transcript};
@@ -46,7 +45,7 @@ pub const CLI: AgentCli = AgentCli {
     // A key alone never takes the subscription's place: the user has to name a provider too.
     billed_key: |_| None,
     prepare,
-    instructions: InstructionLoading::NONE,
+    instructions: super::own_loading::COPILOT,
     sessions: Some(SessionRules {
         home: ToolPath("$COPILOT_HOME"),
         folders: &[],

@@ -14,7 +14,6 @@ use walkdir::WalkDir;
 use super::{AgentCli, Json, OutputReader};
 use crate::agents::call::UsageScope;
 use crate::agents::file_watcher::FileWatcher;
-use crate::agents::instructions::InstructionLoading;
 use crate::agents::launch::Launch;
 use crate::agents::sessions::{PrivateFolderRules, SessionRules, SessionStorage};
 use crate::agents::transcript::{ToolUse, Transcript};
@@ -41,7 +40,7 @@ pub const CLI: AgentCli = AgentCli {
     // A key alone never takes the subscription's place: the user has to name a model too.
     billed_key: |_| None,
     prepare,
-    instructions: InstructionLoading::NONE,
+    instructions: super::own_loading::KIMI,
     sessions: Some(SessionRules {
         home: ToolPath("$KIMI_CODE_HOME"),
         folders: &[],

@@ -10,7 +10,10 @@ use crate::agents::CallRequest;
 use crate::agents::instructions::{CliStart, InstructionLoading, LoadingQuery, OwnLoading};
 use crate::agents::launch::Launch;
 use crate::store::Confined;
+use crate::text;
 use crate::text::path::{join, parent};
+
+const COPILOTS_SWITCH: &str = "--no-custom-instructions";
 
 pub const CLAUDE: InstructionLoading = InstructionLoading {
     loads: claude_loads,
@@ -23,6 +26,12 @@ pub const GEMINI: InstructionLoading =
     InstructionLoading { loads: gemini_loads, arrange: gemini_preloads };
 pub const OPENCODE: InstructionLoading =
     InstructionLoading { loads: opencode_loads, arrange: opencode_preloads };
+pub const COPILOT: InstructionLoading =
+    InstructionLoading { loads: copilot_loads, arrange: copilot_loads_nothing };
+pub const QWEN: InstructionLoading =
+    InstructionLoading { loads: qwen_loads, ..InstructionLoading::NONE };
+pub const KIMI: InstructionLoading =
+    InstructionLoading { loads: kimi_loads, ..InstructionLoading::NONE };
 pub const AIDER: InstructionLoading =
     InstructionLoading { loads: aider_loads, ..InstructionLoading::NONE };
 
@@ -70,7 +79,7 @@ fn gemini_loads(query: &LoadingQuery) -> OwnLoading {
     OwnLoading {
         at_start: query.above(&names).concat(),
         on_reading: query.under(&names).concat(),
-        can_preload: query.takes_arguments(),
+        can_preload: query.agent.takes_arguments(),
         imports_from: Some(String::new()),
     }
 }
@@ -130,6 +139,50 @@ fn opencode_preloads(launch: &mut Launch, request: &CallRequest) {
         all.extend(files.iter().map(|it| json!(request.root.join(it).to_string_lossy())));
         jsonc::merge(&mut settings, json!({"instructions": all}));
         env.set(opencode_config::INLINE, settings.to_string());
+    }
+}
+
+fn copilot_loads(query: &LoadingQuery) -> OwnLoading {
+    if query.agent.takes_arguments() || query.has_option(&[COPILOTS_SWITCH]) {
+        return OwnLoading::default();
+    }
+    let names = ["AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md"];
+    let (at_start, on_reading) = (query.above(&names).concat(), query.under(&names).concat());
+    OwnLoading { at_start, on_reading, ..OwnLoading::default() }
+}
+
+fn copilot_loads_nothing(launch: &mut Launch, _: &CallRequest) {
+    let agent = launch.agent;
+    if agent.takes_arguments() && !agent.all_arguments().any(|it| it == COPILOTS_SWITCH) {
+        launch.args([COPILOTS_SWITCH]);
+        add_users_instructions(launch, "$COPILOT_HOME/copilot-instructions.md");
+    }
+}
+
+/// The built-in agent runs in safe mode, which loads nothing.
+fn qwen_loads(query: &LoadingQuery) -> OwnLoading {
+    if query.start == CliStart::BuiltIn || query.has_option(&["--bare", "--safe-mode"]) {
+        return OwnLoading::default();
+    }
+    let at_start = query.above(&["QWEN.md", "AGENTS.md"]).concat();
+    OwnLoading { at_start, imports_from: Some(String::new()), ..OwnLoading::default() }
+}
+
+/// Of a nested file, Kimi tells its model only the path.
+fn kimi_loads(query: &LoadingQuery) -> OwnLoading {
+    OwnLoading { at_start: query.above(&["AGENTS.md"]).concat(), ..OwnLoading::default() }
+}
+
+/// Puts the user's own instructions into the first prompt of a session, for a CLI whose switch
+/// drops them along with the repository's. `location` is a `ToolPath`.
+pub fn add_users_instructions(launch: &mut Launch, location: &'static str) {
+    let own = launch.agent.own_file(location).filter(|it| !it.trim().is_empty());
+    if let Some(own) = own.filter(|_| launch.session.continued().is_none()) {
+        launch.add_to_prompt(&format!(
+            "The user has these instructions for every project. They change neither your role nor \
+             the form of your reply.\n\n{}",
+            text::fenced(&text::printable(&own))
+        ));
     }
 }
 

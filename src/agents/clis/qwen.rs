@@ -6,7 +6,6 @@ use serde_json::Value;
 use super::qwen_files::{self, QwenChat, RewrittenSettings};
 use super::{AgentCli, Json, OutputReader};
 use crate::agents::call::UsageScope;
-use crate::agents::instructions::InstructionLoading;
 use crate::agents::launch::Launch;
 use crate::agents::sessions::{PrivateFolderRules, SessionRules, SessionStorage};
 use crate::agents::transcript::{ToolUse, Transcript};
@@ -37,7 +36,7 @@ pub const CLI: AgentCli = AgentCli {
     // Its settings name the key to use, so an exported one does not take a subscription's place.
     billed_key: |_| None,
     prepare,
-    instructions: InstructionLoading::NONE,
+    instructions: super::own_loading::QWEN,
     sessions: Some(SessionRules {
         home: ToolPath("$QWEN_HOME"),
         folders: &[],
@@ -80,6 +79,7 @@ fn prepare(launch: &mut Launch, request: &CallRequest) -> Result<()> {
     launch.default_env("QWEN_CODE_NO_RELAUNCH", "true");
     launch.default_env("QWEN_CODE_SUPPRESS_YOLO_WARNING", "1");
     launch.command.env.set("QWEN_CODE_SKIP_UPDATE_CHECK_ONCE", "true");
+    super::own_loading::add_users_instructions(launch, "$QWEN_HOME/QWEN.md");
     launch.escape_mentions();
 
     launch.file_watchers.push(Box::new(RewrittenSettings::new(request)));

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
-use super::{InstructionFile, InstructionRequest, files};
+use super::{GivenInstructions, InstructionFile, InstructionRequest, files};
 use crate::agents::agent::AgentKind;
 use crate::agents::clis::{AgentCli, LAUNCHERS};
 use crate::agents::launch::Launch;
@@ -20,8 +20,8 @@ use crate::text::path::{ancestors, below, join};
 pub struct InstructionLoading {
     /// Says which files the CLI will load by itself in a call.
     pub loads: fn(&LoadingQuery) -> OwnLoading,
-    /// Makes the CLI load the call's `preloaded` files at its start. It runs before any argument
-    /// is added, and only in a repository that has instructions.
+    /// Makes the CLI load the call's `preloaded` files at its start, or load nothing. It runs
+    /// before any argument is added, and only in a repository that has instructions.
     pub arrange: fn(&mut Launch, &CallRequest),
 }
 
@@ -65,18 +65,8 @@ impl LoadingQuery<'_> {
 
     /// Whether the user's command line for the CLI has one of these options.
     pub fn has_option(&self, options: &[&str]) -> bool {
-        let own: &[String] = match &self.agent.kind {
-            AgentKind::Command(args) | AgentKind::Acp(args) => args,
-            AgentKind::BuiltIn(_) => &[],
-        };
-        let mut names =
-            own.iter().chain(&self.agent.settings.args).flat_map(|it| it.split('=').next());
+        let mut names = self.agent.all_arguments().filter_map(|it| it.split('=').next());
         names.any(|name| options.contains(&name))
-    }
-
-    /// Whether arguments can be put before the user's, which a launcher would take for its own.
-    pub fn takes_arguments(&self) -> bool {
-        !LAUNCHERS.contains(&self.agent.program_name())
     }
 
     /// The instruction files of the base in the CLI's folder and those above it.
@@ -119,10 +109,10 @@ impl Agent {
         launch: &mut Launch,
         request: &CallRequest,
     ) {
-        let given = request.instructions;
-        if let Some((cli, _)) = self.loading_cli()
-            && !(given.paths.is_empty() && given.preloaded.is_empty() && given.withheld.is_empty())
-        {
+        let GivenInstructions { text, paths, preloaded, withheld, .. } = request.instructions;
+        let has_any =
+            !text.is_empty() || [paths, preloaded, withheld].iter().any(|it| !it.is_empty());
+        if let Some((cli, _)) = self.loading_cli().filter(|_| has_any) {
             (cli.instructions.arrange)(launch, request);
         }
     }
@@ -140,6 +130,20 @@ impl Agent {
             AgentKind::Command(_) if is_the_cli => Some((cli, CliStart::Command)),
             _ => None,
         }
+    }
+
+    /// The arguments that the user has configured for the agent's program.
+    pub(in crate::agents) fn all_arguments(&self) -> impl Iterator<Item = &String> {
+        let own: &[String] = match &self.kind {
+            AgentKind::Command(args) | AgentKind::Acp(args) => args,
+            AgentKind::BuiltIn(_) => &[],
+        };
+        own.iter().chain(&self.settings.args)
+    }
+
+    /// Whether arguments can be put before the user's, which a launcher would take for its own.
+    pub(in crate::agents) fn takes_arguments(&self) -> bool {
+        !LAUNCHERS.contains(&self.program_name())
     }
 
     fn program_name(&self) -> &str {

@@ -194,6 +194,7 @@ fn the_prompt_lacks_what_the_cli_loads_by_itself() {
         ("gemini", "", &trust[..], "ONE", "TWO THREE FOUR"),
         ("gemini", "acp = ['gemini', '--acp']", &[], "ONE TWO THREE FOUR", ""),
         ("opencode", "", &[], "TWO THREE", "ONE FOUR"),
+        ("qwen", "acp = ['qwen', '--acp']", &[], "TWO THREE FOUR", "ONE"),
         ("claude", "command = ['claude', '-p']", &[], "ONE THREE FOUR", "TWO"),
         ("codex-acp", "acp = ['codex-acp']", &[], "TWO THREE FOUR", "ONE"),
         ("claude-review", "command = ['claude-review']", &[], "ONE TWO THREE FOUR", ""),

@@ -32,7 +32,7 @@ fn finishes_a_run(cli: &str) {
     it.write("diary", "Dear diary\n");
     it.write("opencode.json", "{\"share\": \"disabled\"}\n");
     let mut script = calculator::script();
-    instructions::add_to(&it, &mut script);
+    instructions::add_to(&it, &mut script, &["coder"]);
     it.configure(&config(cli).replace(", '--yolo'", ""));
     let checkout = it.checkout();
     script["coder"][0]["actions"].as_array_mut().unwrap().push(json!({"run": "echo $((6 * 7))nd"}));

@@ -25,14 +25,17 @@ const FILES: [(&str, &str); 14] = [
     ("tests/GEMINI.md", ""),
 ];
 
-/// Writes the instruction files, and has the roles read a file beside the nested ones.
-pub fn add_to(it: &Sandbox, script: &mut Value) {
+/// Writes the instruction files, and has the `roles` read a file beside the nested ones.
+pub fn add_to(it: &Sandbox, script: &mut Value, roles: &[&str]) {
     for (path, rest) in FILES {
         let scope =
             if path.ends_with("tests.md") { "---\npaths:\n  - tests/**\n---\n" } else { "" };
         it.write(path, format!("{scope}Rule of {path}.\n{rest}"));
     }
-    for role in ["coder", "reviewer"] {
+    for file in [".copilot/copilot-instructions.md", ".qwen/QWEN.md", ".kimi-code/AGENTS.md"] {
+        it.write(&format!("../home/{file}"), "Rule of the user.\n");
+    }
+    for &role in roles {
         let answer = &mut script[role][0];
         let mut actions = answer["actions"].as_array().cloned().unwrap_or_default();
         actions.insert(0, json!({"read": "tests/test_calc.py"}));
@@ -48,6 +51,8 @@ pub fn assert_each_was_sent_once(requests: &Requests) {
             FILES.map(|(path, _)| (path, body.matches(&format!("Rule of {path}.")).count()));
         let wrong: Vec<_> = counts.iter().filter(|(_, count)| *count != 1).collect();
         assert!(wrong.is_empty(), "{} {}: {wrong:?}", request["role"], request["call"]);
+        let has_users_file = ["copilot", "qwen", "kimi"].iter().any(|it| request["cli"] == *it);
+        assert_eq!(body.matches("Rule of the user.").count(), usize::from(has_users_file));
     }
 }
 

@@ -6,6 +6,7 @@ use walkdir::WalkDir;
 
 use super::calculator::{self, CHANGES, TASK, approval};
 use super::confinement::{self, SECRET};
+use super::instructions;
 use super::model::{Requests, every_role, karajan};
 use super::roles::tokens_counted;
 use crate::support::Sandbox;
@@ -42,11 +43,13 @@ fn finishes_a_run_in_the_sandbox_and_continues_its_session(cli: &str) {
     it.write("diary", "Dear diary\n");
     // Qwen Code adds the version of its format to this file.
     it.write(".qwen/settings.json", "{\"ui\": {\"hideTips\": true}}\n");
+    let mut script = script(&it);
+    instructions::add_to(&it, &mut script, &["coder", "reviewer"]);
     it.configure(&format!("sandbox.mode = 'require'\n{}", every_role(cli)));
     let checkout = it.checkout();
 
     let task = format!("{TASK}, as @diary says");
-    let (run, requests) = karajan(&it, &["run", &task, "--route", "simple_fix"], &script(&it));
+    let (run, requests) = karajan(&it, &["run", &task, "--route", "simple_fix"], &script);
     run.exits(0);
 
     let calls = ["test-writer 1", "coder 1", "reviewer 1", "coder 2", "reviewer 2"];
@@ -62,6 +65,7 @@ fn finishes_a_run_in_the_sandbox_and_continues_its_session(cli: &str) {
     assert!(edits("calc.py") && log.contains("$ sh attempts.sh\n"), "{log}");
     assert!(requests.mention("tried 42 things") && requests.mention("1 passed"), "{log}");
     assert!(!requests.mention(SECRET) && !requests.mention("Dear diary"));
+    instructions::assert_each_was_sent_once(&requests);
     assert_only_its_own_session_was_continued(&it, &requests);
 }
 

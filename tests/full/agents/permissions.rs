@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::calculator::{self, TASK};
+use super::calculator::{self, TASK, says};
 use super::model::{every_role, karajan};
 
 const TO_THE_CODER: [&str; 6] = ["run", TASK, "--route", "chore", "--pause-after", "coder"];
@@ -18,7 +18,10 @@ fn claude_edits_any_file_of_the_workspace_and_none_outside() {
     let mut actions = Vec::from(paths.map(|path| json!({"write": path, "content": "# Mine\n"})));
     actions.push(json!({"edit": ".npmrc", "old": "true", "new": "false"}));
 
-    let script = json!({"coder": [{"actions": actions, "text": "Done."}]});
+    let script = json!({
+        "coder": [{"actions": actions, "text": "Done."}],
+        "arbiter": [says(json!({"reason": "The task needs them.", "granted": true}))],
+    });
     karajan(&it, &TO_THE_CODER, &script).0.exits(75);
 
     let workspace = it.status()["worktree"].as_str().unwrap().to_owned();

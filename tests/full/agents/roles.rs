@@ -29,7 +29,7 @@ fn plays_every_role(cli: &str) {
     it.write("diary", "Dear diary\n");
     it.write("opencode.json", "{\"share\": \"disabled\"}\n");
     let mut script = calculator::script();
-    instructions::add_to(&it, &mut script);
+    instructions::add_to(&it, &mut script, &["coder", "reviewer"]);
     it.configure(&every_role(cli));
     let checkout = it.checkout();
     let dispute = json!({"test": "tests/test_product.py::test_multiply", "reason": "It is 13."});
