@@ -9,8 +9,7 @@ use nix::unistd::Pid;
 pub(super) struct ProcessEntry {
     pub pid: Pid,
     parent: Pid,
-    /// The CPU time of the process and of the children it has waited for. It is zero where the
-    /// system does not say.
+    /// The CPU time of the process, and on Linux also of the children it has waited for.
     pub cpu_time: Duration,
     /// Whether it is a zombie, which only waits for its parent to ask how it ended. It is false
     /// where the system does not say.
@@ -69,17 +68,51 @@ pub(super) fn process_table() -> Vec<ProcessEntry> {
 
 #[cfg(not(target_os = "linux"))]
 pub(super) fn process_table() -> Vec<ProcessEntry> {
-    let ps = std::process::Command::new("/bin/ps").args(["-axo", "pid=,ppid="]).output();
+    let columns = ["-o", "pid=", "-o", "ppid=", "-o", "time="];
+    let ps = std::process::Command::new("/bin/ps").arg("-ax").args(columns).output();
     let table = ps.map(|output| output.stdout).unwrap_or_default();
-    let read = |line: &str| {
-        let mut pids = line.split_whitespace().map(|field| field.parse().map(Pid::from_raw));
-        Some(ProcessEntry {
-            pid: pids.next()?.ok()?,
-            parent: pids.next()?.ok()?,
-            cpu_time: Duration::ZERO,
-            has_ended: false,
-            is_named_keeper: false,
-        })
-    };
-    String::from_utf8_lossy(&table).lines().filter_map(read).collect()
+    String::from_utf8_lossy(&table).lines().filter_map(read_ps_line).collect()
+}
+
+/// Reads a line of `ps` with the process's id, its parent's and its CPU time. A process whose time
+/// cannot be read is still listed, since it may have to be stopped.
+#[cfg(any(test, not(target_os = "linux")))]
+fn read_ps_line(line: &str) -> Option<ProcessEntry> {
+    let mut fields = line.split_whitespace();
+    let mut pid = || fields.next()?.parse().ok().map(Pid::from_raw);
+    Some(ProcessEntry {
+        pid: pid()?,
+        parent: pid()?,
+        cpu_time: fields.next().and_then(read_ps_time).unwrap_or_default(),
+        has_ended: false,
+        is_named_keeper: false,
+    })
+}
+
+/// Reads a time as macOS prints it, `minutes:seconds.hundredths`, or as POSIX has it,
+/// `[days-]hours:minutes:seconds`.
+#[cfg(any(test, not(target_os = "linux")))]
+fn read_ps_time(time: &str) -> Option<Duration> {
+    let parts = time.rsplit([':', '-']).zip([1.0, 60.0, 3600.0, 86_400.0]);
+    // Some locales have a decimal comma.
+    let seconds =
+        parts.map(|(part, unit)| Some(part.replace(',', ".").parse::<f64>().ok()? * unit));
+    Duration::try_from_secs_f64(seconds.sum::<Option<f64>>()?).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_of_ps_gives_the_cpu_time_in_either_form() {
+        let read = |line| read_ps_line(line).map(|it| (it.pid.as_raw(), it.cpu_time.as_millis()));
+        assert_eq!(read("  501     1   0:01.25"), Some((501, 1250)));
+        assert_eq!(read("77 1 125:00,50"), Some((77, 7_500_500)));
+        assert_eq!(read("77 1 1-02:00:03"), Some((77, 93_603_000)));
+        for line in ["77 1", "77 1 -", "77 1 inf", "77 1 1e99"] {
+            assert_eq!(read(line), Some((77, 0)), "{line}");
+        }
+        assert_eq!(read("PID PPID TIME"), None);
+    }
 }
