@@ -42,7 +42,17 @@ fn run(context: &CheckContext) -> Result<Vec<Diagnostic>> {
     }
     let mut command = context.command().arg("--report-path").arg(&report).arg(".");
     command.dir = copy;
-    let output = context.run(command)?;
+    let mut output = context.run(command.clone())?;
+    if output.stderr.contains(r#"unknown command "dir""#) {
+        tracing::debug!("gitleaks is older than 8.19, and has `detect --no-git` for `dir`");
+        command
+            .args
+            .iter_mut()
+            .filter(|it| *it == "dir")
+            .take(1)
+            .for_each(|it| *it = "detect".into());
+        output = context.run(command.arg("--no-git"))?;
+    }
     parse(&Output { stdout: files.read_text(&report).unwrap_or_default(), ..output })
 }
 

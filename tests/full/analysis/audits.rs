@@ -189,3 +189,16 @@ fn npm_in_offline_mode_has_not_passed() {
     NPM_AUDIT.lock(&rig, &[("right", "1.0.0")]);
     assert_eq!(rig.verify().exits(0).outline("npm-audit"), "not_checked");
 }
+
+#[test]
+fn the_gitleaks_of_debian_finds_a_new_secret_by_the_projects_rules() {
+    let rig = Rig::new();
+    rig.it.link(&crate::support::tools().join("gitleaks/usr/bin/gitleaks"));
+    let rules = "[[rules]]\nid = 'house-key'\ndescription = 'A key'\nregex = 'house_[0-9]{8}'\n";
+    rig.write(&[(".gitleaks.toml", rules), ("old.txt", "house_11111111\n")]);
+    rig.commit("");
+    rig.write(&[("old.txt", "house_11111111\nmore\n")]);
+    assert_eq!(rig.verify().exits(0).outline("gitleaks"), "pass");
+    rig.write(&[("docs/new.txt", "\nhouse_12345678\n")]);
+    assert_eq!(rig.verify().exits(1).outline("gitleaks"), "fail, house-key docs/new.txt:2");
+}
