@@ -145,14 +145,23 @@ impl<'a> SonarServer<'a> {
     }
 }
 
+/// Whether the server has refused the arguments of a request.
+pub(super) fn is_bad_request(error: &Error) -> bool {
+    error.message.starts_with("the server answered 400 ")
+}
+
 /// The error for an HTTP status other than 200.
 fn http_error(path: &str, status: u16, body: &str) -> Error {
     let body: Value = serde_json::from_str(body).unwrap_or_default();
+    let said = body["errors"][0]["msg"].as_str().unwrap_or("it gives no reason");
     let cause = match status {
-        300..=399 => "a redirect, which is not followed: correct quality.sonar.url",
-        401 => "the token is not valid",
-        403 => "the token lacks a permission: use a user token that may browse the project",
-        _ => body["errors"][0]["msg"].as_str().unwrap_or("it gives no reason"),
+        300..=399 => "a redirect, which is not followed: correct quality.sonar.url".into(),
+        401 => "the token is not valid".into(),
+        403 if said.contains("non main branches") => format!(
+            "the organisation's plan has no branch analysis ({said}): remove quality.sonar.branch"
+        ),
+        403 => format!("{said}: use a user token that may browse the project"),
+        _ => said.to_owned(),
     };
     Error::failed(format!("the server answered {status} to {path}: {cause}"))
 }

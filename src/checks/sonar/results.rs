@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::api::{MOST_RESULTS, SonarList, SonarQuery, SonarServer};
+use super::api::{MOST_RESULTS, SonarList, SonarQuery, SonarServer, is_bad_request};
 use crate::checks::output::items;
 use crate::checks::{CheckedTree, Diagnostic, Gap, Severity};
 use crate::error::{Error, Result};
@@ -75,7 +75,9 @@ impl<'a> SonarAnalysis<'a> {
     /// `changed` files.
     pub fn issues(&self, changed: &[PathBuf]) -> Result<Vec<Diagnostic>> {
         let issues_of = |component: &str| -> Result<SonarList<SonarIssue>> {
-            let query = self.on_branch(&[("componentKeys", component), ("resolved", "false")]);
+            // Cloud and Server 9.9 know only the first name, which Server 10.2 has deprecated.
+            let [old, new] = ["componentKeys", "components"].map(|name| (name, component));
+            let query = self.on_branch(&[old, new, ("resolved", "false")]);
             self.server.list("api/issues/search", &query)?
         };
         let mut listings = vec![issues_of(self.key)?];
@@ -103,11 +105,28 @@ impl<'a> SonarAnalysis<'a> {
     /// analysis.
     pub fn confirm_they_are_current(&self) -> Result<()> {
         let query = self.on_branch(&[("project", self.key), ("ps", "1")]);
-        let answer: Value = self.server.get("api/project_analyses/search", &query)??;
-        if answer["analyses"][0]["key"] == *self.analysis {
+        let is_current = match self.server.get::<Value>("api/project_analyses/search", &query) {
+            // SonarQube Cloud keeps no history of a short-lived branch.
+            Err(error) if self.branch.is_some() && is_bad_request(&error) => {
+                !self.is_replaced_by_last_task()?
+            }
+            answer => answer??["analyses"][0]["key"] == *self.analysis,
+        };
+        if is_current {
             return Ok(());
         }
         Err(Error::failed(format!("another scan of `{}` replaced this one: try again", self.key)))
+    }
+
+    /// Whether the project's last task is known to be a later analysis of the same branch.
+    fn is_replaced_by_last_task(&self) -> Result<bool> {
+        let last = match self.server.get::<Value>("api/ce/component", &[("component", self.key)]) {
+            Err(error) if error.is_interrupt() => return Err(error),
+            answer => answer.flatten().unwrap_or_default()["current"].clone(),
+        };
+        tracing::debug!("the branch is short-lived, and the project's last task is {last}");
+        Ok(last["branch"].as_str() == self.branch
+            && last["analysisId"].as_str().is_some_and(|it| it != self.analysis))
     }
 
     /// Adds the branch to a query, if there is one.

@@ -59,11 +59,18 @@ fn the_base_is_scanned_first_and_the_main_branch_never() {
     );
     assert_eq!(change["branch.name"], Value::Null);
 
-    let cloud = rig(1, &json!({}), "organization = 'acme'\nbranch = 'trial'");
+    let cloud = rig(1, &json!({"is_cloud": true}), "organization = 'acme'\nbranch = 'trial'");
     assert_eq!(cloud.verify().exits(0).outline("sonar"), "pass");
     for scan in scans(&cloud) {
         let names = ["projectKey", "organization", "branch.name"].map(|name| &scan[name]);
         assert_eq!(names, ["shop", "acme", "trial"]);
+    }
+    for (quirk, words) in
+        [("is_overtaken", "replaced this one"), ("has_free_plan", "remove quality.sonar.branch")]
+    {
+        let quirks = json!({"is_cloud": true, quirk: true});
+        cloud.write(&[("../server/quirks.json", &quirks.to_string())]);
+        cloud.verify().exits(3).says(words);
     }
 }
 

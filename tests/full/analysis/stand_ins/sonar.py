@@ -45,6 +45,7 @@ class Sonar:
             return 200, "<html>Please log in</html>"
         endpoints = {
             "ce/task": self.task,
+            "ce/component": self.last_task,
             "qualitygates/project_status": self.gate,
             "issues/search": self.issues,
             "hotspots/search": self.hotspots,
@@ -80,7 +81,10 @@ class Sonar:
             return error(503, "Results are temporarily unavailable. Indexing is in progress.")
         if self.quirk("may_not_browse"):
             return error(403, "Insufficient privileges")
-        key, _, file = query["componentKeys"].partition(":")
+        if self.quirk("has_free_plan"):
+            return error(403, "Organization is not allowed to access data from non main branches.")
+        parameter = "componentKeys" if self.quirk("is_cloud") else "components"
+        key, _, file = query[parameter].partition(":")
         issues = [
             {**place(key, finding), "rule": f"toy:{severity}", "severity": severity}
             for finding in self.latest(key, query)[1]["findings"]
@@ -97,7 +101,14 @@ class Sonar:
         ]
         return page("hotspots", hotspots, query)
 
+    def last_task(self, query: Query) -> Answer:
+        number, scan = self.latest(query["component"], {"branch": "trial"})
+        analysis = f"analysis-{'other' if self.quirk('is_overtaken') else number}"
+        return 200, {"current": {"branch": scan["branch.name"], "analysisId": analysis}}
+
     def analyses(self, query: Query) -> Answer:
+        if self.quirk("is_cloud") and "branch" in query:
+            return error(400, f"Branch '{query['branch']}' is not of type LONG")
         number = "other" if self.quirk("is_overtaken") else self.latest(query["project"], query)[0]
         return page("analyses", [{"key": f"analysis-{number}"}], query)
 
