@@ -23,6 +23,7 @@ mod confinement;
 mod humanize;
 mod instructions;
 mod live;
+mod mcp_client;
 mod model;
 mod newer_clis;
 mod permissions;

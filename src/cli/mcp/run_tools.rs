@@ -60,6 +60,7 @@ struct RunTool {
 
 impl ToolArguments for RunTool {
     const NAME: &str = "run";
+    const CALLS_AGENTS: bool = true;
     const DESCRIPTION: &str = "Have coding agents take a task to a tested, reviewed git branch, in \
         a worktree of their own. Takes minutes and spends the user's agent usage. Returns the \
         run's status when it stops. If that has a `question`, answer it with the `note` of \
@@ -110,6 +111,8 @@ struct ResumeTool {
 
 impl ToolArguments for ResumeTool {
     const NAME: &str = "resume";
+    const CALLS_AGENTS: bool = true;
+    const REPLACES_COMMITS: bool = true;
     const DESCRIPTION: &str = "Continue a paused, failed or interrupted run, or a rejected one \
         with a `note`. A `note` also answers the run's `question`. Takes minutes and spends the \
         user's agent usage. Returns the run's status when it stops.";
@@ -136,6 +139,8 @@ struct SyncTool {
 
 impl ToolArguments for SyncTool {
     const NAME: &str = "sync";
+    const CALLS_AGENTS: bool = true;
+    const REPLACES_COMMITS: bool = true;
     const DESCRIPTION: &str = "Move an accepted run onto the newest commit of its base branch, have \
         the coder resolve any conflicts, and prove it again. Pushes if the run has a pull request. \
         Returns the status of the new run, or says that there was nothing to do.";
@@ -157,6 +162,7 @@ struct ReviseTool {
 
 impl ToolArguments for ReviseTool {
     const NAME: &str = "revise";
+    const CALLS_AGENTS: bool = true;
     const DESCRIPTION: &str = "Act on the review comments and the failed checks of a run's pull \
         request, push the new commits and answer the comments. Takes minutes and spends the user's \
         agent usage. Returns the status of the new run, or says that there was nothing to do.";

@@ -37,7 +37,8 @@ pub fn offered() -> impl Iterator<Item = McpTool> {
 
 impl McpTool {
     pub(super) fn of<T: ToolArguments>() -> Self {
-        let hints = ToolAnnotations::new().read_only(T::IS_READ_ONLY).destructive(false);
+        let hints = ToolAnnotations::new().read_only(T::IS_READ_ONLY);
+        let hints = hints.destructive(T::REPLACES_COMMITS).open_world(T::CALLS_AGENTS);
         let listing = model::Tool::new(T::NAME, T::DESCRIPTION, JsonObject::new());
         Self {
             listing: listing.with_input_schema::<T>().with_annotations(hints),
@@ -63,6 +64,11 @@ pub(super) trait ToolArguments: DeserializeOwned + JsonSchema + 'static {
     const NAME: &str;
     const DESCRIPTION: &str;
     const IS_READ_ONLY: bool = false;
+    /// Whether it may replace commits that a run made earlier, which the protocol calls destructive.
+    const REPLACES_COMMITS: bool = false;
+    /// Whether it calls agents and may push, which the protocol calls an open world. The other tools
+    /// deal only with the project, and clients let those run without asking.
+    const CALLS_AGENTS: bool = false;
 
     fn run(self, call: &ToolCallContext) -> Result<CallToolResult>;
 }

@@ -32,6 +32,10 @@ async def verdicts(client: Client, _stage: Path) -> None:
     reading = {"verify", "status", "report", "list"}
     assert set(tools) == reading | {"run", "resume", "stop", "sync", "revise"}, tools
     assert tools["run"].input_schema["required"] == ["task"], tools["run"]
+    hints = {name: tool.annotations for name, tool in tools.items() if tool.annotations}
+    closed = {name for name, hint in hints.items() if hint.open_world_hint is False}
+    assert closed == reading | {"stop"}, hints
+    assert {name for name, hint in hints.items() if hint.destructive_hint} == {"resume", "sync"}
 
     verdict = value_of(await client.call_tool("verify"))
     assert not verdict["accepted"] and verdict["objections"], verdict
