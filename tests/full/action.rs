@@ -87,11 +87,11 @@ fn an_accepted_run_sets_every_output_and_writes_its_report() {
     let gh = "#!/bin/sh\n[ \"$2\" != create ] || echo https://example.com/pull/1\n";
     it.write("../bin/gh", gh).write("../task.md", "Add mul");
     it.shell("git init --quiet --bare ../remote; git remote add origin ../remote").exits(0);
-    it.git(&["push", "--quiet", "origin", "main"]);
+    it.git(&["push", "--quiet", "origin", "main:develop"]);
     let inputs = [
         ("command", "run"),
         ("task-file", "../task.md"),
-        ("base", "main"),
+        ("base", "develop"),
         ("coder", "fake"),
         ("reviewer", "spare"),
         ("pr", "true"),
@@ -155,7 +155,7 @@ fn a_pull_request_is_verified_against_its_base() {
     act(&it, &[]).exits(1).says("Rejected");
     assert_eq!(outputs(&it)["state"], "rejected");
     assert!(summary(&it).contains("\n    Rejected: "));
-    act(&it, &[("refactor", "true"), ("working-directory", "src")]).exits(0);
+    act(&it, &[("refactor", "true"), ("base", "release"), ("working-directory", "src")]).exits(0);
     assert!(summary(&it).contains("with red waived"));
 
     it.write("tests/test_sum.sh", "[ \"$(sh src/sum.sh)\" = 0 ]\n").write("src/sum.sh", "echo 0\n");
