@@ -27,6 +27,7 @@ mod install;
 mod line_proof;
 mod mcp;
 mod new_projects;
+mod old_git;
 mod overlap;
 #[cfg(target_os = "linux")]
 mod packages;

@@ -226,8 +226,14 @@ impl<'a> Merge<'a> {
         }
         let git = self.scratch.git.with_index(&self.staging.path("merged-index"));
         git.run(&["read-tree", &merged.0])?;
-        // From the top of the checkout, where git runs: the whole path may not be text.
         let prefix = self.staging.incoming("");
+        let sets_attributes = |it: &PathUpdate| it.difference.path.ends_with(".gitattributes");
+        if changes.iter().any(sets_attributes) && !self.users.reads_attribute_source() {
+            fs_err::create_dir_all(&prefix)?;
+            let git = self.users.in_work_tree(&git, &prefix);
+            return git.feed_paths(&["checkout-index", "-z", "--stdin"], &paths);
+        }
+        // From the top of the checkout, where git runs: the whole path may not be text.
         let prefix = prefix.strip_prefix(self.staging.root).unwrap_or(&prefix);
         let prefix = format!("--prefix={}/", prefix.display());
         let git = git.env("GIT_ATTR_SOURCE", &merged.0);

@@ -3,6 +3,7 @@
 //! Start at [`Repository`]. This file has its commits and references, and each other file adds the
 //! methods for one topic. [`Git`] is how the commands are run.
 
+mod attributes;
 mod checkout;
 mod git;
 pub(super) mod git_config;
@@ -231,10 +232,15 @@ impl Repository {
     /// The version of git. Fails if it is too old.
     pub fn git_version(&self) -> Result<String> {
         let version = self.git.line(&["--version"])?.trim_start_matches("git version ").to_owned();
-        let mut numbers = version.split('.').map(|number| number.parse().unwrap_or(0));
-        if numbers.next().zip(numbers.next()).is_some_and(|found| found < OLDEST_GIT) {
+        if release_of(&version).is_some_and(|found| found < OLDEST_GIT) {
             return Err(Error::usage(format!("git {version} is too old"), INSTALL_GIT));
         }
         Ok(version)
     }
+}
+
+/// The first two numbers of a version of git.
+fn release_of(version: &str) -> Option<(u32, u32)> {
+    let mut numbers = version.split('.').map(|number| number.parse().unwrap_or(0));
+    numbers.next().zip(numbers.next())
 }

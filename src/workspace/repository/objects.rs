@@ -117,7 +117,11 @@ impl Repository {
     /// A patch that `git apply` takes.
     pub fn patch(&self, from: &TreeId, to: &TreeId) -> Result<Vec<u8>> {
         // With git's own threshold, so that a large text still shows as lines.
-        diff(&self.git.setting("core.bigFileThreshold=512m"), [from, to], &["--binary".as_ref()])
+        self.diff(
+            &self.git.setting("core.bigFileThreshold=512m"),
+            [from, to],
+            &["--binary".as_ref()],
+        )
     }
 
     /// [`Self::patch`], or `None` if that has more than `limit` bytes or holds a file that is too
@@ -129,13 +133,13 @@ impl Repository {
             return Ok(None);
         }
         let whole = self.git.setting("core.bigFileThreshold=512m");
-        let (start, is_whole) = cut_diff(&whole, [from, to], "--binary", limit)?;
+        let (start, is_whole) = self.cut_diff(&whole, [from, to], "--binary", limit)?;
         Ok(is_whole.then_some(start))
     }
 
     /// A patch for reading. One of more than `limit` bytes is cut at a line's end, and says so.
     pub fn readable_patch(&self, from: &TreeId, to: &TreeId, limit: usize) -> Result<String> {
-        let (mut start, is_whole) = cut_diff(&self.git, [from, to], "-p", limit)?;
+        let (mut start, is_whole) = self.cut_diff(&self.git, [from, to], "-p", limit)?;
         if !is_whole {
             start.truncate(start.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1));
             start.extend("[… the rest is left out …]\n".as_bytes());
@@ -219,20 +223,26 @@ impl Repository {
         let object = first_line(&self.git.feed(&args, content.as_ref())?);
         Ok(TreeEntry { mode: like.map_or("100644", |entry| &entry.mode).to_owned(), object })
     }
-}
 
-fn diff(git: &Git, [from, to]: [&TreeId; 2], flags: &[&OsStr]) -> Result<Vec<u8>> {
-    let args = ["diff-tree", "-p", "-M", "--no-ext-diff", "--no-textconv"].map(OsStr::new);
-    let args = [&args[..], flags, &[from.0.as_ref(), to.0.as_ref(), "--".as_ref()]].concat();
-    // With the old tree's attributes, a change cannot mark its own files as not to be shown.
-    git.env("GIT_ATTR_SOURCE", &from.0).run(&args)
-}
+    fn diff(&self, git: &Git, [from, to]: [&TreeId; 2], flags: &[&OsStr]) -> Result<Vec<u8>> {
+        let args = ["diff-tree", "-p", "-M", "--no-ext-diff", "--no-textconv"].map(OsStr::new);
+        let args = [&args[..], flags, &[from.0.as_ref(), to.0.as_ref(), "--".as_ref()]].concat();
+        // With the old tree's attributes, a change cannot mark its own files as not to be shown.
+        self.with_attributes_of(git, from, |git| git.run(&args))
+    }
 
-/// The first `limit` bytes of a patch, and whether that is all. The rest is never in memory.
-fn cut_diff(git: &Git, trees: [&TreeId; 2], flag: &str, limit: usize) -> Result<(Vec<u8>, bool)> {
-    let file = tempfile::NamedTempFile::new()?;
-    diff(git, trees, &[flag.as_ref(), "--output".as_ref(), file.path().as_os_str()])?;
-    let mut start = Vec::new();
-    file.as_file().take(limit as u64).read_to_end(&mut start)?;
-    Ok((start, file.as_file().metadata()?.len() <= limit as u64))
+    /// The first `limit` bytes of a patch, and whether that is all. The rest is never in memory.
+    fn cut_diff(
+        &self,
+        git: &Git,
+        trees: [&TreeId; 2],
+        flag: &str,
+        limit: usize,
+    ) -> Result<(Vec<u8>, bool)> {
+        let file = tempfile::NamedTempFile::new()?;
+        self.diff(git, trees, &[flag.as_ref(), "--output".as_ref(), file.path().as_os_str()])?;
+        let mut start = Vec::new();
+        file.as_file().take(limit as u64).read_to_end(&mut start)?;
+        Ok((start, file.as_file().metadata()?.len() <= limit as u64))
+    }
 }
