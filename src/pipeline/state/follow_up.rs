@@ -33,6 +33,15 @@ pub struct FollowUpProgress {
     pub may_add_only_tests: bool,
 }
 
+impl RunProgress {
+    /// Keeps, of the tests that proved the work on top of the parent's result, only those that the
+    /// newest proof has seen too. A revision of the whole change may have renamed or removed some.
+    pub(super) fn drop_unseen_own_tests(&mut self) {
+        let seen = &self.evidence.red_green;
+        self.as_follow_up.evidence.red_green.retain(|test| seen.contains(test));
+    }
+}
+
 impl State {
     pub fn sync_plan(&self) -> Option<&SyncPlan> {
         self.start.parent.as_deref()?.sync.as_ref()

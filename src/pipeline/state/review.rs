@@ -24,6 +24,9 @@ impl State {
             progress.commits.push(StepCommit { id, tree: progress.tree.clone(), step });
         }
         progress.keep_evidence();
+        if is_new {
+            progress.drop_unseen_own_tests();
+        }
         if !progress.work.is_whole_change {
             progress.steps_done += 1;
         }

@@ -2,6 +2,7 @@
 
 mod arbiter;
 mod builder;
+mod follow_up;
 mod gap_round;
 mod held_out;
 mod lines;
