@@ -26,7 +26,7 @@ pub fn describe(prepared: &PreparedRun, output: Verbosity) -> Result<()> {
         context.lineup.agents.iter().map(|(name, it)| (name.to_string(), it.command_line()));
     let agents = BTreeMap::from_iter(agents);
     let destination = options.pull_request.as_ref().and_then(|it| it.destination.as_ref());
-    let aim = destination.map(|it| format!("{}/{}", it.remote, it.branch));
+    let aim = destination.map(ToString::to_string);
     if output.json {
         return ui::print_json(&json!({
             "base": base, "route": options.route, "roles": assignments, "agents": agents,

@@ -48,6 +48,10 @@ pub struct ResumeArgs {
     #[arg(long)]
     new_settings: bool,
 
+    /// Go on even if `gh` or the remote would now refuse the run's pull request
+    #[arg(long)]
+    no_pr_check: bool,
+
     /// On a usage limit, exit 75 instead of waiting for its reset
     #[arg(long)]
     no_wait: bool,
@@ -63,6 +67,7 @@ pub fn resume(args: ResumeArgs, output: Verbosity) -> Result<u8> {
         given: Resumption { from, note, assumes, pause_after, flags, ..Default::default() },
         reassign: options::reassign(args.coder, args.reviewer),
         takes_new_settings: args.new_settings,
+        skips_pr_check: args.no_pr_check,
         tracker: UsageTracker::new(args.no_wait),
         replies_to: None,
     };

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use tracing::debug;
 
-use super::{Predecessor, Run, RunStart, StartingPoint, State};
+use super::{Destination, Predecessor, Run, RunStart, StartingPoint, State};
 use crate::error::Result;
 use crate::workspace::{CommitId, CommittedChange, Repository};
 
@@ -22,7 +22,7 @@ impl RunStart {
     /// A run of an earlier release stored only the branch that the user was on.
     pub(super) fn home_branches(&self) -> Vec<String> {
         let destination = self.pull_request.as_ref().and_then(|it| it.destination.as_ref());
-        let aim = destination.map(|it| format!("refs/remotes/{}/{}", it.remote, it.branch));
+        let aim = destination.map(Destination::reference);
         let own = self.base_reference.clone().filter(|it| !it.starts_with("refs/tags/"));
         let mut names: Vec<_> = own.into_iter().chain(aim).collect();
         if names.is_empty() && self.after.is_empty() {

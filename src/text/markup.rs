@@ -2,6 +2,10 @@
 
 use super::{WORD_JOINER, printable};
 
+/// The note that stands for what was cut from a report.
+pub const REPORT_CUT: &str =
+    "The rest is left out for lack of room. `karajan report --format html` has more.";
+
 /// The text as one line, escaped so that it makes no markup, link or image.
 pub fn escape(text: &str) -> String {
     escape_in_line(&printable(text).split_whitespace().collect::<Vec<_>>().join(" "))
@@ -49,6 +53,33 @@ fn words(text: &str) -> String {
     let escape_each =
         |it: &regex::Captures| it[0].chars().flat_map(|c| ['\\', c]).collect::<String>();
     marks.replace_all(&escape_in_line(text), escape_each).into_owned()
+}
+
+/// The Markdown, or if it has more than `room` bytes, as many of its first lines as fit along with
+/// the `note`. A block of code that the cut falls into is closed.
+pub fn shortened(markdown: &str, room: usize, note: &str) -> String {
+    if markdown.len() <= room {
+        return markdown.to_owned();
+    }
+    let longest_fence = markdown.lines().filter(is_fence).map(str::len).max().unwrap_or(0);
+    let room = room.saturating_sub(note.len() + longest_fence + "\n\n\n".len());
+    match markdown[..markdown.floor_char_boundary(room)].rsplit_once('\n') {
+        Some((kept, _)) => format!("{kept}\n{}\n\n{note}", open_fence(kept)),
+        None => note.to_owned(),
+    }
+}
+
+fn is_fence(line: &&str) -> bool {
+    line.len() >= 3 && line.bytes().all(|it| it == b'`')
+}
+
+/// The fence of the code block in which the text ends, or nothing if it ends in none.
+fn open_fence(text: &str) -> &str {
+    text.lines().filter(is_fence).fold("", |open, fence| match open {
+        "" => fence,
+        _ if fence == open => "",
+        _ => open,
+    })
 }
 
 #[cfg(test)]

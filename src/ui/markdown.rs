@@ -3,7 +3,7 @@
 use super::opening::{BodyParagraph, DescribedCommit};
 use super::reading_list::{DetailPart, ReadingList};
 use super::report::{ReportStatement, RunReport};
-use crate::text::markup::{code, escape, escape_in_line, prose};
+use crate::text::markup::{REPORT_CUT, code, escape, escape_in_line, prose, shortened};
 use crate::text::{self, fenced};
 
 /// The most unproved entries that are listed, which leaves a pull request's body room for the rest.
@@ -15,9 +15,7 @@ const SECTIONS_LIMIT: usize = 60_000;
 const LEAST_KEPT: usize = 4000;
 /// The sections in the order in which they are cut, the least needed first.
 const CUT_FIRST: &str = "Cost,Plan,Task,Evidence,Requirements,Security audit,Review,Notices,\
-                         What to read,Decisions,What changed and why,Question,Verdict";
-const CUT_NOTE: &str =
-    "The rest is left out for lack of room. `karajan report --format html` has more.";
+                         Decisions,What changed and why,Question,What to read,Verdict";
 
 impl RunReport {
     pub fn to_markdown(&self) -> String {
@@ -76,28 +74,9 @@ fn fit(sections: &mut [(&str, String)]) {
         let Some(excess @ 1..) = size.checked_sub(SECTIONS_LIMIT) else { return };
         let is_it = |it: &&mut (&str, String)| it.0 == heading && it.1.len() > LEAST_KEPT;
         let Some((_, body)) = sections.iter_mut().find(is_it) else { continue };
-        let longest_fence = body.lines().filter(is_fence).map(str::len).max().unwrap_or(0);
-        let room = body.len().saturating_sub(excess).max(LEAST_KEPT);
-        let room = room.saturating_sub(CUT_NOTE.len() + longest_fence + "\n\n\n".len());
-        *body = match body[..body.floor_char_boundary(room)].rsplit_once('\n') {
-            Some((kept, _)) => format!("{kept}\n{}\n\n{CUT_NOTE}", open_fence(kept)),
-            None => CUT_NOTE.to_owned(),
-        };
+        *body = shortened(body, body.len().saturating_sub(excess).max(LEAST_KEPT), REPORT_CUT);
         tracing::debug!("the report's section `{heading}` was cut to {} bytes", body.len());
     }
-}
-
-fn is_fence(line: &&str) -> bool {
-    line.len() >= 3 && line.bytes().all(|it| it == b'`')
-}
-
-/// The fence of the code block in which the text ends, or nothing if it ends in none.
-fn open_fence(text: &str) -> &str {
-    text.lines().filter(is_fence).fold("", |open, fence| match open {
-        "" => fence,
-        _ if fence == open => "",
-        _ => open,
-    })
 }
 
 fn change(commit: &DescribedCommit) -> String {
@@ -149,11 +128,13 @@ mod tests {
             [("Decisions", lines(2500)), ("Task", fenced(&lines(2500))), ("Review", lines(300))];
         fit(&mut sections);
         assert!(sections[0].1 == lines(2500) && sections[2].1 == lines(300));
-        assert!(sections[1].1.ends_with(&format!("prose é\n```\n\n{CUT_NOTE}")));
+        assert!(sections[1].1.ends_with(&format!("prose é\n```\n\n{REPORT_CUT}")));
 
         let mut sections: Vec<_> = CUT_FIRST.split(',').map(|it| (it, lines(9000))).collect();
         sections[0].1 = "é".repeat(100_000);
+        (sections[11].1, sections[12].1) = (lines(400), lines(1));
         fit(&mut sections);
+        assert_eq!(sections[11], ("What to read", lines(400)));
         assert!(sections.iter().map(|(_, body)| body.len()).sum::<usize>() <= SECTIONS_LIMIT);
     }
 }

@@ -2,6 +2,8 @@
 //! repository beside the checkout.
 
 mod api;
+mod forks;
+mod responses;
 mod revise;
 mod scenario;
 mod server;
@@ -21,10 +23,39 @@ struct OnGitHub {
     server: Server,
 }
 
+/// The pinned `gh`, and the much older one of Debian and Ubuntu, below the folder of the tools.
+const NEW_GH: &str = "gh/bin/gh";
+const OLD_GH: &str = "old-gh/usr/bin/gh";
+/// Stands in for ssh, and serves the repositories in `../hub`. A file `read-only` in one refuses a
+/// push in GitHub's words.
+const SSH: &str = r#"#!/bin/sh
+cd "$(dirname "$0")/../hub" && eval "set -- $2"
+[ "$1" = git-receive-pack ] && [ -e "$2/read-only" ] && echo "ERROR: Permission to $2 denied." >&2 && exit 1
+exec "$@"
+"#;
+
 impl OnGitHub {
+    /// With remotes that have GitHub's addresses, so that `gh` reads them too. `../fork` is
+    /// `me/shop`.
+    fn with_addresses(gh: &str) -> Self {
+        let mut it = Self::with(gh);
+        it.it.env.remove("GH_REPO");
+        it.it.env.insert("GIT_SSH".into(), it.root.join("bin/to-hub").into());
+        it.it.env.insert("GIT_SSH_VARIANT".into(), "simple".into());
+        let hub = "git clone -q --bare ../remote ../fork; mkdir -p ../hub/ann ../hub/me
+                   ln -s ../../remote ../hub/ann/shop.git; ln -s ../../fork ../hub/me/shop.git
+                   git remote set-url origin git@github.localhost:ann/shop.git";
+        it.write("../bin/to-hub", SSH).shell(hub).exits(0);
+        it
+    }
+
     fn new() -> Self {
+        Self::with(NEW_GH)
+    }
+
+    fn with(gh: &str) -> Self {
         let mut it = calculator();
-        it.link(&tools().join("gh/bin/gh"));
+        it.link(&tools().join(gh));
         let remote = "git init -q --bare -b main ../remote; git remote add origin ../remote";
         it.shell(&format!("{remote}; git push -q origin main")).exits(0);
         let server = Server::start();

@@ -44,7 +44,10 @@ fn it_is_told_of_each_stop_once_and_after_the_pull_request() {
         it.karajan(&["resume"]).exits(0);
     }
     assert_eq!(told(&it, "state"), ["interrupted", "failed", "rejected", "accepted", "accepted"]);
-    assert_eq!(told(&it, "pull_request")[3..], [Value::Null, "https://example.com/pull/1".into()]);
+    assert_eq!(
+        told(&it, "pull_request")[3..],
+        [Value::Null, "https://example.com/acme/shop/pull/1".into()]
+    );
     assert!(!it.root.join("home/differs").exists());
 }
 

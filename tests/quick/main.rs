@@ -22,6 +22,7 @@ mod example;
 mod exceptions;
 mod failures;
 mod finished_calls;
+mod forks;
 mod formatting;
 mod git_directory;
 mod handover;

@@ -159,7 +159,7 @@ fn a_task_goes_from_a_question_to_a_merged_pull_request_with_a_dependent() {
     let asked = call("run", json!({"task": "Add mul", "pr": true}));
     assert_eq!((&asked["question"], &asked["exit_code"]), (&json!("Of integers?"), &json!(75)));
     let first = call("resume", json!({"note": "Only of integers."}));
-    assert_eq!(first["pull_request"], "https://example.com/pull/1", "{first}");
+    assert_eq!(first["pull_request"], "https://example.com/acme/shop/pull/1", "{first}");
 
     it.script("coder", "put README.md More");
     let task = json!({"task": "Say so", "route": "chore", "after": [first["run"]], "assume": true});

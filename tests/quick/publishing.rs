@@ -9,8 +9,9 @@ case "$1 $2" in
   "issue view") echo '{"title": "Add mul", "body": "It is missing."}' ;;
   "pr list") cat "$HOME/url" 2>/dev/null || true ;;
   "pr create") [ ! -e "$HOME/offline" ] && cp "$last" "$HOME/body" && echo "$*" >"$HOME/created" &&
-               echo https://example.com/pull/1 | tee "$HOME/url" ;;
-  "pr edit") cp "$last" "$HOME/body" ;;
+               echo https://example.com/acme/shop/pull/1 | tee "$HOME/url" ;;
+  "api --hostname") cp "$last" "$HOME/body" ;;
+  "auth status") [ ! -e "$HOME/logged-out" ] ;;
 esac
 "#;
 
@@ -62,7 +63,7 @@ fn an_issue_becomes_a_pull_request_that_a_revision_updates() {
     it.karajan(&["run", "--issue", "7", "--auto-pr"]).exits(3).says("the branch is safe");
     assert!(it.prompt("coder.1.1").contains("It is missing."));
     it.shell("rm ~/offline").exits(0);
-    it.forget_calls().karajan(&["resume"]).exits(0).says("https://example.com/pull/1");
+    it.forget_calls().karajan(&["resume"]).exits(0).says("https://example.com/acme/shop/pull/1");
     assert!(it.calls().is_empty());
     assert!(
         it.read("../home/body").contains("red to green")
@@ -74,6 +75,21 @@ fn an_issue_becomes_a_pull_request_that_a_revision_updates() {
         .exits(0);
     assert_eq!(it.status()["commit"], pushed(&it));
     assert!(it.read("../home/body").contains(it.status()["tree"].as_str().unwrap()));
+}
+
+#[test]
+fn a_resumed_run_and_a_batch_check_the_login_too_and_no_hook_runs_for_a_check() {
+    let it = with_github();
+    it.write(".git/hooks/pre-push", "#!/bin/sh\ntouch ~/hooked\n");
+    it.run(&["--pr", "--pause-after", "test-writer"]).exits(75);
+    assert!(!it.root.join("home/hooked").exists());
+    it.write("../home/logged-out", "").write("../list.md", "- [ ] Add mul\n").forget_calls();
+    it.karajan(&["batch", "../list.md", "--pr"]).exits(2).says("gh auth login");
+    it.karajan(&["resume"]).exits(2).says("not logged in").says("--no-pr-check");
+    assert!(it.calls().is_empty());
+    it.karajan(&["resume", "--no-pr-check", "--pause-after", "coder"]).exits(75);
+    it.shell("rm -r ~/logged-out ../remote").exits(0);
+    it.karajan(&["resume"]).exits(3).says("Accepted").says("the branch is safe");
 }
 
 #[test]

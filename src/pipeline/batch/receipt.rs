@@ -192,7 +192,7 @@ pub fn predecessor_from_receipt(
     };
     let base = repository.merge_base(&tip, &repository.head()?)?.unwrap_or_else(|| tip.clone());
     let change = CommittedChange { base, tree: repository.tree_of(&tip)?, tip };
-    Ok(Some(Predecessor { run, branch, change, targets: Vec::new() }))
+    Ok(Some(Predecessor { run, branch, change, targets: Vec::new(), destination: None }))
 }
 
 /// The error for the id of a batch's run that has been removed, which says what is left of the run.

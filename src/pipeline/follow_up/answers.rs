@@ -12,6 +12,8 @@ use crate::workspace::Repository;
 
 /// The most commits, files or tests that an answer names.
 const MOST_NAMED: usize = 5;
+/// The most characters of what an agent said. Escaped, they still leave a comment room for the facts.
+const LONGEST_SAID: usize = 12_000;
 
 /// The answers that an accepted run owes: to its own feedback, and those that its parent left.
 pub fn prepared_answers(repository: &Repository, state: &State) -> Result<Vec<PreparedAnswer>> {
@@ -57,7 +59,8 @@ fn word_answer(item: &Feedback, said: Option<&String>, facts: &str, is_untouched
     if let Some(file) = item.file.as_ref().filter(|_| is_untouched) {
         facts += &format!(" {} was not changed.", code(file));
     }
-    let paragraphs = quote.into_iter().chain(said.map(|it| prose(it))).chain([facts]);
+    let said = said.map(|it| prose(&text::abridged(it, LONGEST_SAID)));
+    let paragraphs = quote.into_iter().chain(said).chain([facts]);
     text::without_directives(&paragraphs.collect::<Vec<_>>().join("\n\n"))
 }
 

@@ -43,8 +43,9 @@ pub fn revise(
     let (accepted, repository) = (&lineage.accepted, &project.repository);
     let step = |outcome| Ok(ReviseStep { outcome, is_preliminary: false });
     github::check_installed(project)?;
-    let api = find_pull_request(project, accepted)?;
-    let status = api.as_ref().map(PullRequestApi::status).transpose()?;
+    let api = find_pull_request(repository, accepted)?;
+    let status = |api: &PullRequestApi| api.status().or_else(|it| api.check_login().and(Err(it)));
+    let status = api.as_ref().map(status).transpose()?;
     if let Some(why) = status.as_ref().and_then(|it| it.why_ended()) {
         return step(FollowUpOutcome::Idle(IdleReason::over(accepted, why)));
     }
@@ -85,19 +86,28 @@ pub fn revise(
 
 /// The run's pull request, which the user may have opened by hand. It is `None` if the run is still
 /// to open it.
-fn find_pull_request<'a>(project: &'a Project, run: &Run) -> Result<Option<PullRequestApi<'a>>> {
+fn find_pull_request<'a>(
+    repository: &'a Repository,
+    run: &Run,
+) -> Result<Option<PullRequestApi<'a>>> {
     let (id, branch) = (&run.folder.id, run.state.branch());
     let url = match run.state.pull_request_url() {
         Some(url) => url.to_owned(),
         None if run.is_pull_request_due() => return Ok(None),
-        None => github::find_pull_request(project, &branch)?.ok_or_else(|| {
+        None => github::find_pull_request(repository, &push_remote(repository, &run.state)?, &branch)?.ok_or_else(|| {
             let hint = format!(
                 "push {branch} and open one, or ask for more with `karajan resume {id} --note \"…\"`"
             );
             Error::usage(format!("run {id} has no open pull request"), hint)
         })?,
     };
-    PullRequestApi::at(project, &url).map(Some)
+    PullRequestApi::at(repository, &url).map(Some)
+}
+
+/// The remote that has the branch of a pull request that the user opened by hand.
+fn push_remote(repository: &Repository, state: &State) -> Result<String> {
+    let known = remote_of_branch(repository, state)?;
+    Ok(known.or(repository.config_value("remote.pushDefault")?).unwrap_or_else(|| "origin".into()))
 }
 
 impl ReviewedBranch {
@@ -112,9 +122,8 @@ impl ReviewedBranch {
         let destination = match state.destination() {
             Some(known) => Destination { branch: target, ..known.clone() },
             None => {
-                let push_remote = remote_of_branch(repository, state)?.unwrap_or("origin".into());
-                let remote = api.remote_in(repository)?.unwrap_or_else(|| push_remote.clone());
-                Destination { remote, branch: target, push_remote }
+                let push_remote = push_remote(repository, state)?;
+                Destination { remote: api.remote(&push_remote)?, branch: target, push_remote }
             }
         };
         let found = BranchHeads::find(repository, state, Some(&destination.push_remote))?;

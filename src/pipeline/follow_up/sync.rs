@@ -10,7 +10,7 @@ use super::{
 };
 use crate::error::{Error, Result};
 use crate::pipeline::forge::{PullRequestApi, PullRequestState, PullRequestStatus};
-use crate::pipeline::{Run, RunStatus, StartingPoint, State, Watcher};
+use crate::pipeline::{Destination, Run, RunStatus, StartingPoint, State, Watcher};
 use crate::store::RunFolder;
 use crate::workspace::{CommitId, MergedTree, Project, Repository};
 
@@ -25,16 +25,20 @@ pub fn sync(
     let lineage = Lineage::of(folder)?;
     let (accepted, project) = (&lineage.accepted, request.project);
     let status = pull_request_status(project, &accepted.state)?;
-    match status.as_ref().map(|it| (it.state, it.why_ended().unwrap_or_default())) {
+    let find_target =
+        || SyncTarget::find(project, accepted, onto, status.as_ref().map(|it| it.target.clone()));
+    let target = match status.as_ref().map(|it| (it.state, it.why_ended().unwrap_or_default())) {
         Some((PullRequestState::Merged, why)) => {
             return Ok(FollowUpOutcome::Idle(IdleReason::over(accepted, why)));
         }
         Some((PullRequestState::Closed, why)) => {
-            return Err(Error::usage(why, "reopen it, if the change is still wanted"));
+            // GitHub closes a pull request in a fork when the branch that it aims at is deleted.
+            let is_stacked = accepted.state.destination().is_some_and(Destination::is_stacked);
+            let target = is_stacked.then(find_target).transpose()?.filter(|it| it.leaves_fork);
+            target.ok_or_else(|| Error::usage(why, "reopen it, if the change is still wanted"))?
         }
-        _ => {}
-    }
-    let target = SyncTarget::find(project, accepted, onto, status.map(|it| it.target))?;
+        _ => find_target()?,
+    };
     sync_to(request, lineage, target, watcher)
 }
 
@@ -82,12 +86,21 @@ pub(super) fn sync_to(
     if has_change {
         return idle(IdleReason::over(accepted, format!("{} has the change already", target.name)));
     }
-    let SyncTarget { point, after, pull_request, mut notices, .. } = target;
-    if pull_request.is_none() && found.pushed.is_some() {
-        notices.push(format!("the run began without --pr, so push {} yourself", state.branch()));
+    request.launch(accepted, start_at(target, parent), watcher)
+}
+
+/// The start of the run that takes `parent` to `target`.
+fn start_at(target: SyncTarget, mut parent: RunParent) -> FollowUpStart {
+    let SyncTarget { point, after, pull_request, mut notices, leaves_fork, .. } = target;
+    if pull_request.is_none() && parent.pushed.is_some() {
+        notices.push(format!("the run began without --pr, so push {} yourself", parent.branch));
     }
-    let start = FollowUpStart { point, after, pull_request, parent, notices };
-    request.launch(accepted, start, watcher)
+    if let Some(url) = parent.url.take_if(|_| leaves_fork) {
+        notices.push(format!(
+            "a pull request in the fork's parent replaces {url}, which you can close"
+        ));
+    }
+    FollowUpStart { point, after, pull_request, parent, notices }
 }
 
 /// An earlier `sync` that has stopped on its way, or that was rejected for the same commits.
@@ -133,7 +146,7 @@ fn carry_uncommitted_work(
 /// Where the run's pull request stands, if it has one and GitHub says. `sync` can do without.
 fn pull_request_status(project: &Project, state: &State) -> Result<Option<PullRequestStatus>> {
     let Some(url) = state.pull_request_url() else { return Ok(None) };
-    match PullRequestApi::at(project, url).and_then(|api| api.status()) {
+    match PullRequestApi::at(&project.repository, url).and_then(|api| api.status()) {
         Err(error) if !error.is_interrupt() => {
             debug!("the pull request is taken to be open, with its old target: {error}");
             Ok(None)

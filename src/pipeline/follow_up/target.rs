@@ -22,6 +22,9 @@ pub(super) struct SyncTarget {
     pub pull_request: Option<PullRequest>,
     /// Whether the pull request is to aim at another branch than it does.
     pub retargets: bool,
+    /// Whether that branch is in the parent of the fork that has the pull request, so that a new
+    /// one is opened.
+    pub leaves_fork: bool,
     pub notices: Vec<String>,
 }
 
@@ -37,6 +40,7 @@ impl SyncTarget {
             after: start.after.clone(),
             pull_request: start.pull_request.clone(),
             retargets: false,
+            leaves_fork: false,
             notices: Vec::new(),
         })
     }
@@ -65,10 +69,12 @@ impl SyncTarget {
             match &mut destination {
                 Some(ours) => {
                     // Someone may have aimed the pull request elsewhere.
-                    let moved = old_aim.clone().filter(|it| *it != ours.branch);
-                    let branch = moved.or(theirs.map(|it| it.branch));
-                    ours.branch = branch.unwrap_or_else(|| ours.branch.clone());
-                    target.move_to_remote(repository, &ours.remote, &ours.branch)?;
+                    if let Some(moved) = old_aim.clone().filter(|it| *it != ours.branch) {
+                        ours.branch = moved;
+                    } else if let Some(theirs) = theirs {
+                        target.leaves_fork = ours.aim_like(repository, theirs)?;
+                    }
+                    target.move_to_remote(repository, ours)?;
                 }
                 None => target.move_to_newest(repository, run.state.start.parent.is_some())?,
             }
@@ -89,8 +95,11 @@ impl SyncTarget {
         let is_branch = named.reference.as_deref().is_some_and(|it| !it.starts_with("refs/tags/"));
         match destination {
             Some(ours) if is_branch => {
-                let Destination { remote, branch, .. } = Destination::find(repository, &named)?;
-                (ours.remote, ours.branch) = (remote, branch);
+                let found = Destination::find(repository, &named)?;
+                self.leaves_fork = ours.aim_like(repository, found.clone())?;
+                if ours.remote != found.remote {
+                    ours.confirm(repository, &named)?;
+                }
             }
             Some(ours) => ours.confirm(repository, &named)?,
             None => {}
@@ -104,18 +113,14 @@ impl SyncTarget {
         Ok(())
     }
 
-    fn move_to_remote(
-        &mut self,
-        repository: &Repository,
-        remote: &str,
-        branch: &str,
-    ) -> Result<()> {
+    fn move_to_remote(&mut self, repository: &Repository, destination: &Destination) -> Result<()> {
+        let (remote, branch) = (&destination.remote, destination.branch.as_str());
         let gone =
             || Error::usage(format!("{remote} no longer has the branch `{branch}`"), NAME_IT);
         self.point.commit = repository.fetch_branch(remote, branch)?.ok_or_else(gone)?;
         self.name = branch.to_owned();
         if self.point.branch() != Some(branch) {
-            self.point.reference = Some(format!("refs/remotes/{remote}/{branch}"));
+            self.point.reference = Some(destination.reference());
         } else if let Some(local) = repository.reference(&format!("refs/heads/{branch}"))?
             && let count @ 1.. = repository.count_commits_beyond(&local, &self.point.commit)?
         {

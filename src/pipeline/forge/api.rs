@@ -7,14 +7,16 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::github::{gh, parse_address, succeed};
+use super::address::RepositoryAddress;
+use super::github::{gh, succeed};
+use super::hosted::HostedRepository;
 use crate::error::{Error, Result};
 use crate::process::Command;
-use crate::workspace::{Project, Repository};
+use crate::workspace::Repository;
 
 /// A pull request, with what is needed to ask GitHub about it.
 pub struct PullRequestApi<'a> {
-    project: &'a Project,
+    repository: &'a Repository,
     pub url: String,
     host: String,
     pub(super) owner: String,
@@ -63,7 +65,7 @@ impl PullRequestStatus {
 
 impl<'a> PullRequestApi<'a> {
     /// The pull request with this address.
-    pub fn at(project: &'a Project, url: &str) -> Result<Self> {
+    pub fn at(repository: &'a Repository, url: &str) -> Result<Self> {
         static URL: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"^https?://([^/]+)/([\w.-]+)/([\w.-]+)/pull/([0-9]{1,18})$")
                 .expect("the pattern is valid")
@@ -74,12 +76,12 @@ impl<'a> PullRequestApi<'a> {
         };
         let [host, owner, name, number] = found.extract().1.map(str::to_owned);
         let number = number.parse().unwrap_or_default();
-        Ok(Self { project, url: url.to_owned(), host, owner, name, number })
+        Ok(Self { repository, url: url.to_owned(), host, owner, name, number })
     }
 
     pub fn status(&self) -> Result<PullRequestStatus> {
         let fields = "state,baseRefName,body,mergeable";
-        let view = gh(self.project)?.args(["pr", "view", &self.url, "--json", fields]);
+        let view = gh(self.repository)?.args(["pr", "view", &self.url, "--json", fields]);
         Ok(serde_json::from_str(&succeed(view)?)?)
     }
 
@@ -135,16 +137,22 @@ impl<'a> PullRequestApi<'a> {
         send(self.api()?.arg("graphql"), "POST", &json!({"query": query, "variables": variables}))
     }
 
-    /// The remote whose address is that of the pull request's repository.
-    pub fn remote_in(&self, repository: &Repository) -> Result<Option<String>> {
-        for remote in repository.remotes()? {
-            let url = repository.config_value(&format!("remote.{remote}.url"))?;
-            let address = url.as_deref().and_then(parse_address);
-            if address.is_some_and(|[_, owner, name]| owner == self.owner && name == self.name) {
-                return Ok(Some(remote));
-            }
-        }
-        Ok(None)
+    /// Fails with a usage error if `gh` is missing, or may not see the pull request's repository.
+    pub fn check_login(&self) -> Result<()> {
+        HostedRepository::ask(self.repository, Some(&self.address())).map(drop)
+    }
+
+    /// The remote for the pull request's repository, given the one that has its branch.
+    pub fn remote(&self, push_remote: &str) -> Result<String> {
+        let own = RepositoryAddress::of_remote(self.repository, push_remote)?;
+        let other = (own != Some(self.address()))
+            .then(|| self.address().as_remote(self.repository, push_remote));
+        Ok(other.transpose()?.flatten().unwrap_or_else(|| push_remote.into()))
+    }
+
+    fn address(&self) -> RepositoryAddress {
+        let [host, owner, name] = [&self.host, &self.owner, &self.name].map(String::clone);
+        RepositoryAddress { host, owner, name }
     }
 
     fn request(&self, path: &str) -> Result<Command> {
@@ -152,7 +160,7 @@ impl<'a> PullRequestApi<'a> {
     }
 
     fn api(&self) -> Result<Command> {
-        Ok(gh(self.project)?.args(["api", "--hostname", &self.host]))
+        Ok(gh(self.repository)?.args(["api", "--hostname", &self.host]))
     }
 }
 

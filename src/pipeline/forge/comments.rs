@@ -8,9 +8,11 @@ use serde_json::{Value, json};
 use tracing::debug;
 
 use super::api::PullRequestApi;
+use super::description::LONGEST_BODY;
 use crate::error::Result;
 use crate::pipeline::PreparedAnswer;
 use crate::secrets;
+use crate::text::markup;
 
 const MARK_START: &str = "<!-- karajan answers";
 const MARK_END: &str = "-->";
@@ -143,7 +145,9 @@ impl PullRequestApi<'_> {
                 continue;
             }
             let (body, keys) = (secrets::redact(body), keys.join(" "));
-            let body = format!("{body}\n\n{MARK_START} {keys} {MARK_END}");
+            let mark = format!("\n\n{MARK_START} {keys} {MARK_END}");
+            let room = LONGEST_BODY.saturating_sub(mark.len());
+            let body = markup::shortened(&body, room, "The rest is left out.") + &mark;
             match thread {
                 Some(id) => self.mutate(REPLY, &json!({"threadId": id, "body": body}))?,
                 None => {

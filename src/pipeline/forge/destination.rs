@@ -3,17 +3,22 @@
 //! A push sends a commit's whole history. Only if the remote has all of it below the run's own
 //! commits does `--pr` publish nothing else.
 
-use std::collections::BTreeMap;
+use std::fmt::{self, Display};
 
-use crate::error::{Error, Result};
+use serde::{Deserialize, Serialize};
+
+use super::address::{RepositoryAddress, is_url};
+use super::search::DestinationSearch;
+use crate::error::Result;
 use crate::pipeline::StartingPoint;
-use crate::text;
-use crate::workspace::{CommitId, Repository};
+use crate::workspace::Repository;
 
-/// The branch that a pull request aims at, and the remote that gets the run's branch.
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// The branch that a pull request aims at, and the remote that gets the run's branch. A batch's
+/// receipt stores it too.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Destination {
-    /// The remote that has `branch`.
+    /// The remote that has `branch`. It is a URL for a fork's parent that the user has no remote
+    /// for.
     pub remote: String,
     /// The branch's name on that remote, which may differ from the local one.
     pub branch: String,
@@ -25,16 +30,7 @@ pub struct Destination {
 impl Destination {
     /// Asks the remotes for a branch that has the starting point. It is a usage error if none has.
     pub fn find(repository: &Repository, start: &StartingPoint) -> Result<Self> {
-        let mut search = DestinationSearch::new(repository, start)?;
-        let tracked =
-            repository.remote_branch_of(start.reference.as_deref().unwrap_or_default())?;
-        let (remote, branch) = match (start.branch(), tracked) {
-            (Some(branch), _) => search.for_local_branch(branch)?,
-            (None, Some((remote, branch))) => search.for_remote_branch(&remote, &branch)?,
-            (None, None) => search.for_commit()?,
-        };
-        let push_remote = search.chosen_push_remote()?.unwrap_or_else(|| remote.clone());
-        Ok(Self { remote, branch, push_remote })
+        DestinationSearch::new(repository, start)?.find()
     }
 
     /// Fails unless the branch still has the starting point. It may have been rewritten or deleted.
@@ -42,157 +38,46 @@ impl Destination {
         let mut search = DestinationSearch::new(repository, start)?;
         search.for_remote_branch(&self.remote, &self.branch).map(drop)
     }
-}
 
-/// A remote's name, and the name of a branch there.
-type RemoteBranch = (String, String);
-
-/// The search for a [`Destination`]. It asks each remote for its branches only once.
-struct DestinationSearch<'a> {
-    repository: &'a Repository,
-    start: &'a StartingPoint,
-    /// The default remote: `origin`, or else the first one.
-    usual_remote: String,
-    /// The branches of each remote that has been asked.
-    listings: BTreeMap<String, BTreeMap<String, CommitId>>,
-}
-
-impl<'a> DestinationSearch<'a> {
-    fn new(repository: &'a Repository, start: &'a StartingPoint) -> Result<Self> {
-        let remotes = repository.remotes()?;
-        let usual = remotes.iter().find(|name| *name == "origin").or(remotes.first()).cloned();
-        let usual_remote = usual.ok_or_else(|| {
-            let hint = "add one with `git remote add origin URL`";
-            Error::usage("this repository has no remote to push to", hint)
-        })?;
-        Ok(Self { repository, start, usual_remote, listings: BTreeMap::new() })
+    /// Whether the pull request aims at another run's branch, beside which its own is pushed.
+    pub fn is_stacked(&self) -> bool {
+        self.remote == self.push_remote && self.branch.starts_with("karajan/")
     }
 
-    /// The destination for a local branch: its upstream, or else a branch of the same name. Both
-    /// are tried, since a branch that was made from `origin/main` keeps that upstream even after it
-    /// has been pushed under its own name.
-    fn for_local_branch(&mut self, branch: &str) -> Result<RemoteBranch> {
-        let upstream = self.upstream(branch)?;
-        let home = upstream.as_ref().map_or(&self.usual_remote, |(remote, _)| remote).clone();
-        let push_remote = self.chosen_push_remote()?.unwrap_or_else(|| home.clone());
-        let namesakes = [home, push_remote.clone()].map(|remote| (remote, branch.to_owned()));
-        let mut nearest = None;
-        for (remote, name) in upstream.into_iter().chain(namesakes) {
-            match self.count_missing(&remote, &name)? {
-                Some(0) => return Ok((remote, name)),
-                Some(count) if nearest.as_ref().is_none_or(|(least, _)| count < *least) => {
-                    nearest = Some((count, format!("{remote}/{name}")));
-                }
-                _ => {}
-            }
+    /// Aims the pull request at the branch of `other`. GitHub cannot move one to another repository,
+    /// so only one that was stacked in a fork follows `other` there, and has to be opened anew.
+    /// Returns whether that is so.
+    pub fn aim_like(&mut self, repository: &Repository, other: Self) -> Result<bool> {
+        let address = |remote| RepositoryAddress::of_remote(repository, remote);
+        let leaves = self.is_stacked()
+            && self.remote != other.remote
+            && address(&self.remote)?.zip(address(&other.remote)?).is_none_or(|(a, b)| a != b);
+        tracing::debug!(leaves, "the pull request is to aim at {other}");
+        if leaves {
+            self.remote = other.remote;
         }
-        let push = format!("push it first, with `git push {push_remote} {branch}`");
-        Err(match nearest {
-            Some((count, there)) => Error::usage(
-                self.would_publish(count, &there),
-                format!("{push}, or run `git fetch` and start with `--base-branch {there}`"),
-            ),
-            None => Error::usage(
-                format!("`{branch}` is not on {push_remote}, so no pull request can aim at it"),
-                format!("{push}, or name a branch that is there with --base-branch"),
-            ),
-        })
+        self.branch = other.branch;
+        Ok(leaves)
     }
 
-    /// This very branch, if it has the starting point.
-    fn for_remote_branch(&mut self, remote: &str, branch: &str) -> Result<RemoteBranch> {
-        let problem = match self.count_missing(remote, branch)? {
-            Some(0) => return Ok((remote.into(), branch.into())),
-            Some(count) => self.would_publish(count, &format!("`{branch}` on {remote} now")),
-            None => format!("{remote} no longer has the branch `{branch}`"),
-        };
-        let hint =
-            format!("run `git fetch --prune {remote}`, and start from a branch as it is now");
-        Err(Error::usage(problem, hint))
-    }
-
-    /// The destination for a detached `HEAD`, a tag or a commit. It is the one branch that is at
-    /// the commit, or else the default branch if it has the commit, or else the only branch that
-    /// has it.
-    fn for_commit(&mut self) -> Result<RemoteBranch> {
-        let (remote, commit) = (self.usual_remote.clone(), &self.start.commit);
-        // A run that changed nothing has its branch at its base.
-        let is_users = |name: &String| !name.starts_with("karajan/");
-        let tips = self.branches(&remote)?.iter().filter(|(_, tip)| *tip == commit);
-        let mut holders: Vec<_> = tips.map(|(name, _)| name.clone()).filter(is_users).collect();
-        if holders.len() != 1
-            && let Some(default) = self.repository.remote_default_branch(&remote)?
-            && self.count_missing(&remote, &default)? == Some(0)
-        {
-            return Ok((remote, default));
+    /// The full name under which git knows the branch. A remote that is only a URL has no tracking
+    /// branches, so the local branch of that name stands for it.
+    pub fn reference(&self) -> String {
+        let Self { remote, branch, .. } = self;
+        if is_url(remote) {
+            format!("refs/heads/{branch}")
+        } else {
+            format!("refs/remotes/{remote}/{branch}")
         }
-        if holders.is_empty() {
-            for name in self.repository.fetched_branches_with(&remote, commit)? {
-                if is_users(&name) && self.count_missing(&remote, &name)? == Some(0) {
-                    holders.push(name);
-                }
-            }
-        }
-        let place = match &holders[..] {
-            [only] => return Ok((remote, only.clone())),
-            [] => format!("no known branch of {remote}"),
-            _ => format!("several branches of {remote} ({})", text::bounded(holders, 5).join(", ")),
-        };
-        Err(Error::usage(
-            format!("{} is on {place}, so --pr has no branch to aim at", self.start.name()),
-            format!("name the branch, as in `--base-branch {remote}/BRANCH`"),
-        ))
-    }
-
-    fn would_publish(&self, count: usize, there: &str) -> String {
-        let (start, commits) = (self.start.name(), text::count(count, "commit"));
-        format!("{start} has {commits} that {there} lacks, which --pr would publish")
-    }
-
-    /// How many commits of the starting point the remote's branch lacks, or `None` if the remote
-    /// has no such branch.
-    fn count_missing(&mut self, remote: &str, branch: &str) -> Result<Option<usize>> {
-        let Some(tip) = self.branches(remote)?.get(branch).cloned() else { return Ok(None) };
-        if self.repository.resolve(&tip.to_string())?.is_none() {
-            self.repository.fetch_objects(remote, branch).map_err(|it| no_answer(remote, it))?;
-        }
-        self.repository.count_commits_beyond(&self.start.commit, &tip).map(Some)
-    }
-
-    fn branches(&mut self, remote: &str) -> Result<&BTreeMap<String, CommitId>> {
-        if !self.listings.contains_key(remote) {
-            let listing = self.repository.remote_branches(remote);
-            self.listings.insert(remote.into(), listing.map_err(|it| no_answer(remote, it))?);
-        }
-        Ok(self.listings.entry(remote.into()).or_default())
-    }
-
-    /// The branch's upstream, or `None` if it has none or that is another local branch.
-    fn upstream(&self, branch: &str) -> Result<Option<RemoteBranch>> {
-        let value = |key| self.repository.config_value(&format!("branch.{branch}.{key}"));
-        let name = value("merge")?.and_then(|it| Some(it.strip_prefix("refs/heads/")?.to_owned()));
-        Ok(value("remote")?.filter(|remote| remote != ".").zip(name))
-    }
-
-    /// The remote that the user has told git to push to, whichever they fetch from.
-    fn chosen_push_remote(&self) -> Result<Option<String>> {
-        let of_branch = self.start.branch().map(|branch| format!("branch.{branch}.pushRemote"));
-        for key in of_branch.as_deref().into_iter().chain(["remote.pushDefault"]) {
-            if let Some(remote) = self.repository.config_value(key)?.filter(|it| it != ".") {
-                return Ok(Some(remote));
-            }
-        }
-        Ok(None)
     }
 }
 
-/// Turns a failure to reach the remote into a usage error that says why it matters.
-fn no_answer(remote: &str, error: Error) -> Error {
-    if error.is_interrupt() {
-        return error;
+/// The branch as `origin/main`, or as `owner/name:main` if there is no remote for it.
+impl Display for Destination {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match RepositoryAddress::of_url(&self.remote) {
+            Some(address) => write!(f, "{}:{}", address.short(), self.branch),
+            None => write!(f, "{}/{}", self.remote, self.branch),
+        }
     }
-    Error::usage(
-        format!("could not learn what {remote} has, and so what --pr would publish: {error}"),
-        format!("make `git fetch {remote}` work without a prompt"),
-    )
 }

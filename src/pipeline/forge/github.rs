@@ -1,12 +1,13 @@
 //! Reads issues and opens pull requests on GitHub, through the user's own `gh`.
 
-use std::sync::LazyLock;
 use std::time::Duration;
 
-use regex::Regex;
 use serde::Deserialize;
+use serde_json::json;
 
-use super::Destination;
+use super::address::{RepositoryAddress, is_url};
+use super::hosted::HostedRepository;
+use super::{Destination, description, fork, update};
 use crate::error::{Error, Result};
 use crate::pipeline::State;
 use crate::process::{Command, Environment};
@@ -17,7 +18,7 @@ const TIMEOUT: Duration = Duration::from_secs(300);
 
 /// Fails if `gh` is missing, so that no agent is called for a change that could not be published.
 pub fn check_installed(project: &Project) -> Result<()> {
-    gh(project).map(drop)
+    gh(&project.repository).map(drop)
 }
 
 /// The title and the body of an issue, as a task.
@@ -28,7 +29,13 @@ pub fn read_issue(project: &Project, number: u64) -> Result<String> {
         title: String,
         body: String,
     }
-    let view = gh(project)?.args(["issue", "view", &number.to_string(), "--json", "title,body"]);
+    let repository = &project.repository;
+    let view = gh(repository)?.args(["issue", "view", &number.to_string(), "--json", "title,body"]);
+    // `gh` finds a fork's parent only by a remote, and the number must mean the same issue as in
+    // the pull request.
+    let parent = fork::parent_of(repository, "origin")?.filter(|it| is_url(it));
+    let parent = parent.map(|url| RepositoryAddress::of_remote(repository, &url)).transpose()?;
+    let view = view.args(parent.flatten().map(|it| format!("--repo={it}")));
     let found = succeed(view).and_then(|json| Ok(serde_json::from_str(&json)?));
     let GitHubIssue { title, body } = found.map_err(|error| {
         let problem = format!("could not read issue {number}: {error}");
@@ -37,78 +44,108 @@ pub fn read_issue(project: &Project, number: u64) -> Result<String> {
     Ok(format!("{title}\n\n{}", body.replace("\r\n", "\n")))
 }
 
-/// Opens the pull request for the run's pushed branch, or gives an open one this body. Returns its
+/// Opens the pull request for the run's pushed branch, or gives an open one this report. Returns its
 /// address.
 pub(super) fn open_pull_request(
-    project: &Project,
+    repository: &Repository,
     state: &State,
     destination: &Destination,
     report: &str,
+    warn: fn(String),
 ) -> Result<String> {
-    let (branch, body) = (state.branch(), tempfile::NamedTempFile::new()?);
-    let issue = state.start.pull_request.as_ref().and_then(|it| it.issue);
-    let closes = issue.map(|number| format!("\nCloses #{number}\n")).unwrap_or_default();
-    // The report is masked again, since a value may have become a secret after it was journalled.
-    fs_err::write(body.path(), format!("{}{closes}", secrets::mask_values(report)))?;
-    let (repo, head) = name_on_github(&project.repository, destination, &branch)?;
-    let pr = |verb: &str| gh(project).map(|gh| gh.args(["pr", verb]).args(&repo));
-    let list = pr("list")?.args(["--head", &branch, "--json", "url", "--jq", ".[].url"]);
-    if let Some(url) = succeed(list)?.lines().next() {
-        succeed(pr("edit")?.args([&head, "--body-file"]).arg(body.path()))?;
-        return Ok(url.to_owned());
+    let (branch, body) = (state.branch(), description::of_run(state, report));
+    let ends = PullRequestEnds::between(repository, &destination.remote, &destination.push_remote)?;
+    if let Some(url) = ends.find(repository, &branch)? {
+        return update::describe(repository, &url, Ok(body), warn).map(|()| url);
     }
-    let create = pr("create")?.args(["--head", &head, &format!("--base={}", destination.branch)]);
+    let file = tempfile::NamedTempFile::new()?;
+    fs_err::write(file.path(), body)?;
+    let head = ends.fork_owner.iter().fold(branch, |branch, owner| format!("{owner}:{branch}"));
+    let base = format!("--base={}", destination.branch);
     let title = format!("--title={}", secrets::mask_values(&state.pull_request_title()));
-    let printed = succeed(create.args([&title, "--body-file"]).arg(body.path()))?;
+    let create = ends.command(repository, "create")?.args(["--head", &head, &base, &title]);
+    let printed = succeed(create.arg("--body-file").arg(file.path()))?;
     Ok(printed.lines().last().unwrap_or_default().to_owned())
 }
 
-/// The address of the open pull request for a branch, if there is one.
-pub fn find_pull_request(project: &Project, branch: &str) -> Result<Option<String>> {
-    let list =
-        gh(project)?.args(["pr", "list", "--head", branch, "--json", "url", "--jq", ".[].url"]);
-    Ok(succeed(list)?.lines().next().map(str::to_owned))
-}
-
-/// The `--repo` argument, and the run's branch as `gh` must be told of it. Among several remotes,
-/// `gh` would choose by rules of its own.
-fn name_on_github(
+/// The address of the open pull request for a branch of `push_remote`, if there is one. It may be
+/// in that repository, in its parent, or in that of any other remote.
+pub fn find_pull_request(
     repository: &Repository,
-    destination: &Destination,
+    push_remote: &str,
     branch: &str,
-) -> Result<(Option<String>, String)> {
-    if repository.remotes()?.len() < 2 {
-        return Ok((None, branch.into()));
+) -> Result<Option<String>> {
+    let own = RepositoryAddress::of_remote(repository, push_remote)?;
+    HostedRepository::ask(repository, own.as_ref())?;
+    let likely = Vec::from_iter(fork::parent_of(repository, push_remote)?);
+    let likely = [likely, vec![push_remote.to_owned()]].concat();
+    let others = repository.remotes()?.into_iter().filter(|it| !likely.contains(it));
+    for remote in likely.iter().cloned().chain(others) {
+        let ends = PullRequestEnds::between(repository, &remote, push_remote)?;
+        if ends.base.as_ref().map(|it| &it.host) != own.as_ref().map(|it| &it.host) {
+            continue;
+        }
+        match ends.find(repository, branch) {
+            Ok(None) => {}
+            Err(error) if !error.is_interrupt() && !likely.contains(&remote) => {
+                tracing::debug!("the pull requests of {remote} cannot be listed: {error}");
+            }
+            found => return found,
+        }
     }
-    let address = |remote: &str| -> Result<Option<[String; 3]>> {
-        let url = repository.config_value(&format!("remote.{remote}.url"))?;
-        Ok(parse_address(url.as_deref().unwrap_or(remote)))
-    };
-    let (base, fork) = (address(&destination.remote)?, address(&destination.push_remote)?);
-    let head = match fork.filter(|_| destination.push_remote != destination.remote) {
-        Some([_, owner, _]) => format!("{owner}:{branch}"),
-        None => branch.into(),
-    };
-    // A host without a dot is an alias of ssh's, which `gh` knows only in a remote's address.
-    let base = base.filter(|[host, ..]| host.contains('.') && !host.starts_with("github.com-"));
-    Ok((base.map(|parts| format!("--repo={}", parts.join("/"))), head))
+    Ok(None)
 }
 
-/// The host, the owner and the name in a repository's address, or `None` for a local path.
-pub(super) fn parse_address(url: &str) -> Option<[String; 3]> {
-    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
-        let host = r"(?:[a-z+]+://(?:[^@/]+@)?([\w.-]+)(?::\d+)?/|(?:[^@/]+@)?([\w.-]+):)";
-        Regex::new(&format!(r"^{host}([^/]+)/([^/]+?)(?:\.git)?/?$")).expect("the pattern is valid")
-    });
-    Some(ADDRESS.captures(url)?.extract().1.map(str::to_owned))
+/// The two repositories of a pull request, as `gh` must be told of them. Among several remotes, it
+/// would choose by rules of its own.
+struct PullRequestEnds {
+    /// The repository that gets the pull request, unless its remote has no address.
+    base: Option<RepositoryAddress>,
+    /// The owner of the repository that has the branch, if that is another one.
+    fork_owner: Option<String>,
 }
 
-pub(super) fn gh(project: &Project) -> Result<Command> {
-    let dir = project.dir();
-    let program = Environment::default().find_program("gh", &dir).ok_or_else(|| {
+impl PullRequestEnds {
+    fn between(repository: &Repository, remote: &str, push_remote: &str) -> Result<Self> {
+        let base = RepositoryAddress::of_remote(repository, remote)?;
+        let head = RepositoryAddress::of_remote(repository, push_remote)?;
+        let Some(head) = head.filter(|it| Some(it) != base.as_ref()) else {
+            return Ok(Self { base, fork_owner: None });
+        };
+        // GitHub follows a renamed owner in a URL, but not in the name of a branch.
+        let head = HostedRepository::if_known(repository, &head)?.address.unwrap_or(head);
+        let fork_owner = (Some(&head) != base.as_ref()).then_some(head.owner);
+        Ok(Self { base, fork_owner })
+    }
+
+    /// The address of the branch's open pull request. `gh` lists those of every fork's branch of
+    /// that name, and the others are other people's.
+    fn find(&self, repository: &Repository, branch: &str) -> Result<Option<String>> {
+        let is_ours = self.fork_owner.as_ref().map_or(".isCrossRepository | not".into(), |owner| {
+            let owner = json!(owner.to_ascii_lowercase());
+            format!(r#"(.headRepositoryOwner.login // "" | ascii_downcase) == {owner}"#)
+        });
+        let list = self.command(repository, "list")?.args(["--head", branch]);
+        let list = list.args(["--json", "url,isCrossRepository,headRepositoryOwner", "--jq"]);
+        let listed = succeed(list.arg(format!(".[] | select({is_ours}) | .url")))?;
+        Ok(listed.lines().find(|it| !it.is_empty()).map(str::to_owned))
+    }
+
+    fn command(&self, repository: &Repository, verb: &str) -> Result<Command> {
+        let base = self.base.as_ref().map(|it| format!("--repo={it}"));
+        Ok(gh(repository)?.args(["pr", verb]).args(base))
+    }
+}
+
+pub(super) fn gh(repository: &Repository) -> Result<Command> {
+    let dir = &repository.root;
+    let program = Environment::default().find_program("gh", dir).ok_or_else(|| {
         Error::usage("GitHub's `gh` is not on PATH", "install it, and run `gh auth login`")
     })?;
-    Ok(Command::new(program, &dir).env("GH_PROMPT_DISABLED", "1"))
+    // A user's setting that forces colours or a terminal would spoil the JSON.
+    let mut env = Environment::default();
+    ["CLICOLOR_FORCE", "GH_FORCE_TTY"].iter().for_each(|name| env.remove(name));
+    Ok(Command::new(program, dir).envs(&env).env("GH_PROMPT_DISABLED", "1"))
 }
 
 /// Runs `gh` and returns its output. Fails unless it exits with 0.
@@ -120,23 +157,4 @@ pub(super) fn succeed(command: Command) -> Result<String> {
     let verb = command.args.first().map(|verb| verb.to_string_lossy()).unwrap_or_default();
     let (ending, why) = (output.exit.ending, text::excerpt(&output.stderr, 1000));
     Err(Error::failed(format!("`gh {verb}` {ending}: {why}")))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_address_is_read_in_each_form_and_without_its_password() {
-        for url in [
-            "https://me:sesame@example.com/ann/shop.git",
-            "ssh://git@example.com:22/ann/shop/",
-            "git@example.com:ann/shop.git",
-        ] {
-            assert_eq!(parse_address(url).unwrap(), ["example.com", "ann", "shop"]);
-        }
-        for path in ["../a.b/ann/shop", "/srv/shop.git", "file:///ann/shop"] {
-            assert_eq!(parse_address(path), None);
-        }
-    }
 }

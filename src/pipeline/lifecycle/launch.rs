@@ -8,6 +8,7 @@ use crate::languages::{Suite, suite_context};
 use crate::pipeline::batch::{ITEM_FILE, ItemIdentity};
 use crate::pipeline::engine::{check_is_new_project, drive};
 use crate::pipeline::event::FORMAT;
+use crate::pipeline::forge::preflight;
 use crate::pipeline::git::branch::check_room_for_branches;
 use crate::pipeline::git::secret_scan::scan_uncommitted_work;
 use crate::pipeline::{
@@ -160,6 +161,7 @@ impl PreparedRun {
             notices.push(notice.into());
         }
         checks::check_settings(&dir, &context.project.environment(), &context.config)?;
+        notices.extend(preflight::check_new_run(&context.project.repository, &options, &base)?);
         Ok(Self {
             assignments,
             notices,

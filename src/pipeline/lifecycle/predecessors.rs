@@ -23,6 +23,9 @@ pub struct Predecessor {
     pub change: CommittedChange,
     /// The full names of the branches that it may have been merged into, the nearest first.
     pub targets: Vec<String>,
+    /// Where its own pull request went, if it had one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub destination: Option<Destination>,
 }
 
 /// A commit that has a predecessor's result, and where a pull request on top of it would go.
@@ -66,7 +69,8 @@ impl Predecessor {
         }
         let (state, targets) = (&run.state, run.merge_targets(&HashMap::new()));
         let (branch, change) = (state.branch(), state.committed_change());
-        Ok(Self { run: run.folder.id.clone(), branch, change, targets })
+        let destination = state.destination().cloned();
+        Ok(Self { run: run.folder.id.clone(), branch, change, targets, destination })
     }
 
     /// The full name of its local branch.

@@ -5,6 +5,7 @@ use super::settings::{SettingsComparison, kept_settings_notice};
 use crate::config::{AgentName, Layers, Role};
 use crate::error::{Error, Result};
 use crate::pipeline::engine::{complete_calls, drive};
+use crate::pipeline::forge::preflight;
 use crate::pipeline::git::backup::back_up_after_verdict;
 use crate::pipeline::{
     Event, Lineup, Recorder, Resumption, Run, RunContext, RunEnding, RunOutcome, RunRepository,
@@ -27,6 +28,8 @@ pub struct ResumeOptions {
     pub reassign: Vec<(Role, AgentName)>,
     /// Whether `--new-settings` was given.
     pub takes_new_settings: bool,
+    /// Whether the run goes on even if it could not be published now.
+    pub skips_pr_check: bool,
     pub tracker: UsageTracker,
     /// How many events the journal had when the user was asked, if this is their reply. It would
     /// mean something else to a run that another command has taken further.
@@ -155,6 +158,10 @@ fn prepare(
     ahead.after_resume(resume.clone());
     ahead.check_flags(&options.given.flags)?;
     check_repository(&project.repository, &ahead)?;
+    // A reply on the terminal goes to a run that this very command has checked.
+    if !options.skips_pr_check && options.replies_to.is_none() {
+        preflight::check_resumed_run(&project.repository, &state.start)?;
+    }
     let (config, templates) = match resume.new_settings {
         Some(_) => settings.new_settings(&project, state)?,
         None => settings.kept_settings()?,

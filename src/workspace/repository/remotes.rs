@@ -33,6 +33,11 @@ impl Repository {
         self.git.ask(&["config", "--get", key])
     }
 
+    /// A remote's URL after `url.*.insteadOf` has been applied. The remote is not contacted.
+    pub fn expanded_url(&self, remote: &str) -> Result<String> {
+        self.git.line(&["ls-remote", "--get-url", "--", remote])
+    }
+
     /// The full name of the reference that the user means. `None` for a commit's id or the like.
     pub fn full_name(&self, revision: &str) -> Result<Option<String>> {
         let flags = ["rev-parse", "--verify", "--quiet", "--symbolic-full-name"];
@@ -71,8 +76,12 @@ impl Repository {
         Ok(names.iter().filter_map(|name| Some(name.strip_prefix(&prefix)?.into())).collect())
     }
 
-    /// Downloads the commits of a remote's branch. No reference changes, not even `FETCH_HEAD`.
-    pub fn fetch_objects(&self, remote: &str, branch: &str) -> Result<()> {
+    /// Downloads the commits of a remote's branch, unless its `tip` is here already. No reference
+    /// changes, not even `FETCH_HEAD`.
+    pub fn fetch_if_missing(&self, remote: &str, branch: &str, tip: &CommitId) -> Result<()> {
+        if self.resolve(&tip.0)?.is_some() {
+            return Ok(());
+        }
         let no_refs = ["--quiet", "--refmap=", "--no-tags", "--no-prune", "--no-write-fetch-head"];
         let no_extras = ["--no-recurse-submodules", "--no-auto-maintenance"];
         let reference = format!("refs/heads/{branch}");
@@ -84,9 +93,7 @@ impl Repository {
     /// no such branch.
     pub fn fetch_branch(&self, remote: &str, branch: &str) -> Result<Option<CommitId>> {
         let Some(tip) = self.remote_branches(remote)?.remove(branch) else { return Ok(None) };
-        if self.resolve(&tip.0)?.is_none() {
-            self.fetch_objects(remote, branch)?;
-        }
+        self.fetch_if_missing(remote, branch, &tip)?;
         Ok(Some(tip))
     }
 
@@ -117,9 +124,25 @@ impl Repository {
         replaced: Option<&CommitId>,
     ) -> Result<()> {
         let lease = replaced.map(|old| format!("--force-with-lease=refs/heads/{branch}:{old}"));
+        self.push_with(lease.as_deref().as_slice(), remote, branch, commit)
+    }
+
+    /// Does all of [`Self::push`] but send anything, and runs no hook. A server checks the right to
+    /// push before it is sent anything.
+    pub fn try_push(&self, remote: &str, branch: &str, commit: &CommitId) -> Result<()> {
+        self.push_with(&["--dry-run", "--no-verify"], remote, branch, commit)
+    }
+
+    fn push_with(
+        &self,
+        flags: &[&str],
+        remote: &str,
+        branch: &str,
+        commit: &CommitId,
+    ) -> Result<()> {
         let refspec = format!("{commit}:refs/heads/{branch}");
         let mut args = vec!["--no-follow-tags", "--recurse-submodules=no"];
-        args.extend(lease.as_deref().into_iter().chain(["--", remote, &refspec]));
+        args.extend(flags.iter().copied().chain(["--", remote, &refspec]));
         self.contact(&["-c", &format!("remote.{remote}.mirror=false")], "push", &args).map(drop)
     }
 

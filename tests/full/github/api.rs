@@ -5,19 +5,23 @@ use nix::sys::signal::{SIGKILL, kill};
 use nix::unistd::Pid;
 use serde_json::{Value, json};
 
+use super::responses::{PAGE, Response, error, graphql_error, ok, page};
+
 const API: &str = "http://api.github.localhost";
 const URL: &str = "http://github.localhost/ann/shop/pull/1";
-const PAGE: usize = 2;
 /// The account that `gh` is logged in to. It may push, and so may `bob`.
 const USER: &str = "ann";
 
-/// The status, the further headers and the body of a response.
-type Response = (u16, String, String);
-
-/// The repository `ann/shop`, with at most one pull request.
+/// The repository `ann/shop`, with at most one pull request of the user's, and its fork `me/shop`.
 #[derive(Default)]
 pub struct Hub {
     pub pull: Option<Value>,
+    /// Whether someone else has a pull request from a branch of whatever name is asked for.
+    pub has_namesake: bool,
+    /// What `ann/shop` says about itself, in place of the usual.
+    pub overrides: Vec<(&'static str, Value)>,
+    /// The status with which every request is refused.
+    pub refusal: Option<u16>,
     pub threads: Vec<Value>,
     pub reviews: Vec<Value>,
     pub conversation: Vec<Value>,
@@ -96,8 +100,16 @@ impl Hub {
     pub fn answer(&mut self, method: &str, url: &str, body: &Value) -> Response {
         let (url, query) = url.split_once('?').unwrap_or((url, ""));
         let Some(path) = url.strip_prefix(API) else { return error(404) };
+        if let Some(status) = self.refusal {
+            return error(status);
+        }
+        let texts =
+            [&body["body"], &body["variables"]["body"], &body["variables"]["input"]["body"]];
+        if texts.iter().any(|it| it.as_str().is_some_and(|it| it.chars().count() > 65_536)) {
+            return error(422);
+        }
         if path == "/graphql" {
-            return ok(&json!({"data": self.graphql(body)}));
+            return ok(&graphql_error(body).unwrap_or_else(|| json!({"data": self.graphql(body)})));
         }
         let parts: Vec<_> = path.trim_start_matches("/repos/ann/shop/").split('/').collect();
         match (method, &parts[..]) {
@@ -145,10 +157,6 @@ impl Hub {
         if query.trim_start().starts_with("mutation") {
             return self.mutate(query, variables);
         }
-        // `gh` refuses any field that it has not asked for in this answer.
-        if query.contains("PullRequestProjectItems") {
-            return json!({"repository": {"pullRequest": {"projectItems": {"nodes": []}}}});
-        }
         self.views += usize::from(query.contains("PullRequestByNumber"));
         let mut pull = self.pull.clone().unwrap_or_default();
         let start: usize = variables["endCursor"].as_str().map_or(0, |it| it.parse().unwrap());
@@ -165,12 +173,27 @@ impl Hub {
             };
             pull["reviews"] = connection(&self.reviews.iter().map(review).collect::<Vec<_>>());
         }
-        let open: Vec<_> = self.pull.iter().filter(|it| it["state"] == "OPEN").collect();
-        json!({"repository": {
-            "id": "R", "name": "shop", "owner": {"login": "ann"}, "viewerPermission": "WRITE",
-            "defaultBranchRef": {"name": "main"}, "pullRequest": pull,
-            "pullRequests": {"totalCount": open.len(), "nodes": open},
-        }})
+        json!({"repository": self.repository(variables["owner"].as_str().unwrap_or(USER), &pull)})
+    }
+
+    fn repository(&self, owner: &str, pull: &Value) -> Value {
+        let namesake = self.has_namesake.then(|| {
+            let (url, owner) = (format!("{URL}0"), json!({"login": "eve"}));
+            json!({"number": 10, "url": url, "state": "OPEN", "isCrossRepository": true, "headRepositoryOwner": owner})
+        });
+        let is_open = |it: &&Value| it["state"] == "OPEN" && owner == USER;
+        let open: Vec<_> = namesake.iter().chain(&self.pull).filter(is_open).collect();
+        let mut repository = json!({
+            "id": owner, "name": "shop", "owner": {"login": owner}, "viewerPermission": "WRITE",
+            "nameWithOwner": format!("{owner}/shop"), "defaultBranchRef": {"name": "main"},
+            "pullRequest": pull, "pullRequests": {"totalCount": open.len(), "nodes": open},
+        });
+        if owner == USER {
+            self.overrides.iter().for_each(|(name, value)| repository[name] = value.clone());
+        } else {
+            repository["parent"] = json!({"id": USER, "name": "shop", "owner": {"login": USER}});
+        }
+        repository
     }
 
     fn mutate(&mut self, query: &str, variables: &Value) -> Value {
@@ -180,19 +203,21 @@ impl Hub {
             for (key, value) in [("id", "PR"), ("url", URL), ("state", "OPEN")] {
                 pull[key] = value.into();
             }
+            assert_eq!(pull["repositoryId"], USER, "a pull request in the fork");
+            let fork =
+                pull["headRefName"].as_str().unwrap().split_once(':').map(|it| it.0.to_owned());
+            pull["isCrossRepository"] = fork.is_some().into();
+            pull["headRepositoryOwner"] = json!({"login": fork.as_deref().unwrap_or(USER)});
+            pull["number"] = 1.into();
             self.pull = Some(pull);
             self.after_write();
             return json!({"createPullRequest": {"pullRequest": {"id": "PR", "url": URL}}});
         }
-        if query.contains("addPullRequestReviewThreadReply") {
-            let thread = variables["threadId"].as_str().unwrap().parse().unwrap();
-            self.reply_in(thread, USER, variables["body"].as_str().unwrap());
-            self.after_write();
-            return json!({"addPullRequestReviewThreadReply": {"comment": {"id": "C"}}});
-        }
-        assert!(query.contains("updatePullRequest"), "{query}");
-        self.set("body", variables["input"]["body"].as_str().unwrap());
-        json!({"updatePullRequest": {"__typename": "UpdatePullRequestPayload"}})
+        assert!(query.contains("addPullRequestReviewThreadReply"), "{query}");
+        let thread = variables["threadId"].as_str().unwrap().parse().unwrap();
+        self.reply_in(thread, USER, variables["body"].as_str().unwrap());
+        self.after_write();
+        json!({"addPullRequestReviewThreadReply": {"comment": {"id": "C"}}})
     }
 
     fn after_write(&mut self) {
@@ -214,25 +239,4 @@ fn may_push(login: &str) -> bool {
 
 fn kind_of(login: &str) -> &'static str {
     if login.ends_with("[bot]") { "Bot" } else { "User" }
-}
-
-/// The page of a list that the query asks for, under `key` if there is one.
-fn page(url: &str, query: &str, all: &[Value], key: Option<&str>) -> Response {
-    let number =
-        query.split('&').find_map(|it| it.strip_prefix("page=")?.parse().ok()).unwrap_or(1);
-    let items: Vec<_> = all.iter().skip((number - 1) * PAGE).take(PAGE).collect();
-    let (status, mut headers, text) = ok(&key.map_or(json!(items), |key| json!({key: items})));
-    if all.len() > number * PAGE {
-        headers += &format!("Link: <{url}?page={}>; rel=\"next\"\r\n", number + 1);
-    }
-    (status, headers, text)
-}
-
-fn ok(value: &Value) -> Response {
-    (200, "Content-Type: application/json\r\n".into(), value.to_string())
-}
-
-fn error(status: u16) -> Response {
-    let (_, headers, text) = ok(&json!({"message": "Refused"}));
-    (status, headers, text)
 }

@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use serde_json::Value;
 
-use super::OnGitHub;
+use super::{OLD_GH, OnGitHub};
 
 /// The events after which a resumed run would be where it was before.
 const NO_PROGRESS: [&str; 4] = ["resumed", "began", "spawned", "notice"];
@@ -15,13 +15,13 @@ const WRITES_DEFAULT: &str = r#"put src/mul.sh 'echo $(($1 * ${2:-1}))'; put CHA
     echo '{"answers": [{"feedback": 1, "text": "It is `1` now. Thanks, @bob."}]}'"#;
 
 #[test]
-fn a_task_goes_all_the_way() {
-    go_all_the_way(|it, args| it.karajan(args).code);
+fn a_task_goes_all_the_way_with_the_gh_of_debian() {
+    go_all_the_way(&OnGitHub::with_addresses(OLD_GH), |it, args| it.karajan(args).code);
 }
 
 #[test]
 fn each_stage_of_the_way_survives_a_kill() {
-    go_all_the_way(with_kills);
+    go_all_the_way(&OnGitHub::new(), with_kills);
 }
 
 /// Runs the command, and kills it after every event that is progress, after a push and after each
@@ -60,15 +60,14 @@ fn with_kills(it: &OnGitHub, args: &[&str]) -> Option<i32> {
     }
 }
 
-fn go_all_the_way(karajan: fn(&OnGitHub, &[&str]) -> Option<i32>) {
-    let it = OnGitHub::new();
+fn go_all_the_way(it: &OnGitHub, karajan: fn(&OnGitHub, &[&str]) -> Option<i32>) {
     let checkout = it.checkout();
     let asks_once = r#"grep -q 'Whole numbers' "$stage/$$.prompt" &&
         echo '{"route": "simple_fix"}' || echo '{"question": "Which numbers?"}'"#;
     it.script("triage", asks_once).script("coder", WRITES_CODE);
-    assert_eq!(karajan(&it, &["run", "Add mul", "--pr"]), Some(75));
+    assert_eq!(karajan(it, &["run", "Add mul", "--pr"]), Some(75));
     it.karajan(&["status"]).says("Which numbers?");
-    assert_eq!(karajan(&it, &["resume", "--note", "Whole numbers."]), Some(0));
+    assert_eq!(karajan(it, &["resume", "--note", "Whole numbers."]), Some(0));
     let (first, branch) = (it.status(), it.branch());
     assert!(it.hub().field("body").contains("Whole numbers."));
     let journal = || it.karajan(&["report", "--json", first["run"].as_str().unwrap()]).json();
@@ -78,7 +77,7 @@ fn go_all_the_way(karajan: fn(&OnGitHub, &[&str]) -> Option<i32>) {
     let thread = it.hub().comment_on("src/mul.sh", "bob", "The second factor should default to 1.");
     it.hub().check(&formatted, "changes", Some("failure"), "CHANGES has no entry");
     it.script("test-writer", WRITES_DEFAULT_TEST).script("coder", WRITES_DEFAULT);
-    assert_eq!(karajan(&it, &["revise"]), Some(0));
+    assert_eq!(karajan(it, &["revise"]), Some(0));
     let (prompt, revised) = (it.prompt("coder.1.1"), it.pushed(&branch));
     for words in ["should default to 1", "CHANGES has no entry", "Whole numbers."] {
         assert!(prompt.contains(words), "no {words:?} in:\n{prompt}");
@@ -92,7 +91,7 @@ fn go_all_the_way(karajan: fn(&OnGitHub, &[&str]) -> Option<i32>) {
     let tidied = it.push_as("formatter", &branch, "printf '\\n' >>CHANGES");
     let main = it.push_as("bob", "main", "echo 'It adds.' >README.md");
     it.script("coder", "grep -q '^<<<<<<< ' README.md && put README.md 'It adds and multiplies.'");
-    assert_eq!(karajan(&it, &["sync"]), Some(0));
+    assert_eq!(karajan(it, &["sync"]), Some(0));
     let last = it.status();
     assert_eq!((&last["state"], &last["proof"]), (&"accepted".into(), &"red_green".into()));
     assert_eq!(
