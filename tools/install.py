@@ -27,6 +27,8 @@ PINS = Path(__file__).resolve().parent
 TOOLS = (PINS.parent / ".tools").resolve()
 CONDA = TOOLS / "conda"
 MODULES = TOOLS / "node/node_modules"
+# Collects garbage rarely, and not at all at the exit.
+LESS_COLLECTING = "import atexit, gc; gc.set_threshold(500_000); atexit.register(gc.freeze)\n"
 
 PROGRAMS = {
     CONDA / "bin": (
@@ -80,6 +82,21 @@ def install_venv(requirements: Path, folder: Path) -> None:
     run(uv, "venv", "--quiet", "--python", CONDA / "bin/python3", folder)
     # The tests' homes are throwaway, and Aider takes many seconds to start without bytecode.
     run(uv, "pip", "sync", "--quiet", "--compile-bytecode", "--python", folder, requirements)
+
+
+def speed_up_python(folder: Path) -> None:
+    """Shortens the start of pytest and Aider, which the tests start thousands of times."""
+    # A third of the standard library's bytecode is out of date as conda-forge ships it, and inside
+    # Karajan's sandbox Python cannot save what it compiles.
+    library = next(CONDA.glob("lib/python3.1?"))
+    run(CONDA / "bin/python3", "-m", "compileall", "-q", "-x", "/(site-packages|tests?)/", library)
+    for name in ["python", "aider"]:
+        packages = next((TOOLS / name).glob("lib/python3*/site-packages"))
+        (packages / "less-collecting.pth").write_text(LESS_COLLECTING)
+    # pytest compiles its plugins by itself, at its first run.
+    (folder / "test_first.py").write_text("def test_first(): pass\n")
+    pytest = TOOLS / "python/bin/pytest"
+    run("env", "-u", "PYTHONDONTWRITEBYTECODE", pytest, "-p", "no:cacheprovider", cwd=folder)
 
 
 def install_node(folder: Path) -> None:
@@ -183,6 +200,8 @@ def install_all() -> None:
     for name in ["python", "aider", "scanners", "pip-audit", "mcp", "black"]:
         requirements = PINS / f"python/{name}.txt"
         part(name, [requirements, PINS / "conda.txt"], partial(install_venv, requirements))
+    venvs = [PINS / "conda.txt", PINS / "python/python.txt", PINS / "python/aider.txt"]
+    part("bytecode", venvs, speed_up_python)
     for name in ["node", "more-agents", "style"]:
         part(name, sorted(pin for pin in (PINS / name).iterdir() if pin.is_file()), install_node)
     part("maven", [PINS / "maven/debian.txt"], install_maven_libraries)
