@@ -190,9 +190,9 @@ pub fn add_users_instructions(launch: &mut Launch, location: &'static str) {
 fn aider_loads(query: &LoadingQuery) -> OwnLoading {
     let request = query.request;
     let files = request.files_of_interest.iter().filter_map(|it| join(request.prefix, it));
+    // To a reading role, an edited file is a part of the change, and the prompt has the old text.
     let is_sent = |it: &String| {
-        query.start == CliStart::BuiltIn
-            && (request.role.edits_files() || !request.changed.contains(it))
+        query.start == CliStart::BuiltIn && (request.role.edits_files() || !request.is_edited(it))
     };
     OwnLoading { at_start: files.filter(is_sent).collect(), ..OwnLoading::default() }
 }

@@ -21,7 +21,6 @@ pub(super) use self::loading::{CliStart, InstructionLoading, LoadingQuery, OwnLo
 use self::selection::InstructionSelection;
 use super::Agent;
 use crate::config::Role;
-use crate::text;
 use crate::text::path::below;
 
 /// The circumstances of one call that decide which instructions it gets. Every path in a list
@@ -58,8 +57,8 @@ pub struct GivenInstructions {
     /// The instruction files of the agent's folder and those above it, old and new. A CLI that can
     /// be kept from loading them is.
     pub withheld: Vec<String>,
-    /// The warning for the user, if a reading role's CLI loads instructions that the change edits.
-    pub warning: Option<String>,
+    /// For a reading role, the files that the change edits and that the CLI would load by itself.
+    pub edited_and_loaded: Vec<String>,
 }
 
 impl GivenInstructions {
@@ -92,14 +91,9 @@ impl Agent {
             in_prompt = ?given.paths, preloaded = ?given.preloaded, by_itself = ?own.at_start,
             "the repository's instructions for {}", self.name
         );
-        let loaded = own.at_start.iter().chain(&own.on_reading).filter(|it| request.is_edited(it));
-        if !request.role.edits_files() && loaded.clone().next().is_some() {
-            given.warning = Some(format!(
-                "the change edits {}, which {} loads by itself, so the {} may follow the new text",
-                text::printable(&text::enumeration(loaded, 3)),
-                self.name,
-                request.role
-            ));
+        if !request.role.edits_files() {
+            let loaded = own.at_start.into_iter().chain(own.on_reading);
+            given.edited_and_loaded = loaded.filter(|it| request.is_edited(it)).collect();
         }
         given
     }
@@ -120,10 +114,10 @@ impl InstructionRequest<'_> {
         self.changed.iter().filter(holds_instructions).cloned().collect()
     }
 
-    /// Whether the change has touched the instruction file, or the file that it is a link to.
-    fn is_edited(&self, path: &str) -> bool {
+    /// Whether the change has touched the instruction file, or one that it links to or imports.
+    pub(super) fn is_edited(&self, path: &str) -> bool {
         let file = self.files.iter().find(|it| it.path == path);
-        let mut paths = file.into_iter().flat_map(|it| it.own_paths()).chain([path]);
+        let mut paths = file.into_iter().flat_map(|it| &it.texts).map(|it| &*it.path).chain([path]);
         paths.any(|path| self.changed.iter().any(|it| it == path))
     }
 }

@@ -116,7 +116,7 @@ impl<'a> InstructionSelection<'a> {
         let reach = self.own.imports_from.as_deref();
         for (index, InstructionText { path, content }) in file.texts.iter().enumerate() {
             let is_loaded = index == 0 || reach.is_some_and(|it| below(it, path).is_some());
-            let is_unchanged = self.may_use_workspace(&file.path) && self.may_use_workspace(path);
+            let is_unchanged = self.may_use_workspace(&file.path);
             if let Some(content) = content.as_deref().filter(|_| is_loaded && is_unchanged) {
                 self.known.add(content, file);
             }

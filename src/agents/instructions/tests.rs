@@ -172,10 +172,12 @@ fn a_change_does_not_instruct_its_reviewer() {
     };
     let given = case.given();
     assert_has(&given, "OLD edits", "NEW");
-    assert!(given.withheld.contains(&".claude/rules/a.md".into()) && given.warning.is_none());
+    assert!(
+        given.withheld.contains(&".claude/rules/a.md".into()) && given.edited_and_loaded.is_empty()
+    );
     let given = InstructionCase { program: "gemini", ..case }.given();
     assert_has(&given, "OLD", "NEW");
-    assert!(given.warning.unwrap().contains("edits GEMINI.md, which gemini loads"));
+    assert_eq!(given.edited_and_loaded, ["GEMINI.md"]);
 }
 
 #[test]

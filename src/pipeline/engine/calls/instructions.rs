@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use super::AgentCaller;
 use super::prompt_input::words_like_paths;
 use crate::agents::{Agent, GivenInstructions, InstructionRequest, untracked_instructions};
-use crate::config::Role;
+use crate::config::{AgentName, Role};
 use crate::error::Result;
 use crate::languages::files::Convention;
 use crate::pipeline::State;
-use crate::store;
 use crate::text::globs::is_listed;
+use crate::{store, text};
 
 /// The file, in a session's folder, that lists the instruction files which the session has had.
 const GIVEN: &str = "instructions.json";
@@ -64,4 +64,17 @@ impl AgentCaller<'_, '_> {
             let _ = store::write_json(&self.session_folder(role).join(GIVEN), &given.paths);
         }
     }
+}
+
+/// The warning that a role may have been instructed by the change, if its CLI loads edited files.
+pub(super) fn warning_about(
+    given: &GivenInstructions,
+    role: Role,
+    agent: &AgentName,
+) -> Option<String> {
+    let files = text::printable(&text::enumeration(&given.edited_and_loaded, 3));
+    let warning = format!(
+        "the change edits {files}, which {agent} loads by itself, so the {role} may follow the new text"
+    );
+    (!given.edited_and_loaded.is_empty()).then_some(warning)
 }

@@ -5,6 +5,7 @@
 //! `failover.rs` chooses the agent, `sending.rs` calls it, `sessions.rs` says in which session,
 //! `reading.rs` reads the reply, and `replies.rs` stores what a call left.
 
+mod covering;
 mod failover;
 mod gaps;
 mod handover;

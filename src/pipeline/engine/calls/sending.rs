@@ -1,5 +1,7 @@
 //! Makes one call: in the role's last session if it can, and otherwise with the whole prompt.
 
+use super::covering::CoveredFiles;
+use super::instructions::warning_about;
 use super::{AgentCaller, REPLY_LIMIT, sessions};
 use crate::agents::{CallRequest, CallResult, SessionRequest};
 use crate::config::{AgentName, HumanDuration, Role};
@@ -80,6 +82,7 @@ impl AgentCaller<'_, '_> {
         } else {
             workspace.reading_environment()?
         };
+        let covered = CoveredFiles::cover(workspace, &instructions.edited_and_loaded)?;
         let mut call = agent.call(CallRequest {
             role,
             step: state.step_number(),
@@ -105,7 +108,9 @@ impl AgentCaller<'_, '_> {
         if call.session_id.is_some() {
             self.note_instructions(role, &instructions);
         }
-        call.warnings.extend(instructions.warning);
+        if covered.is_none() {
+            call.warnings.extend(warning_about(&instructions, role, name));
+        }
         Ok(call)
     }
 
