@@ -3,8 +3,8 @@
 use globset::GlobBuilder;
 use regex::regex;
 
+use crate::text;
 use crate::text::path::{below, file_name, join, parent};
-use crate::{secrets, text};
 
 /// The paths, from the folder that they apply to, of the files that hold instructions. One that ends
 /// in `/` stands for the Markdown files under it. The files of one folder are given in this order.
@@ -40,14 +40,14 @@ pub struct InstructionFile {
 pub(super) struct InstructionText {
     /// The path after links have been followed.
     pub path: String,
-    /// The text as it may be sent, or `None` if the file is too large or holds no text.
+    /// The text without control characters, or `None` if the file is too large or holds no text.
     pub content: Option<String>,
 }
 
 impl InstructionText {
     pub fn new(path: String, bytes: Option<Vec<u8>>) -> Self {
         let content = bytes.map(|it| text::decode(&it)).filter(|it| !it.contains('\0'));
-        let plain = |it: String| secrets::redact(text::printable(&it).trim()).into_owned();
+        let plain = |it: String| text::printable(&it).trim().to_owned();
         Self { path, content: content.map(plain) }
     }
 }

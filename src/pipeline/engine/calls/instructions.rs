@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::languages::files::Convention;
 use crate::pipeline::State;
 use crate::text::globs::is_listed;
-use crate::{store, text};
+use crate::{secrets, store, text};
 
 /// The file, in a session's folder, that lists the instruction files which the session has had.
 const GIVEN: &str = "instructions.json";
@@ -42,7 +42,7 @@ impl AgentCaller<'_, '_> {
             store::read_json::<Vec<String>>(&self.session_folder(role).join(GIVEN))
                 .unwrap_or_default()
         });
-        Ok(agent.instructions(&InstructionRequest {
+        let given = agent.instructions(&InstructionRequest {
             role,
             files: &files,
             root,
@@ -54,7 +54,8 @@ impl AgentCaller<'_, '_> {
                 is_listed(FOREIGN_FOLDERS, folder) || Convention::InstalledFolder.includes(folder)
             },
             given_earlier: earlier.as_deref(),
-        }))
+        });
+        Ok(GivenInstructions { text: secrets::redact(&given.text).into_owned(), ..given })
     }
 
     /// Notes what the role's session has been given. The call is paid for by now, and a lost note
