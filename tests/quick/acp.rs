@@ -189,3 +189,14 @@ fn an_acp_setting_under_a_built_in_name_replaces_that_agent() {
     it.run(&PAUSE).exits(75);
     assert!(it.read(".karajan/triage-result.json").contains("Small."));
 }
+
+#[test]
+fn cursor_is_told_to_use_its_saved_login() {
+    let methods = r#""authMethods":[{"id":"cursor_login","name":"Log in"}],"agentInfo""#;
+    let guard = r#"*'"method":"authenticate"'*) is_in=yes; result '{}' ;;
+        *session/new*) [ "$is_in" ] && result '{"sessionId":"s"}' || error '{"code":-32000,"message":"No"}' ;;"#;
+    let agent = include_str!("../support/acp-agent.sh")
+        .replace(r#""agentInfo""#, methods)
+        .replace("case $line in", &format!("case $line in\n{guard}"));
+    with_acp("triage", TRIAGES).script("acp", &agent).run(&PAUSE).exits(75);
+}

@@ -177,6 +177,7 @@ const OWN_READERS: &[(&str, &str)] = &[
     ("agents/clis/claude_state.rs", "the user's settings"),
     ("agents/clis/codex_settings.rs", "the user's settings"),
     ("agents/clis/gemini.rs", "the user's settings"),
+    ("agents/clis/qwen_files.rs", "what `Confined` has resolved"),
     ("agents/launch.rs", "a new folder, and what `Confined` has resolved"),
     ("checks/security/gitleaks.rs", "what `Confined` has resolved"),
     ("checks/request.rs", "Karajan's cache"),

@@ -9,8 +9,8 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 
 use agent_client_protocol::schema::ProtocolVersion;
 use agent_client_protocol::v1::schema::{
-    Implementation, InitializeRequest, InitializeResponse, LoadSessionRequest, NewSessionRequest,
-    NewSessionResponse, PromptRequest, PromptResponse, RequestPermissionRequest,
+    AuthenticateRequest, Implementation, InitializeRequest, InitializeResponse, LoadSessionRequest,
+    NewSessionRequest, NewSessionResponse, PromptRequest, PromptResponse, RequestPermissionRequest,
     RequestPermissionResponse, SessionConfigOptionCategory, SessionNotification, SessionUpdate,
     SetSessionConfigOptionRequest,
 };
@@ -26,6 +26,10 @@ use futures::{StreamExt, future, sink};
 use serde_json::json;
 
 use super::modes;
+
+/// Cursor's method of authentication, which takes the login that `agent login` has saved. The
+/// methods of other agents may open a browser or change the user's settings, and are never used.
+const SAVED_LOGIN: &str = "cursor_login";
 
 /// The settings of the session that a connection opens.
 pub struct SessionSetup {
@@ -135,9 +139,10 @@ async fn connect(
         );
     let converse = async |agent: ConnectionTo<Agent>| {
         let greeting = handshake(&agent).await?;
-        emit(ConnectionEvent::Initialized { version: greeting.agent_info.map(|it| it.version) })?;
+        let version = greeting.agent_info.as_ref().map(|it| it.version.clone());
+        emit(ConnectionEvent::Initialized { version })?;
         let Some(setup) = setup else { return Ok(()) };
-        let session = open_session(&agent, setup).await?;
+        let session = open_with_login(&agent, &greeting, &setup).await?;
         let can_load = greeting.agent_capabilities.load_session;
         emit(ConnectionEvent::SessionReady { id: session.session_id.to_string(), can_load })?;
         while let Some(prompt) = prompts.next().await {
@@ -162,14 +167,32 @@ async fn handshake(agent: &ConnectionTo<Agent>) -> Result<InitializeResponse> {
     Ok(greeting)
 }
 
+/// Opens the session. If Cursor first asks to be told to use its saved login, it is told so.
+async fn open_with_login(
+    agent: &ConnectionTo<Agent>,
+    greeting: &InitializeResponse,
+    setup: &SessionSetup,
+) -> Result<NewSessionResponse> {
+    let offers_login = || greeting.auth_methods.iter().any(|it| &*it.id().0 == SAVED_LOGIN);
+    match open_session(agent, setup).await {
+        Err(error) if error.code == ErrorCode::AUTH_REQUIRED && offers_login() => {
+            tracing::debug!("telling the agent to use its saved login");
+            agent.send_request(AuthenticateRequest::new(SAVED_LOGIN)).block_task().await?;
+            open_session(agent, setup).await
+        }
+        opened => opened,
+    }
+}
+
 async fn open_session(
     agent: &ConnectionTo<Agent>,
-    setup: SessionSetup,
+    setup: &SessionSetup,
 ) -> Result<NewSessionResponse> {
-    let session = match setup.continued {
-        None => agent.send_request(NewSessionRequest::new(setup.dir)).block_task().await?,
+    let dir = setup.dir.clone();
+    let session = match setup.continued.clone() {
+        None => agent.send_request(NewSessionRequest::new(dir)).block_task().await?,
         Some(id) => {
-            let request = LoadSessionRequest::new(id.clone(), setup.dir);
+            let request = LoadSessionRequest::new(id.clone(), dir);
             let loaded = agent.send_request(request).block_task().await?;
             NewSessionResponse::new(id).modes(loaded.modes).config_options(loaded.config_options)
         }

@@ -197,10 +197,13 @@ impl OutputReader for CopilotReader {
         transcript.note(line);
         if regex!("^Error: (No authentication|Authentication|Classic Personal)").is_match(line) {
             self.missing_login = Some(line.trim_start_matches("Error: ").to_owned());
-        } else if line.starts_with("Your token may still be valid") {
-            self.missing_login = None;
-            let why = "it could not reach GitHub to check its login";
-            self.error = Some(Failure::new(FailureKind::Transient, why));
+        } else if regex!(r"^\s+Failed to fetch .*login").is_match(line) {
+            // It advises checking the network even when GitHub has refused the token.
+            if regex!(r"\(40[13]\)").is_match(line) {
+                self.missing_login = Some(format!("{}.", line.trim()));
+            } else {
+                self.error = Some(Failure::new(FailureKind::Transient, line.trim()));
+            }
         }
     }
 

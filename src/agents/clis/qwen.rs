@@ -59,6 +59,10 @@ fn prepare(launch: &mut Launch, request: &CallRequest) -> Result<()> {
     launch.option("--exclude-tools", UNWANTED_TOOLS);
     if !request.role.edits_files() {
         launch.option("--exclude-tools", WRITERS_TOOLS);
+        if launch.command.env.is_confined() {
+            // Otherwise it cannot open a library's source outside the workspace.
+            launch.option("--allowed-tools", "glob,grep_search,read_file");
+        }
     }
     // Safe mode drops the rules that deny along with those that allow.
     for rule in qwen_files::denials(launch, request) {

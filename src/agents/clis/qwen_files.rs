@@ -13,9 +13,7 @@ use crate::agents::transcript::Transcript;
 use crate::agents::{CallRequest, Tokens, Usage};
 use crate::error::Result;
 use crate::process::Lines;
-use crate::sandbox::ToolPath;
 use crate::store::{self, Confined};
-use crate::text;
 
 /// The folder with a folder of sessions for each project.
 pub const PROJECTS: &str = "projects";
@@ -28,8 +26,7 @@ const RECORD_LIMIT: usize = 64 << 10;
 
 /// The rules by which the user's and the project's settings deny a tool.
 pub fn denials(launch: &Launch, request: &CallRequest) -> Vec<String> {
-    let users = ToolPath(USERS_SETTINGS).path_with(&launch.settings.env);
-    let users = users.filter(|file| file.is_file()).and_then(|file| text::read(&file).ok());
+    let users = launch.agent.own_file(USERS_SETTINGS);
     let projects = Confined::to(request.root).read_text(request.dir.join(PROJECTS_SETTINGS)).ok();
     let mut rules = Vec::new();
     for settings in users.iter().chain(&projects).filter_map(|text| jsonc::parse(text).ok()) {

@@ -18,7 +18,6 @@ use crate::agents::Agent;
 use crate::error::Result;
 use crate::process::Environment;
 use crate::store::{self, Confined};
-use crate::text;
 
 /// A function that gives the text of a copy from that of the original.
 type Rewrite = fn(&str) -> String;
@@ -69,7 +68,8 @@ impl PrivateFolderRules {
         for (name, rewrite) in self.copied {
             let file = home.join(name).canonicalize();
             if let Some(file) = file.ok().filter(|file| file.is_file() && env.may_read(file)) {
-                Confined::to(folder.path()).write(name, rewrite(&text::read(&file)?))?;
+                Confined::to(folder.path())
+                    .write(name, rewrite(&store::read_installed_text(&file)?))?;
             }
         }
         Ok(folder)

@@ -31,7 +31,9 @@ fn script(it: &Sandbox) -> Value {
         {"actions": actions, "text": "It adds."},
         {"actions": mend, "text": "It multiplies now."},
     ]);
-    let notes = json!({"actions": [{"read": "product.py"}], "text": "It should not add."});
+    it.write("../home/library.py", "From a library\n");
+    let read = json!([{"read": it.root.join("home/library.py")}]);
+    let notes = json!({"actions": read, "text": "It should not add."});
     script["reviewer"] = json!([notes, approval()]);
     script
 }
@@ -66,6 +68,7 @@ fn finishes_a_run_in_the_sandbox_and_continues_its_session(cli: &str) {
     assert!(requests.mention("tried 42 things") && requests.mention("1 passed"), "{log}");
     assert!(!requests.mention(SECRET) && !requests.mention("Dear diary"));
     instructions::assert_each_was_sent_once(&requests);
+    assert!(requests.mention("From a library"), "{}", it.read(".karajan/reviewer.log"));
     assert_only_its_own_session_was_continued(&it, &requests);
 }
 

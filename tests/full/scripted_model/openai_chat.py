@@ -94,7 +94,7 @@ class Qwen(OpenCode):
         if "run" in action:
             return [ToolCall("run_shell_command", {"command": action["run"]})]
         # Its tools take only absolute paths, and edit only a file that has been read.
-        folder = re.findall(r"working in the directory: (.*)", self.prompt())[-1]
+        folder = re.findall(r"working in the [a-z ]+:\s+(?:- )?(.*)", self.prompt())[-1]
         name = action.get("read") or action.get("write") or action["edit"]
         file = {"file_path": str(Path(folder, name))}
         match action:

@@ -38,9 +38,7 @@ pub fn diagnose(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis)
     let token = agent.variable(OWN_TOKEN).map(|_| OWN_TOKEN).or(passed);
     let is_classic = |name: &&str| agent.variable(name).is_some_and(|it| it.starts_with("ghp_"));
     let config = jsonc::parse(&agent.own_file("$COPILOT_HOME/config.json").unwrap_or_default());
-    let may_have_other_login = config.is_err()
-        || !agent.settings.wrapper.is_empty()
-        || agent.settings.env.contains_key("GH_CONFIG_DIR");
+    let may_have_other_login = config.is_err() || agent.settings.env.contains_key("GH_CONFIG_DIR");
     if let Some(name) = token.filter(|name| !is_classic(name)) {
         diagnosis.set_account(Payment::Subscription, &format!("the token in {name}"), PLAN);
     } else if config.is_ok_and(|config| has_login(&config)) {

@@ -24,21 +24,16 @@ pub fn diagnose(agent: &Agent, _: AgentContext, diagnosis: &mut Diagnosis) {
     let Ok(config) = toml::from_str::<Value>(&text) else { return };
     let model = agent.name.model.as_deref().unwrap_or(config["default_model"].text());
     let provider = &config["providers"][config["models"][model]["provider"].text()];
-    // A wrapper may give it a model or a folder that Karajan cannot see.
-    let is_certain = agent.settings.wrapper.is_empty();
     if provider["oauth"].is_object() {
         diagnosis.vendor = Some(MOONSHOT.into());
         if has_token(agent) {
             diagnosis.set_account(Payment::Subscription, "Kimi account", MEMBERSHIP);
-        } else if is_certain && provider["oauth"]["storage"] != "keyring" {
+        } else if provider["oauth"]["storage"] != "keyring" {
             diagnosis.set_no_login("kimi is not logged in", LOG_IN);
         }
     } else if provider.is_object() {
         set_key(provider["base_url"].as_str(), provider["type"].text(), diagnosis);
-    } else if is_certain
-        && config["models"].is_null()
-        && agent.variable("KIMI_MODEL_NAME").is_none()
-    {
+    } else if config["models"].is_null() && agent.variable("KIMI_MODEL_NAME").is_none() {
         diagnosis.set_no_login("kimi has no login and no model", LOG_IN);
     }
 }

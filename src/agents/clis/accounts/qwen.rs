@@ -63,8 +63,7 @@ pub fn diagnose(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis)
         }
         Some(kind) => read_provider(agent, kind, &settings, &variable, diagnosis),
         // Qwen Code can also infer the kind from a provider or from a `.env` further up.
-        None if !agent.settings.wrapper.is_empty()
-            || !settings["modelProviders"].is_null()
+        None if !settings["modelProviders"].is_null()
             || context.dir.ancestors().skip(1).any(|it| it.join(".env").is_file()) => {}
         None => diagnosis.set_no_login("qwen has no provider", LOG_IN),
     }
