@@ -174,6 +174,7 @@ const READ_CHILDRENS_FILES: &str =
 
 /// The files of those layers that open a path by themselves, and whose file that is.
 const OWN_READERS: &[(&str, &str)] = &[
+    ("agents/account.rs", "the user's settings"),
     ("agents/clis/claude_state.rs", "the user's settings"),
     ("agents/clis/codex_settings.rs", "the user's settings"),
     ("agents/clis/gemini.rs", "the user's settings"),
