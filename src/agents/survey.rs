@@ -75,14 +75,16 @@ impl<'a> AgentSurvey<'a> {
     }
 }
 
-/// The diagnosis of a built-in CLI that cannot be started. Like a lost login, that leaves its roles
+/// The diagnosis of a built-in CLI that is not on `PATH`. Like a lost login, that leaves its roles
 /// to their other agents. For any other agent, the error is a mistake in the settings.
 fn not_installed(name: &AgentName, config: &Config, error: Error) -> Result<Diagnosis> {
     let settings = config.agents.get(&name.name);
-    let is_custom = settings.is_some_and(|it| it.command.is_some() || it.acp.is_some());
+    let is_custom = settings
+        .is_some_and(|it| it.command.is_some() || it.acp.is_some() || !it.wrapper.is_empty());
     if is_custom || !built_in_names().contains(&name.name.as_str()) {
         return Err(error);
     }
-    let problem = SetupProblem::blocking(error.message, error.hint.unwrap_or_default());
+    let what = format!("`{}` was not found or is not executable", name.name);
+    let problem = SetupProblem::blocking(what, error.hint.unwrap_or_default());
     Ok(Diagnosis { problems: vec![problem], ..Diagnosis::default() })
 }

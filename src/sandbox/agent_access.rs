@@ -121,7 +121,7 @@ fn paths(locations: &[&'static str], env: &Variables) -> Vec<PathBuf> {
     all.filter(|path| path != Path::new("/dev/null")).collect()
 }
 
-/// The text of all the settings that say which provider the CLI uses. They come in five formats, so
+/// The text of all the settings that say which provider the CLI uses. They come in many formats, so
 /// they are searched rather than parsed.
 fn settings_text<'a>(
     cli: &CliAccess,

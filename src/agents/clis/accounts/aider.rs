@@ -36,7 +36,7 @@ pub fn diagnose(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis)
 
 /// The vendor of the model that is named. With none named, Aider chooses by the keys that it finds.
 fn vendor(agent: &Agent, context: AgentContext) -> Option<String> {
-    let projects = Confined::to(context.dir).read_text(&context.dir.join(".aider.conf.yml")).ok();
+    let projects = Confined::to(context.dir).read_text(context.dir.join(".aider.conf.yml")).ok();
     let files = [projects, agent.own_file("~/.aider.conf.yml")];
     let setting = |key: &str| {
         let line = Regex::new(&format!(r#"(?m)^{key}:[ \t]*["']?([^"'\s#]+)"#)).ok()?;

@@ -46,7 +46,7 @@ pub fn diagnose(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis)
 
 /// The value of a variable in a call. The `env` of a settings file outranks the environment.
 fn variable(agent: &Agent, context: AgentContext, name: &str) -> Option<String> {
-    let projects = Confined::to(context.dir).read_text(&context.dir.join(".claude/settings.json"));
+    let projects = Confined::to(context.dir).read_text(context.dir.join(".claude/settings.json"));
     let files = [projects.ok(), agent.own_file("$CLAUDE_CONFIG_DIR/settings.json")];
     let in_file = |text: String| Some(jsonc::parse(&text).ok()?["env"][name].as_str()?.to_owned());
     let value = files.into_iter().flatten().find_map(in_file).or_else(|| agent.variable(name));

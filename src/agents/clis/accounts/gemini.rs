@@ -8,7 +8,7 @@ use crate::store::Confined;
 const LOG_IN: &str = "run `gemini` once to choose a login, or export GEMINI_API_KEY";
 
 pub fn diagnose(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis) {
-    let in_project = |name| Confined::to(context.dir).read_text(&context.dir.join(name)).ok();
+    let in_project = |name| Confined::to(context.dir).read_text(context.dir.join(name)).ok();
     let dotenv_files = [
         in_project(".gemini/.env"),
         in_project(".env"),
