@@ -41,5 +41,5 @@ pub use failure::{Failure, FailureKind};
 pub use instructions::{
     GivenInstructions, InstructionCache, InstructionRequest, untracked_instructions,
 };
-pub use sessions::{SessionRequest, discard_session};
+pub use sessions::{SessionRequest, discard_private_folder, discard_session};
 pub use survey::{AgentSurvey, SurveyedAgent};

@@ -88,6 +88,11 @@ pub(super) fn is_test_folder(name: &str) -> bool {
     is_plain_test_folder(name) || holds_tests(name)
 }
 
+/// Whether a path or a glob leads into a test folder, or ends in the name of a test.
+pub fn names_tests(path: &str) -> bool {
+    path.split('/').any(is_test_folder) || is_test_name(path)
+}
+
 fn holds_tests(folder: &str) -> bool {
     is_listed(TEST_FOLDERS, folder) || any_lists(|rules| rules.test_folders, folder)
 }

@@ -41,7 +41,7 @@ pub use file::ChangedFile;
 pub use freeze::undo_frozen_edits;
 pub use has_code::has_code;
 pub use hunk::{Hunk, between as hunks_between};
-pub use kind::FileKind;
+pub use kind::{FileKind, names_tests};
 pub use renames::Renames;
 pub use store::ChangeStore;
 pub use version::Version;

@@ -31,6 +31,7 @@
 mod admission;
 mod apply;
 mod backup;
+mod covering;
 mod files;
 mod in_place;
 mod location;
@@ -47,6 +48,7 @@ pub use admission::{ExcludedPath, ExclusionCause};
 pub use apply::Applier;
 pub use backup::guard::BackupGuard;
 pub use backup::{Backup, BackupItem};
+pub use covering::CoveredFiles;
 pub use location::WorkspaceLocation;
 pub use location::orphans::OrphanedRun;
 pub use location::pool::PoolCleanup;

@@ -1,6 +1,7 @@
 //! The instruction files that each built-in CLI loads by itself, as measured with its tested
 //! version. `docs/instructions.md` has the same facts as a table.
 
+use std::os::unix::fs::symlink;
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -101,11 +102,25 @@ fn gemini_trusts(query: &LoadingQuery, settings: &Value, folders: &Value) -> boo
 /// Gemini loads the instructions of each folder that it is told to include.
 fn gemini_preloads(launch: &mut Launch, request: &CallRequest) {
     let prefix = request.dir.strip_prefix(request.root).unwrap_or(Path::new(""));
-    for file in &request.instructions.preloaded {
+    for (index, file) in request.instructions.preloaded.iter().enumerate() {
         if let Ok(folder) = Path::new(parent(file)).strip_prefix(prefix) {
-            launch.args([format!("--include-directories=./{}", folder.display())]);
+            let link = launch.folder.join(format!("included-{index}"));
+            let name = name_for_gemini(request.dir, folder, &link);
+            launch.args([format!("--include-directories={name}")]);
         }
     }
+}
+
+/// The name by which Gemini finds a `folder` of `dir`. It splits a name at commas and trims it, so
+/// for such a folder this creates `link`, which Gemini resolves.
+fn name_for_gemini(dir: &Path, folder: &Path, link: &Path) -> String {
+    let name = format!("./{}", folder.display());
+    let needs_link = name.contains(',') || name.ends_with(char::is_whitespace);
+    if needs_link && symlink(dir.join(folder), link).is_ok() {
+        tracing::debug!("named {name} to Gemini through a link");
+        return link.display().to_string();
+    }
+    name
 }
 
 fn opencode_loads(query: &LoadingQuery) -> OwnLoading {
@@ -128,7 +143,8 @@ fn opencode_loads(query: &LoadingQuery) -> OwnLoading {
     }
 }
 
-/// OpenCode loads the files that its setting `instructions` names, and then not a second time.
+/// OpenCode loads the files that its setting `instructions` names, and then not a second time. Of
+/// an absolute path, it takes only the last part for a glob.
 fn opencode_preloads(launch: &mut Launch, request: &CallRequest) {
     let (env, files) = (&mut launch.command.env, &request.instructions.preloaded);
     let inline = env.get(opencode_config::INLINE).unwrap_or_default();
@@ -199,4 +215,18 @@ fn aider_loads(query: &LoadingQuery) -> OwnLoading {
 
 fn first_of_each(folders: Vec<Vec<String>>) -> Vec<String> {
     folders.into_iter().filter_map(|files| files.into_iter().next()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_with_a_comma_is_named_to_gemini_through_a_link() {
+        let dir = tempfile::tempdir().unwrap();
+        let (dir, link) = (dir.path(), dir.path().join("link"));
+        assert_eq!(name_for_gemini(dir, Path::new("app/[id]"), &link), "./app/[id]");
+        assert_eq!(Path::new(&name_for_gemini(dir, Path::new("a, b"), &link)), link);
+        assert_eq!(link.read_link().unwrap(), dir.join("a, b"));
+    }
 }

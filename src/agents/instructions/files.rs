@@ -40,15 +40,23 @@ pub struct InstructionFile {
 pub(super) struct InstructionText {
     /// The path after links have been followed.
     pub path: String,
-    /// The text without control characters, or `None` if the file is too large or holds no text.
+    /// The text without control characters, or `None` if the file is too large. It is empty for a
+    /// binary file, such as an encrypted one.
     pub content: Option<String>,
+    /// Whether it is in UTF-16, at least in part. The CLIs read every file as UTF-8, and lose it.
+    pub is_utf_16: bool,
 }
 
 impl InstructionText {
     pub fn new(path: String, bytes: Option<Vec<u8>>) -> Self {
-        let content = bytes.map(|it| text::decode(&it)).filter(|it| !it.contains('\0'));
-        let plain = |it: String| text::printable(&it).trim().to_owned();
-        Self { path, content: content.map(plain) }
+        let Some(mut bytes) = bytes else { return Self { path, content: None, is_utf_16: false } };
+        let (size, has_mark) = (bytes.len(), matches!(*bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]));
+        // Without its NULs, ASCII in UTF-16 is ASCII, as where PowerShell has appended a line.
+        bytes.retain(|&it| has_mark || it != 0);
+        let (nuls, decoded) = (size - bytes.len(), text::decode(&bytes));
+        let is_binary = nuls > 0 && decoded.matches('\u{fffd}').count() * 5 > bytes.len();
+        let content = text::printable(if is_binary { "" } else { &decoded }).trim().to_owned();
+        Self { path, content: Some(content), is_utf_16: has_mark || nuls > 1 }
     }
 }
 
@@ -58,7 +66,7 @@ impl InstructionFile {
     pub(super) fn read(path: &str, open: &dyn Fn(&str) -> Option<InstructionText>) -> Self {
         let mut texts = Vec::from_iter(open(path));
         let mut next = 0;
-        while let Some(InstructionText { path: real, content }) = texts.get(next).cloned() {
+        while let Some(InstructionText { path: real, content, .. }) = texts.get(next).cloned() {
             for import in imports(&content.unwrap_or_default()) {
                 // The CLIs differ in whether an import starts at a link or at its target.
                 let starts = [&*real].into_iter().chain((next == 0).then_some(path));
@@ -95,6 +103,18 @@ impl InstructionFile {
     pub(super) fn own_paths(&self) -> impl Iterator<Item = &str> {
         let target = self.texts.first().map(|it| &*it.path).filter(|it| *it != self.path);
         [&*self.path].into_iter().chain(target)
+    }
+
+    /// The texts that a CLI gets by loading the file, if it follows the imports within `reach`.
+    pub(super) fn loaded_texts(&self, reach: Option<&str>) -> Vec<&str> {
+        let Some((own, imported)) = self.texts.split_first().filter(|it| !it.0.is_utf_16) else {
+            return Vec::new();
+        };
+        let is_loaded = |text: &&InstructionText| {
+            !text.is_utf_16 && reach.is_some_and(|it| below(it, &text.path).is_some())
+        };
+        let texts = [own].into_iter().chain(imported.iter().filter(is_loaded));
+        texts.filter_map(|it| it.content.as_deref()).collect()
     }
 
     /// Whether the file applies to one of these paths.

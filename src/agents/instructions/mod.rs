@@ -1,11 +1,13 @@
 //! Gives every agent the repository's instructions, such as those in `AGENTS.md`, exactly once.
 //!
 //! Start at [`Agent::instructions`]. `discovery` finds the files that `files` describes, `loading`
-//! says which of them a CLI loads by itself, and `selection` words the rest for the prompt.
+//! says which of them a CLI loads by itself, `relevance` ranks the rest, and `selection` words them
+//! for the prompt.
 
 mod discovery;
 mod files;
 mod loading;
+mod relevance;
 mod sections;
 mod selection;
 #[cfg(test)]
@@ -41,6 +43,8 @@ pub struct InstructionRequest<'a> {
     pub files_of_interest: &'a [String],
     /// Whether a folder with this path holds other people's code, or samples for tests.
     pub is_foreign: fn(&str) -> bool,
+    /// Whether a folder or a glob, from the project's folder, is one of tests.
+    pub is_of_tests: fn(&str) -> bool,
     /// The `paths` that the session was given in its earlier calls, if it is continued.
     pub given_earlier: Option<&'a [String]>,
 }

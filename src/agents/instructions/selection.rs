@@ -2,10 +2,11 @@
 
 use super::files::{InstructionFile, InstructionText};
 use super::loading::OwnLoading;
+use super::relevance::InstructionRelevance;
 use super::sections::{KnownSections, TextNovelty};
 use super::{GivenInstructions, InstructionRequest};
 use crate::text;
-use crate::text::path::{ancestors, below, file_name, join};
+use crate::text::path::{ancestors, below};
 
 const OPENING: &str = "## The repository's instructions\n\n\
     The repository has these instructions for agents. Follow them, and hold the work to them, \
@@ -19,17 +20,6 @@ const SHORTEST_CUT: usize = 4 << 10;
 const COST_OF_A_TEXT: usize = 300;
 /// The most files that a list in the prompt names.
 const MOST_NAMED: usize = 40;
-
-/// How closely an instruction file bears on a call. Each kind has a budget of its own.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum InstructionRelevance {
-    /// It applies to the whole project.
-    Project,
-    /// It applies to a path that the change touches, or that the task or the plan names.
-    Touched,
-    /// It applies to another part of the project.
-    Elsewhere,
-}
 
 /// The budget in bytes for each kind of [`InstructionRelevance`], in their order.
 const BUDGETS: [usize; 3] = [128 << 10, 64 << 10, 24 << 10];
@@ -69,30 +59,15 @@ impl<'a> InstructionSelection<'a> {
 
     /// The files that bear on the call, the closest first.
     fn ranked(&self) -> Vec<(InstructionRelevance, &'a InstructionFile)> {
-        let InstructionRequest { prefix, named, changed, files, is_foreign, .. } = *self.request;
-        let named_paths = named.iter().flat_map(|word| [join(prefix, word), join("", word)]);
-        let touched: Vec<String> = changed.iter().cloned().chain(named_paths.flatten()).collect();
-        let relevance = |file: &InstructionFile| {
-            let is_above = self.request.is_above(&file.folder);
-            let is_own = |rest| !ancestors(rest).any(is_foreign);
-            if is_above && file.patterns.is_empty() {
-                Some(InstructionRelevance::Project)
-            } else if file.applies_to_any(&touched) {
-                Some(InstructionRelevance::Touched)
-            } else {
-                let is_inside = is_above || below(prefix, &file.folder).is_some_and(is_own);
-                is_inside.then_some(InstructionRelevance::Elsewhere)
-            }
-        };
-        let mut ranked: Vec<_> =
-            files.iter().filter_map(|&it| Some((relevance(it)?, it))).collect();
-        ranked.sort_by_cached_key(|&(relevance, file)| {
-            let is_hinted_at = relevance != InstructionRelevance::Elsewhere
-                || named.iter().any(|it| it.eq_ignore_ascii_case(file_name(&file.folder)));
+        let request = self.request;
+        let touched = request.touched_paths();
+        let describe = |&file: &&'a InstructionFile| Some((request.rank(file, &touched)?, file));
+        let mut ranked: Vec<_> = request.files.iter().filter_map(describe).collect();
+        ranked.sort_by_cached_key(|&(rank, file)| {
             let (depth, is_loaded) = (ancestors(&file.folder).count(), self.can_preload(file));
-            (relevance, !is_hinted_at, depth, &file.folder, !is_loaded, file.rank())
+            (rank, depth, &file.folder, !is_loaded, file.rank())
         });
-        ranked
+        ranked.into_iter().map(|((relevance, _), file)| (relevance, file)).collect()
     }
 
     /// Whether the model may get the workspace's version of a file in place of the base's. A role
@@ -102,22 +77,18 @@ impl<'a> InstructionSelection<'a> {
     }
 
     fn can_preload(&self, file: &InstructionFile) -> bool {
-        // The CLIs give commas, brackets and the like a meaning in the settings that name the file.
-        let is_plain = |c: char| c.is_alphanumeric() || "./_-+@ ".contains(c);
+        // In a CLI's settings, `{env:NAME}` and the like are replaced.
         self.own.can_preload
             && self.own.on_reading.contains(&file.path)
-            && file.path.chars().all(is_plain)
+            && !file.path.contains(['{', '\\'])
             && self.request.root.join(&file.path).is_file()
             && self.may_use_workspace(&file.path)
     }
 
     /// Records that the CLI loads this file by itself, with the imports that it follows.
     fn note_loaded(&mut self, file: &'a InstructionFile) {
-        let reach = self.own.imports_from.as_deref();
-        for (index, InstructionText { path, content }) in file.texts.iter().enumerate() {
-            let is_loaded = index == 0 || reach.is_some_and(|it| below(it, path).is_some());
-            let is_unchanged = self.may_use_workspace(&file.path);
-            if let Some(content) = content.as_deref().filter(|_| is_loaded && is_unchanged) {
+        if self.may_use_workspace(&file.path) {
+            for content in file.loaded_texts(self.own.imports_from.as_deref()) {
                 self.known.add(content, file);
             }
         }
@@ -146,7 +117,8 @@ impl<'a> InstructionSelection<'a> {
         }
         self.room[kind as usize] -= new.len().min(room) + COST_OF_A_TEXT;
         let has_this_text = |it: &&&InstructionFile| {
-            it.texts.first().is_some_and(|own| own.content == text.content) && self.can_preload(it)
+            it.loaded_texts(self.own.imports_from.as_deref()).contains(&content)
+                && self.can_preload(it)
         };
         let mut twins = [&file].into_iter().chain(self.request.files).filter(has_this_text);
         if let Some(&twin) =

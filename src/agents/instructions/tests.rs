@@ -12,7 +12,8 @@ struct InstructionCase<'a> {
     /// The agent's program, which is a built-in CLI unless `settings` say otherwise.
     program: &'a str,
     settings: &'a str,
-    is_reader: bool,
+    /// The role, if it is not the coder.
+    role: Option<Role>,
     prefix: &'a str,
     /// The files that are written after the commit, as a part of the change or untracked.
     changed: &'a [(&'a str, &'a str)],
@@ -50,7 +51,7 @@ impl InstructionCase<'_> {
         let config = toml::from_str(&format!("[agents.{program}]\n{env}\n{}", self.settings));
         let agent = Agent::resolve(&program.parse().unwrap(), &config.unwrap(), home).unwrap();
         agent.instructions(&InstructionRequest {
-            role: if self.is_reader { Role::Reviewer } else { Role::Coder },
+            role: self.role.unwrap_or(Role::Coder),
             files: &Vec::from_iter(tracked.iter().chain(&untracked)),
             root: &root,
             prefix: self.prefix,
@@ -58,6 +59,7 @@ impl InstructionCase<'_> {
             named: &Vec::from_iter(self.named.split_whitespace().map(String::from)),
             files_of_interest: &[],
             is_foreign: |folder| folder.ends_with("vendor"),
+            is_of_tests: crate::change::names_tests,
             given_earlier: self.given_earlier,
         })
     }
@@ -102,7 +104,40 @@ fn links_imports_and_copies_are_sent_once() {
 fn a_file_in_utf_16_is_read_and_one_that_is_no_text_is_not() {
     let wide = "\u{feff}Rule".encode_utf16().flat_map(u16::to_le_bytes).collect();
     let read = |bytes| files::InstructionText::new(String::new(), Some(bytes)).content;
-    assert_eq!([read(wide), read(b"\0GITCRYPT\0".to_vec())], [Some("Rule".into()), None]);
+    assert_eq!(read(wide).unwrap(), "Rule");
+    assert_eq!(read(b"A\0\r\0\n\0B\0".to_vec()).unwrap(), "A\nB");
+    assert_eq!(read(b"\0GITCRYPT\0".iter().copied().chain(0..=255).collect()).unwrap(), "");
+}
+
+#[test]
+fn a_file_in_utf_16_is_in_the_prompt_although_the_cli_loads_it() {
+    let files =
+        [("AGENTS.md", "O\0N\0E\0"), ("c/AGENTS.md", "T\0W\0O\0"), ("b/AGENTS.md", "SIX\0")];
+    let case = InstructionCase { files: &files, program: "opencode", ..Default::default() };
+    assert_has(&case.given(), "ONE TWO", "SIX");
+    assert_has(&InstructionCase { program: "kimi", ..case }.given(), "ONE TWO SIX", "fit");
+}
+
+#[test]
+fn a_nested_file_is_preloaded_if_it_only_imports_or_has_an_odd_folder() {
+    let files =
+        [("[id]/AGENTS.md", "ONE"), ("a, b/AGENTS.md", "TWO"), ("a, b/GEMINI.md", "@AGENTS.md")];
+    let case = InstructionCase { files: &files, program: "gemini", ..Default::default() };
+    assert_has(&case.given(), "ONE", "TWO");
+    assert_eq!(case.given().preloaded, ["a, b/GEMINI.md"]);
+    let given = InstructionCase { program: "opencode", ..case }.given();
+    assert_eq!(given.preloaded, ["[id]/AGENTS.md", "a, b/AGENTS.md"]);
+}
+
+#[test]
+fn who_writes_tests_gets_their_rules_and_source_comes_before_documents() {
+    let owned = [(".github", "ONE"), ("docs", "TWO"), ("src/deep", "THREE"), ("tests/a/b", "FOUR")]
+        .map(|(dir, word)| (format!("{dir}/AGENTS.md"), format!("{word} {}", "a".repeat(20_000))));
+    let files = owned.each_ref().map(|it| (&*it.0, &*it.1));
+    let given = |role| InstructionCase { files: &files, role, ..Default::default() }.given();
+    assert_has(&given(None), "THREE", "ONE TWO FOUR");
+    assert_has(&given(Some(Role::TestWriter)), "THREE FOUR", "ONE TWO");
+    assert_has(&given(Some(Role::Examiner)), "THREE FOUR", "ONE TWO");
 }
 
 #[test]
@@ -167,7 +202,7 @@ fn a_change_does_not_instruct_its_reviewer() {
     let case = InstructionCase {
         files: &[("GEMINI.md", "OLD")],
         changed: &[("GEMINI.md", "NEW"), (".claude/rules/a.md", "NEW")],
-        is_reader: true,
+        role: Some(Role::Reviewer),
         ..Default::default()
     };
     let given = case.given();

@@ -18,7 +18,7 @@ use place::{SessionPlace, place_for};
 pub use private_folder::PrivateFolderRules;
 use regex::regex;
 use removal::SessionsLeft;
-pub use removal::discard_session;
+pub use removal::{discard_private_folder, discard_session};
 pub use rules::{SessionRules, SessionStorage};
 use tempfile::TempDir;
 use tracing::debug;
@@ -139,7 +139,7 @@ impl<'a> CallSession<'a> {
         let Some(folder) = self.private_folder() else { return };
         let mut left = self.left.borrow_mut();
         let stale = left.private_folder.replace(folder.to_owned());
-        let is_cleared = stale.is_none_or(|it| remove_entry(&it).is_ok());
+        let is_cleared = stale.is_none_or(|it| private_folder::remove(&it).is_ok());
         let is_recorded = self.record(&left).is_ok();
         debug!(is_cleared, is_recorded, "the call's private folder is {}", folder.display());
     }

@@ -10,6 +10,7 @@
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
+use regex::regex;
 use tempfile::TempDir;
 use tracing::debug;
 
@@ -18,6 +19,9 @@ use crate::agents::Agent;
 use crate::error::Result;
 use crate::process::Environment;
 use crate::store::{self, Confined};
+
+/// The start of a private folder's name.
+const PREFIX: &str = "karajan-";
 
 /// A function that gives the text of a copy from that of the original.
 type Rewrite = fn(&str) -> String;
@@ -50,12 +54,21 @@ impl Agent {
     }
 }
 
+/// Removes a private folder that a record names. A path of any other form is left alone, since the
+/// record is a file in the user's project.
+pub(super) fn remove(folder: &Path) -> Result<()> {
+    let name = folder.file_name().and_then(|it| it.to_str()?.strip_prefix(PREFIX));
+    let is_private = name.is_some_and(|it| regex!("^[A-Za-z0-9]{6}$").is_match(it));
+    debug!(is_private, "removing the private folder {}", folder.display());
+    if is_private { store::remove_entry(folder) } else { Ok(()) }
+}
+
 impl PrivateFolderRules {
     /// Makes a private folder in `home`, the CLI's own folder. `env` is the agent's: nothing is
     /// copied that the agent could not read itself.
     fn create(&self, home: &Path, env: &Environment) -> Result<TempDir> {
         store::create_private_folder(home)?;
-        let folder = tempfile::Builder::new().prefix("karajan-").tempdir_in(home)?;
+        let folder = tempfile::Builder::new().prefix(PREFIX).tempdir_in(home)?;
         for entry in self.linked {
             let name = entry.trim_end_matches('/');
             if entry.ends_with('/') && !home.join(name).exists() {

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 use tracing::debug;
 
-use super::{SessionRules, SessionStorage};
+use super::{SessionRules, SessionStorage, private_folder};
 use crate::agents::{Agent, AgentContext};
 use crate::config::{AgentName, Config};
 use crate::error::Result;
@@ -33,12 +33,18 @@ impl SessionsLeft {
 /// Removes the session that has this folder. `env` confines the CLI, if that has to be started.
 pub fn discard_session(folder: &Path, config: &Config, context: AgentContext) -> Result<()> {
     if let Some(left) = store::read_json::<SessionsLeft>(&folder.join(SessionsLeft::FILE_NAME)) {
-        left.private_folder.as_deref().map_or(Ok(()), remove_entry)?;
+        left.private_folder.as_deref().map_or(Ok(()), private_folder::remove)?;
         if let Ok(agent) = Agent::resolve(&left.agent, config, context.dir) {
             agent.remove_sessions(&left, context.env)?;
         }
     }
     remove_entry(folder)
+}
+
+/// Removes the private folder that a killed call of this session has left in the CLI's own folder.
+pub fn discard_private_folder(folder: &Path) -> Result<()> {
+    let left = store::read_json::<SessionsLeft>(&folder.join(SessionsLeft::FILE_NAME));
+    left.and_then(|it| it.private_folder).map_or(Ok(()), |it| private_folder::remove(&it))
 }
 
 impl Agent {
@@ -82,5 +88,28 @@ impl Agent {
     pub(super) fn run_cli(&self, args: &[&str], env: &Environment) -> Option<Captured> {
         self.kind.cli(&self.program).filter(|cli| self.program.ends_with(cli.name))?;
         self.query(AgentContext { dir: Path::new("/"), env }, args)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_private_folder_of_a_killed_call_is_removed_and_no_other_folder() {
+        for (name, stays) in [("karajan-a1B2c3", false), ("karajan-workspaces", true)] {
+            let dir = tempfile::tempdir().unwrap();
+            let folder = dir.path().join(name);
+            fs_err::create_dir_all(folder.join("sessions")).unwrap();
+            let left = SessionsLeft {
+                agent: "kimi".parse().unwrap(),
+                ids: Vec::new(),
+                began: SystemTime::now(),
+                private_folder: Some(folder.clone()),
+            };
+            store::write_json(&dir.path().join(SessionsLeft::FILE_NAME), &left).unwrap();
+            discard_private_folder(dir.path()).unwrap();
+            assert_eq!(folder.exists(), stays, "{name}");
+        }
     }
 }

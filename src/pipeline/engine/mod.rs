@@ -23,6 +23,7 @@ mod thorough;
 
 pub(super) use self::baseline::{IF_TO_BE_REPAIRED, forget_results};
 pub use self::calls::UsageTracker;
+pub(super) use self::calls::remove_private_folders;
 use self::calls::{AgentCaller, drop_replies, remove_unused_sessions};
 use self::files::RunFiles;
 pub(super) use self::first_tests::check_is_new_project;

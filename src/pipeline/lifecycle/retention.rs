@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::error::Result;
 use crate::pipeline::batch::leave_receipt;
+use crate::pipeline::engine::remove_private_folders;
 use crate::pipeline::git::backup::{NoWatcher, back_up_after_verdict};
 use crate::pipeline::{Run, RunOutcome, RunRepository, State};
 use crate::process::{InheritedLock, StopTarget};
@@ -198,6 +199,7 @@ fn remove(
             repository.swap_reference(&branch, Some(&state.start.base), None)?;
         }
     }
+    remove_private_folders(folder)?;
     folder.remove(lock)
 }
 

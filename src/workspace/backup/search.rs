@@ -13,6 +13,7 @@ use super::guard::STOPPED;
 use super::{LARGEST_IN_GIT, MOST_IN_GIT, commits};
 use crate::error::Result;
 use crate::store::{Confined, is_real_folder, read_json, remove_entry};
+use crate::workspace::covering::uncover;
 use crate::workspace::files::{have_same_content, size_of};
 use crate::workspace::location::{INDEX, UNTRACKED_RECORD};
 use crate::workspace::repository::{Git, copy_index, is_nested_repository};
@@ -45,6 +46,7 @@ pub(super) fn save_work(guard: &BackupGuard, location: &WorkspaceLocation) -> Re
         stopped: replied.or_else(|| changed_at(&location.dir.join(STOPPED))),
         untracked: read_json(&location.dir.join(UNTRACKED_RECORD)),
     };
+    uncover(&search.root, &location.dir);
     commits::save(&search)?;
     if !is_real_folder(&search.root) || !search.is_anything_touched() {
         return Ok(());

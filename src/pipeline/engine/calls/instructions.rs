@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::languages::files::Convention;
 use crate::pipeline::State;
 use crate::text::globs::is_listed;
-use crate::{secrets, store, text};
+use crate::{change, secrets, store, text};
 
 /// The file, in a session's folder, that lists the instruction files which the session has had.
 const GIVEN: &str = "instructions.json";
@@ -53,6 +53,7 @@ impl AgentCaller<'_, '_> {
             is_foreign: |folder| {
                 is_listed(FOREIGN_FOLDERS, folder) || Convention::InstalledFolder.includes(folder)
             },
+            is_of_tests: change::names_tests,
             given_earlier: earlier.as_deref(),
         });
         Ok(GivenInstructions { text: secrets::redact(&given.text).into_owned(), ..given })

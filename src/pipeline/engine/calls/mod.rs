@@ -5,7 +5,6 @@
 //! `failover.rs` chooses the agent, `sending.rs` calls it, `sessions.rs` says in which session,
 //! `reading.rs` reads the reply, and `replies.rs` stores what a call left.
 
-mod covering;
 mod failover;
 mod gaps;
 mod handover;
@@ -24,6 +23,7 @@ pub use self::failover::UsageTracker;
 use self::failover::{FailoverState, NextCall};
 use self::reading::read_reply;
 pub(super) use self::replies::{drop_replies, held_out_file};
+pub use self::sessions::remove_private_folders;
 pub(super) use self::sessions::remove_unused_sessions;
 use super::RunFiles;
 use super::overlap::Overlap;

@@ -1,6 +1,5 @@
 //! Makes one call: in the role's last session if it can, and otherwise with the whole prompt.
 
-use super::covering::CoveredFiles;
 use super::instructions::warning_about;
 use super::{AgentCaller, REPLY_LIMIT, sessions};
 use crate::agents::{CallRequest, CallResult, SessionRequest};
@@ -10,6 +9,7 @@ use crate::pipeline::{Event, State};
 use crate::roles::{PromptInput, Question};
 use crate::secrets;
 use crate::store::Log;
+use crate::workspace::CoveredFiles;
 
 /// How long an agent may print nothing, unless `limits.idle_timeout` is set.
 const IDLE_TIMEOUT: HumanDuration = HumanDuration::minutes(10);

@@ -164,6 +164,12 @@ pub fn remove_unused_sessions(context: &RunContext, recorder: &Recorder, is_over
     let _ = std::fs::remove_dir(run.path(SESSIONS));
 }
 
+/// Removes the private folders that the run's killed calls have left with their CLIs. Only the
+/// run's folder says where they are, so this comes before its removal.
+pub fn remove_private_folders(run: &RunFolder) -> Result<()> {
+    store::entries(&run.path(SESSIONS)).try_for_each(|it| agents::discard_private_folder(&it))
+}
+
 /// Removes one session. What cannot be removed now is tried again when the run next stops.
 pub(super) fn discard(context: &RunContext, folder: &Path) {
     if !folder.exists() {
