@@ -36,7 +36,7 @@ pub fn batch(args: &BatchArgs, output: Verbosity) -> Result<u8> {
     let scheduler = BatchScheduler {
         project,
         layers,
-        options: args.options.run_options(project, None)?,
+        options: args.options.run_options(project)?,
         reassign: args.options.reassign(),
         presenter: ui::PRESENTER,
         watch: &|item| Box::new(display.line(item.number, &item.task)),

@@ -22,8 +22,12 @@ pub fn finish(
         ControlFlow::Break(exit_code) => return Ok(exit_code),
     };
     show_summary(&stopped.run, output);
+    let was_due = stopped.run.is_pull_request_due();
     let never_quiet = Verbosity { quiet: false, ..output };
     let delivered = stopped.deliver(project, &mut ProgressDisplay::new(never_quiet), PRESENTER);
+    if was_due && delivered.is_ok() && !stopped.run.state.start.location.in_place {
+        ui::published_page(&stopped.run).print_to_stderr();
+    }
     if delivered.is_ok() && stopped.ending.outcome.is_final() {
         pipeline::prune_runs(project, keep_runs).unwrap_or_else(ui::warn);
     }

@@ -69,8 +69,8 @@ pub struct RunFlags {
 }
 
 impl RunFlags {
-    /// The options of a run, without its task and the destination of its pull request.
-    pub fn run_options(&self, project: &Project, issue: Option<u64>) -> Result<RunOptions> {
+    /// The options of a run, without its task, and the issue and destination of its pull request.
+    pub fn run_options(&self, project: &Project) -> Result<RunOptions> {
         if self.race.len() == 1 {
             let hint = "write `--race claude,codex`";
             return Err(Error::usage("a race needs two coders or more", hint));
@@ -78,7 +78,7 @@ impl RunFlags {
         if self.pr {
             github::check_installed(project)?;
         }
-        let pull_request = PullRequest { base: self.base_branch.clone(), issue, destination: None };
+        let pull_request = PullRequest { base: self.base_branch.clone(), ..PullRequest::default() };
         Ok(RunOptions {
             route: self.route,
             assumes: self.assume,

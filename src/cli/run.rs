@@ -43,13 +43,17 @@ pub struct RunArgs {
 pub fn run(args: &RunArgs, output: Verbosity) -> Result<u8> {
     let project = context::project()?;
     let layers = args.options.layers(&project)?;
+    let (task, issue_repository) = args.task.read(&project)?;
     let mut options = RunOptions {
-        task: args.task.read(&project)?,
+        task,
         pause_after: args.pause_after,
         in_place: args.in_place,
         include_uncommitted: args.include_uncommitted,
-        ..args.options.run_options(&project, args.task.issue)?
+        ..args.options.run_options(&project)?
     };
+    if let Some(request) = &mut options.pull_request {
+        (request.issue, request.issue_repository) = (args.task.issue, issue_repository);
+    }
     process::listen_for_interrupts()?;
     let predecessors = context::predecessors(&project, &args.after)?;
     options.start_after(&project, &predecessors, false)?;

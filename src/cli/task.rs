@@ -30,12 +30,13 @@ pub struct TaskSource {
 }
 
 impl TaskSource {
-    /// Reads the task. Fails if it is empty, too large or not text.
-    pub fn read(&self, project: &Project) -> Result<String> {
-        let task = match (&self.task_file, self.issue) {
-            (Some(path), _) => read_file(path)?,
+    /// Reads the task, and names its issue's repository if that is known. Fails if the task is
+    /// empty, too large or not text.
+    pub fn read(&self, project: &Project) -> Result<(String, Option<String>)> {
+        let (task, issue_repository) = match (&self.task_file, self.issue) {
+            (Some(path), _) => (read_file(path)?, None),
             (_, Some(number)) => github::read_issue(project, number)?,
-            _ => self.text.clone().or(self.task.clone()).unwrap_or_default(),
+            _ => (self.text.clone().or(self.task.clone()).unwrap_or_default(), None),
         };
         if task.trim().is_empty() {
             Err(Error::usage("the task is empty", "say what to do, as in `karajan run \"Fix …\"`"))
@@ -45,7 +46,7 @@ impl TaskSource {
             let hint = "save it as UTF-8, or as UTF-16 with a byte-order mark";
             Err(Error::usage("the task is not text", hint))
         } else {
-            Ok(task)
+            Ok((task, issue_repository))
         }
     }
 }

@@ -211,6 +211,8 @@ pub struct PullRequest {
     pub base: Option<String>,
     /// The issue that it closes.
     pub issue: Option<u64>,
+    /// The repository that the issue was read from, as `HOST/OWNER/NAME`, if that is known.
+    pub issue_repository: Option<String>,
     /// Where it goes. Earlier releases stored none, and then it is looked up before the push.
     pub destination: Option<Destination>,
 }

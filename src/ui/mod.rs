@@ -37,7 +37,7 @@ pub use pause::{plan_json, plan_page, question_page};
 pub use progress::{ProgressDisplay, Verbosity};
 pub use report::RunReport;
 pub use sarif::sarif_report;
-pub use summary::{run_summary, wrong_checkout_warning};
+pub use summary::{published_page, run_summary, wrong_checkout_warning};
 pub use terminal::{Page, check_output, print_bytes, print_error, print_json, warn};
 pub use trace::start_tracing;
 pub use verify_summary::verify_summary;

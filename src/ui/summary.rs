@@ -9,6 +9,8 @@ use crate::pipeline::{Run, RunStatus, Stage, State};
 use crate::proof::{CheckedRequirement, Mark, MutationReport, RedStatus, Statement, Unproved};
 use crate::text;
 
+const PURPOSE_OF_REVISE: &str = "act on its review and its checks";
+
 /// The summary that `status` prints, and that a run ends with.
 pub fn run_summary(run: &Run) -> Page {
     let (state, mut page) = (&run.state, Page::default());
@@ -41,6 +43,13 @@ pub fn run_summary(run: &Run) -> Page {
     for (command, purpose) in next_commands(run) {
         page.suggestion(command, purpose);
     }
+    page
+}
+
+/// The command that becomes of use once a run has its pull request.
+pub fn published_page(run: &Run) -> Page {
+    let mut page = Page::default();
+    page.suggestion(format!("karajan revise {}", run.folder.id), PURPOSE_OF_REVISE);
     page
 }
 
@@ -167,7 +176,10 @@ fn next_commands(run: &Run) -> Vec<(String, &'static str)> {
         RunStatus::Accepted => {
             let diff = marks.unwrap_or_else(|| (command("diff"), "read the change"));
             let next = match run.state.start.pull_request {
-                Some(_) => (command("revise"), "act on its review and its checks"),
+                // The summary comes before the push, and `published_page` follows if that works.
+                Some(_) if run.is_pull_request_due() && run.is_live => return vec![diff],
+                Some(_) if run.is_pull_request_due() => (command("resume"), "publish it"),
+                Some(_) => (command("revise"), PURPOSE_OF_REVISE),
                 None => (command("apply"), "bring it into your checkout"),
             };
             vec![diff, next]

@@ -60,10 +60,14 @@ fn nothing_is_pushed_unasked_or_rejected() {
 fn an_issue_becomes_a_pull_request_that_a_revision_updates() {
     let it = with_github();
     it.write("../home/offline", "");
-    it.karajan(&["run", "--issue", "7", "--auto-pr"]).exits(3).says("the branch is safe");
+    let failed = it.karajan(&["run", "--issue", "7", "--auto-pr"]).exits(3);
+    let failed = failed.says("the branch is safe").says("`gh pr create`").says("gave no reason");
+    let printed = format!("{}{}", failed.stdout, failed.stderr);
+    assert!(!printed.contains("karajan revise") && !printed.contains("publish it"), "{printed}");
     assert!(it.prompt("coder.1.1").contains("It is missing."));
     it.shell("rm ~/offline").exits(0);
-    it.forget_calls().karajan(&["resume"]).exits(0).says("https://example.com/acme/shop/pull/1");
+    let resumed = it.forget_calls().karajan(&["resume"]).exits(0);
+    resumed.says("https://example.com/acme/shop/pull/1").says("karajan revise");
     assert!(it.calls().is_empty());
     assert!(
         it.read("../home/body").contains("red to green")

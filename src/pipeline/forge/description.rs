@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use regex::regex;
 
+use super::address::RepositoryAddress;
 use crate::error::{Error, Result};
-use crate::pipeline::State;
+use crate::pipeline::{PullRequest, State};
 use crate::secrets;
 use crate::text::markup;
 
@@ -14,12 +15,26 @@ pub(super) const LONGEST_BODY: usize = 65_500;
 /// The least room in which a proof is of any use.
 const LEAST_ROOM: usize = 1000;
 
-/// The description that a run's own pull request gets.
-pub(super) fn of_run(state: &State, report: &str) -> String {
-    let issue = state.start.pull_request.as_ref().and_then(|it| it.issue);
-    let closes = issue.map(|number| format!("\nCloses #{number}\n")).unwrap_or_default();
+/// The description that a run's own pull request gets in the repository `base`.
+pub(super) fn of_run(state: &State, report: &str, base: Option<&RepositoryAddress>) -> String {
+    let issue = state.start.pull_request.as_ref().and_then(|it| issue_reference(it, base));
+    let closes = issue.map(|issue| format!("\nCloses {issue}\n")).unwrap_or_default();
     // The report is masked again, since a value may have become a secret after it was journalled.
     fitted(&secrets::mask_values(report), LONGEST_BODY - closes.len()) + &closes
+}
+
+/// The run's issue as a text in `base` must name it, where a bare number means one of `base`'s own.
+fn issue_reference(request: &PullRequest, base: Option<&RepositoryAddress>) -> Option<String> {
+    let number = request.issue?;
+    let home = request.issue_repository.as_ref();
+    let home = home.and_then(|it| RepositoryAddress::of_argument(it, ""));
+    Some(match home.filter(|it| Some(it) != base) {
+        Some(home) if base.is_some_and(|it| !it.host.eq_ignore_ascii_case(&home.host)) => {
+            format!("https://{home}/issues/{number}")
+        }
+        Some(home) => format!("{}#{number}", home.short()),
+        None => format!("#{number}"),
+    })
 }
 
 /// The description with the proof of a new report in place of its own, or else at its end. The rest

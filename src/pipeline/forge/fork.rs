@@ -3,6 +3,7 @@
 
 use tracing::debug;
 
+use super::account;
 use super::address::{RepositoryAddress, without_login};
 use super::hosted::HostedRepository;
 use crate::error::Result;
@@ -10,6 +11,8 @@ use crate::workspace::Repository;
 
 /// The usual name of the remote that pull requests go to, which `gh` prefers too.
 const UPSTREAM: &str = "upstream";
+/// The remote that the user has cloned.
+const ORIGIN: &str = "origin";
 
 /// The remote that takes the pull requests of `remote`, if that is a fork. It is a URL if the user
 /// has no remote for it.
@@ -42,7 +45,8 @@ pub(super) fn parent_of(repository: &Repository, remote: &str) -> Result<Option<
 }
 
 /// The user's fork of `remote`, if they are meant to push there: `usual` if that is one, or else
-/// any other if they may not push to `remote` itself.
+/// any other if they may not push to `remote` itself. Someone else's fork is never picked, even if
+/// the user may push to it.
 pub(super) fn fork_of(
     repository: &Repository,
     remote: &str,
@@ -55,7 +59,10 @@ pub(super) fn fork_of(
     if let Some(url) = push_url.filter(|it| RepositoryAddress::of_url(it).is_some_and(is_fork)) {
         return Ok(Some(without_login(&url)));
     }
-    if remote != usual && parent_of(repository, usual)?.as_deref() == Some(remote) {
+    if remote != usual
+        && parent_of(repository, usual)?.as_deref() == Some(remote)
+        && is_own(repository, usual)?.unwrap_or(usual == ORIGIN)
+    {
         return Ok(Some(usual.into()));
     }
     let hosted = HostedRepository::if_known(repository, &address)?;
@@ -66,12 +73,41 @@ pub(super) fn fork_of(
     for other in repository.remotes()? {
         let Some(address) = RepositoryAddress::of_remote(repository, &other)? else { continue };
         let hosted = HostedRepository::if_known(repository, &address)?;
-        if hosted.parent == parent && !hosted.denies_push {
-            debug!("{remote} may not be pushed to, and {other} is a fork of it");
+        if hosted.parent == parent
+            && !hosted.denies_push
+            && is_own(repository, &other)? == Some(true)
+        {
+            debug!("{remote} may not be pushed to, and {other} is the user's fork of it");
             return Ok(Some(other));
         }
     }
     Ok(None)
+}
+
+/// The repository whose issue a bare number means: the one that the user has chosen for `gh`, or
+/// else the one that takes the current branch's pull requests. `None` leaves the choice to `gh`.
+pub(super) fn home_of_issues(repository: &Repository) -> Result<Option<RepositoryAddress>> {
+    let head = repository.full_name("HEAD")?.unwrap_or_default();
+    let key = head.strip_prefix("refs/heads/").map(|branch| format!("branch.{branch}.remote"));
+    let tracked = key.map(|key| repository.config_value(&key)).transpose()?.flatten();
+    let remote = tracked.filter(|it| it != ".").unwrap_or_else(|| ORIGIN.into());
+    let Some(own) = RepositoryAddress::of_remote(repository, &remote)? else { return Ok(None) };
+    if let Some(chosen) = chosen_repository(repository, &own.host)? {
+        return Ok(Some(chosen));
+    }
+    match parent_of(repository, &remote)? {
+        Some(parent) => RepositoryAddress::of_remote(repository, &parent),
+        None => Ok(HostedRepository::if_known(repository, &own)?.address.map(|_| own)),
+    }
+}
+
+/// Whether `gh`'s account owns the remote's repository, if that can be found out.
+fn is_own(repository: &Repository, remote: &str) -> Result<Option<bool>> {
+    let Some(address) = RepositoryAddress::of_remote(repository, remote)? else { return Ok(None) };
+    let Some(now) = HostedRepository::if_known(repository, &address)?.address else {
+        return Ok(None);
+    };
+    Ok(account::login(repository, &now.host)?.map(|it| it.eq_ignore_ascii_case(&now.owner)))
 }
 
 /// The repository that `GH_REPO` or `gh repo set-default` names.

@@ -1,11 +1,12 @@
 //! Reads issues and opens pull requests on GitHub, through the user's own `gh`.
 
+use std::fmt::Display;
 use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::json;
 
-use super::address::{RepositoryAddress, is_url};
+use super::address::RepositoryAddress;
 use super::hosted::HostedRepository;
 use super::{Destination, description, fork, update};
 use crate::error::{Error, Result};
@@ -21,8 +22,8 @@ pub fn check_installed(project: &Project) -> Result<()> {
     gh(&project.repository).map(drop)
 }
 
-/// The title and the body of an issue, as a task.
-pub fn read_issue(project: &Project, number: u64) -> Result<String> {
+/// The title and the body of an issue, as a task, and its repository if that is known.
+pub fn read_issue(project: &Project, number: u64) -> Result<(String, Option<String>)> {
     /// The fields that `gh issue view` is asked for.
     #[derive(Deserialize)]
     struct GitHubIssue {
@@ -31,17 +32,16 @@ pub fn read_issue(project: &Project, number: u64) -> Result<String> {
     }
     let repository = &project.repository;
     let view = gh(repository)?.args(["issue", "view", &number.to_string(), "--json", "title,body"]);
-    // `gh` finds a fork's parent only by a remote, and the number must mean the same issue as in
-    // the pull request.
-    let parent = fork::parent_of(repository, "origin")?.filter(|it| is_url(it));
-    let parent = parent.map(|url| RepositoryAddress::of_remote(repository, &url)).transpose()?;
-    let view = view.args(parent.flatten().map(|it| format!("--repo={it}")));
+    // By itself, `gh` finds a fork's parent only by a remote, and prefers any `upstream`.
+    let home = fork::home_of_issues(repository)?.map(|it| it.to_string());
+    tracing::debug!("issue {number} is read from {home:?}");
+    let view = view.args(home.iter().map(|it| format!("--repo={it}")));
     let found = succeed(view).and_then(|json| Ok(serde_json::from_str(&json)?));
     let GitHubIssue { title, body } = found.map_err(|error| {
         let problem = format!("could not read issue {number}: {error}");
         Error::usage(problem, "check the number, and `gh auth status`")
     })?;
-    Ok(format!("{title}\n\n{}", body.replace("\r\n", "\n")))
+    Ok((format!("{title}\n\n{}", body.replace("\r\n", "\n")), home))
 }
 
 /// Opens the pull request for the run's pushed branch, or gives an open one this report. Returns its
@@ -53,8 +53,8 @@ pub(super) fn open_pull_request(
     report: &str,
     warn: fn(String),
 ) -> Result<String> {
-    let (branch, body) = (state.branch(), description::of_run(state, report));
     let ends = PullRequestEnds::between(repository, &destination.remote, &destination.push_remote)?;
+    let (branch, body) = (state.branch(), description::of_run(state, report, ends.base.as_ref()));
     if let Some(url) = ends.find(repository, &branch)? {
         return update::describe(repository, &url, Ok(body), warn).map(|()| url);
     }
@@ -154,7 +154,17 @@ pub(super) fn succeed(command: Command) -> Result<String> {
     if output.exit.success() {
         return Ok(output.stdout);
     }
-    let verb = command.args.first().map(|verb| verb.to_string_lossy()).unwrap_or_default();
-    let (ending, why) = (output.exit.ending, text::excerpt(&output.stderr, 1000));
-    Err(Error::failed(format!("`gh {verb}` {ending}: {why}")))
+    // Every command but `api` has subcommands.
+    let length = if command.args.first().is_some_and(|it| it == "api") { 1 } else { 2 };
+    let words = Vec::from_iter(command.args.iter().take(length).map(|it| it.to_string_lossy()));
+    let said = text::excerpt(&output.stderr, 1000);
+    Err(Error::failed(failure(&words.join(" "), output.exit.ending, &said)))
+}
+
+/// The words for a command of `gh`'s that failed, with what it said, if anything.
+pub(super) fn failure(command: &str, ending: impl Display, said: &str) -> String {
+    match said.trim() {
+        "" => format!("`gh {command}` {ending}, and gave no reason"),
+        said => format!("`gh {command}` {ending}: {said}"),
+    }
 }

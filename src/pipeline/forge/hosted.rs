@@ -11,8 +11,9 @@ use regex::regex;
 use serde_json::Value;
 use tracing::debug;
 
+use super::account;
 use super::address::RepositoryAddress;
-use super::github::gh;
+use super::github::{failure, gh};
 use crate::error::{Error, Result};
 use crate::text;
 use crate::workspace::Repository;
@@ -22,6 +23,8 @@ const TIMEOUT: Duration = Duration::from_secs(30);
 const FIELDS: &str = "nameWithOwner,parent,isInOrganization,isArchived,viewerPermission";
 /// The exit code with which `gh` asks for a login.
 const NEEDS_LOGIN: i32 = 4;
+/// How far a chain of forks is followed.
+const MOST_ANCESTORS: usize = 5;
 
 /// The answers so far, by address, since finding a destination and checking it ask the same.
 static ANSWERS: Mutex<BTreeMap<String, HostedRepository>> = Mutex::new(BTreeMap::new());
@@ -37,6 +40,8 @@ pub(super) struct HostedRepository {
     pub is_archived: bool,
     /// Whether `gh`'s account is known to lack the right to push. GitHub does not say for an app.
     pub denies_push: bool,
+    /// Whether `gh`'s token is known to lack the scope that a pull request needs.
+    pub lacks_scope: bool,
     /// Why `gh` gave no answer, if it failed.
     pub trouble: Option<String>,
 }
@@ -66,33 +71,45 @@ impl HostedRepository {
         }
     }
 
+    /// The repository that this one is a fork of in the end, or itself, if GitHub says which.
+    pub fn root(&self, repository: &Repository) -> Result<Option<RepositoryAddress>> {
+        let mut hosted = self.clone();
+        for _ in 0..MOST_ANCESTORS {
+            let Some(parent) = hosted.parent else { return Ok(hosted.address) };
+            hosted = Self::if_known(repository, &parent)?;
+        }
+        Ok(None)
+    }
+
     fn ask_anew(repository: &Repository, address: Option<&RepositoryAddress>) -> Result<Self> {
         // The login comes first, so that nothing is sent to a host that `gh` does not know.
         let host = address.iter().flat_map(|it| ["--hostname", &it.host]);
         let login = gh(repository)?.args(["auth", "status"]).args(host).capture(TIMEOUT)?;
         let lacks_login = regex!(r"(?i-u)not logged in|not found among authenticated");
-        if !login.exit.success() && lacks_login.is_match(&(login.stdout + &login.stderr)) {
+        let status = login.stdout + &login.stderr;
+        if !login.exit.success() && lacks_login.is_match(&status) {
             return Err(no_login(address));
         }
+        let lacks_scope = address.map(|it| account::lacks_scope(repository, &it.host, &status));
+        let known = Self { lacks_scope: lacks_scope.transpose()? == Some(true), ..Self::default() };
         let view = gh(repository)?.args(["repo", "view"]).args(address.map(ToString::to_string));
         let view = view.args(["--json", FIELDS]).capture(TIMEOUT)?;
         if view.exit.success() {
             return match serde_json::from_str::<Value>(&view.stdout) {
-                Ok(answer) => Ok(Self::read(&answer, address.map_or("", |it| &it.host))),
-                Err(_) if login.exit.success() => Ok(Self::default()),
+                Ok(answer) => Ok(known.with_answer(&answer, address.map_or("", |it| &it.host))),
+                Err(_) if login.exit.success() => Ok(known),
                 Err(_) => Err(no_login(address)),
             };
         }
-        let trouble =
-            format!("`gh repo` {}: {}", view.exit.ending, text::headline(&view.stderr, 200));
+        let trouble = failure("repo view", view.exit.ending, &text::headline(&view.stderr, 200));
         match refusal(&view.stderr, address) {
             Some(error) => Err(error),
             None if view.exit.code() == Some(NEEDS_LOGIN) => Err(no_login(address)),
-            None => Ok(Self { trouble: Some(trouble), ..Self::default() }),
+            None => Ok(Self { trouble: Some(trouble), ..known }),
         }
     }
 
-    fn read(answer: &Value, host: &str) -> Self {
+    fn with_answer(self, answer: &Value, host: &str) -> Self {
         let address = |name: &str| RepositoryAddress::of_argument(name, host);
         let parent = &answer["parent"];
         let parent = parent["owner"]["login"].as_str().zip(parent["name"].as_str());
@@ -102,7 +119,7 @@ impl HostedRepository {
             is_in_organization: answer["isInOrganization"] == true,
             is_archived: answer["isArchived"] == true,
             denies_push: matches!(answer["viewerPermission"].as_str(), Some("READ" | "TRIAGE")),
-            trouble: None,
+            ..self
         }
     }
 }

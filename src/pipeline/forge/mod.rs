@@ -5,6 +5,7 @@
 //! runs `gh`. `update.rs` publishes a follow-up run instead. `feedback.rs` gathers what `revise`
 //! acts on, through `api.rs`.
 
+mod account;
 mod address;
 mod api;
 mod check_runs;

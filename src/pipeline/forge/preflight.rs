@@ -55,33 +55,126 @@ fn check_github(
         return Ok(Vec::new());
     }
     let Destination { remote, push_remote, .. } = destination;
-    let ask = |remote: &str| {
+    let base = AskedRemote::ask(repository, remote)?;
+    let head = AskedRemote::ask(repository, push_remote)?;
+    if let Some(archived) = [&head, &base].into_iter().find(|it| it.hosted.is_archived) {
+        let name = &archived.name;
+        let problem = format!("{name} is archived, so it takes no branch and no pull request");
+        return Err(Error::usage(problem, hint_for_archived(destination, &head)));
+    }
+    if base.hosted.lacks_scope {
+        let host = base.address.as_ref().map_or("HOST", |it| &it.host);
+        return Err(Error::usage(
+            "`gh`'s token has neither the scope `repo` nor `public_repo`, so it cannot open a pull \
+             request",
+            format!(
+                "run `gh auth refresh --hostname {host} --scopes repo`, or give that scope to the \
+                 token in GH_TOKEN or GITHUB_TOKEN if set"
+            ),
+        ));
+    }
+    check_related(repository, push_remote, &base, &head)?;
+    // Without an address, `gh` may have described another remote's repository.
+    if head.hosted.denies_push && (head.address.is_some() || repository.remotes()?.len() == 1) {
+        return Err(Error::usage(
+            format!("`gh`'s account may not push to {}", head.name),
+            "work in a fork of your own, which `gh repo fork --remote` sets up, name another fork \
+             with `git config remote.pushDefault REMOTE`, or check `gh auth status`",
+        ));
+    }
+    let trouble = base.hosted.trouble.or(head.hosted.trouble);
+    let unknown =
+        trouble.map(|it| format!("whether a pull request can be opened is not known: {it}"));
+    Ok(Vec::from_iter(unknown))
+}
+
+/// A remote, with what GitHub says about its repository.
+struct AskedRemote {
+    /// `OWNER/NAME`, or the remote's own name if it has no address.
+    name: String,
+    address: Option<RepositoryAddress>,
+    hosted: HostedRepository,
+}
+
+impl AskedRemote {
+    fn ask(repository: &Repository, remote: &str) -> Result<Self> {
         let address = RepositoryAddress::of_remote(repository, remote)?;
         let hosted = HostedRepository::ask(repository, address.as_ref())?;
         let name = address.as_ref().map_or_else(|| remote.to_owned(), RepositoryAddress::short);
-        if hosted.is_archived {
-            let problem = format!("{name} is archived, so it takes no branch and no pull request");
-            return Err(Error::usage(problem, "unarchive it on GitHub, or leave out --pr"));
-        }
-        Ok((name, address, hosted))
-    };
-    let ((base_name, _, base), (name, address, head)) = (ask(remote)?, ask(push_remote)?);
-    // Without an address, `gh` may have described another remote's repository.
-    if head.denies_push && (address.is_some() || repository.remotes()?.len() == 1) {
-        return Err(Error::usage(
-            format!("`gh`'s account may not push to {name}"),
-            "work in a fork, which `gh repo fork --remote` sets up, or check `gh auth status`",
-        ));
+        Ok(Self { name, address, hosted })
     }
-    let is_root = |it: &HostedRepository| it.address.is_some() && it.parent.is_none();
-    let are_unrelated = is_root(&base) && is_root(&head) && base.address != head.address;
-    let unrelated = are_unrelated.then(|| {
-        format!("{name} is no fork of {base_name}, so GitHub may refuse the pull request")
-    });
-    let trouble = base.trouble.or(head.trouble);
-    let unknown =
-        trouble.map(|it| format!("whether a pull request can be opened is not known: {it}"));
-    Ok(unrelated.into_iter().chain(unknown).collect())
+}
+
+/// What to do about an archived repository. The user of a fork can hardly unarchive its parent.
+fn hint_for_archived(destination: &Destination, head: &AskedRemote) -> String {
+    let Destination { remote, branch, push_remote } = destination;
+    if head.hosted.is_archived || is_url(push_remote) {
+        return "unarchive it on GitHub, or leave out --pr".into();
+    }
+    let hint =
+        format!("keep the pull request in the fork with `--base-branch {push_remote}/{branch}`");
+    if is_url(remote) {
+        format!("{hint}, or with `gh repo set-default {}`", head.name)
+    } else {
+        hint
+    }
+}
+
+/// Fails if it is known that no pull request in `base` can come from a branch in `head`.
+fn check_related(
+    repository: &Repository,
+    push_remote: &str,
+    base: &AskedRemote,
+    head: &AskedRemote,
+) -> Result<()> {
+    if head.address.is_none() {
+        return check_local_remote(repository, push_remote, &head.hosted);
+    }
+    if base.address.is_none() || base.address == head.address {
+        return Ok(());
+    }
+    let roots = base.hosted.root(repository)?.zip(head.hosted.root(repository)?);
+    debug!("the two repositories descend from {roots:?}");
+    if roots.is_none_or(|(one, other)| one == other) {
+        return Ok(());
+    }
+    let (name, base_name) = (&head.name, &base.name);
+    Err(Error::usage(
+        format!("{name} is no fork of {base_name}, so no pull request can come from it"),
+        format!(
+            "name a fork of {base_name} with `git config remote.pushDefault REMOTE`, or aim at a \
+             branch of {name} with --base-branch"
+        ),
+    ))
+}
+
+/// Fails if the branch would go to a local path, while `gh` has `found` another remote's repository.
+fn check_local_remote(
+    repository: &Repository,
+    local: &str,
+    found: &HostedRepository,
+) -> Result<()> {
+    let push_url = repository.config_value(&format!("remote.{local}.pushurl"))?;
+    if found.address.is_none() || push_url.is_some_and(|it| is_url(&it)) {
+        return Ok(());
+    }
+    let name = found.address.as_ref().map(RepositoryAddress::short).unwrap_or_default();
+    for remote in repository.remotes()? {
+        let address = RepositoryAddress::of_remote(repository, &remote)?;
+        if address.is_some_and(|it| it.short().eq_ignore_ascii_case(&name)) {
+            return Err(Error::usage(
+                format!(
+                    "the branch would go to {local}, which is not on GitHub, so no pull request in \
+                     {name} can come from it"
+                ),
+                format!(
+                    "start with `--base-branch {remote}/BRANCH`, and let no remote.pushDefault name \
+                     {local}; if {local} passes its branches on, set GH_REPO={name}"
+                ),
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// Whether a follow-up run has more to do on GitHub than to renew the description.
@@ -123,22 +216,22 @@ fn check_push(
     }
 }
 
-/// Says which repository gets the pull request, where the user of a fork may expect the other.
+/// Says which repository gets the branch and which the pull request, where there are two.
 fn fork_notice(repository: &Repository, destination: &Destination) -> Result<Option<String>> {
     let Destination { remote, branch, push_remote } = destination;
     let name = |remote: &str| -> Result<String> {
         let address = RepositoryAddress::of_remote(repository, remote)?;
         Ok(address.map_or_else(|| remote.into(), |it| it.short()))
     };
-    if is_url(remote) && remote != push_remote {
+    if remote != push_remote {
         let (parent, own) = (name(remote)?, name(push_remote)?);
-        return Ok(Some(format!(
-            "{own} is a fork, so the pull request goes to {parent}; \
-             `gh repo set-default {own}` keeps pull requests in the fork"
-        )));
+        let mut notice = format!("the branch goes to {own}, and the pull request goes to {parent}");
+        if is_url(remote) {
+            notice += &format!("; `gh repo set-default {own}` keeps pull requests in the fork");
+        }
+        return Ok(Some(notice));
     }
-    let parent = if remote == push_remote { fork::parent_of(repository, remote)? } else { None };
-    let Some(parent) = parent else { return Ok(None) };
+    let Some(parent) = fork::parent_of(repository, remote)? else { return Ok(None) };
     let (parent, own) = (name(&parent)?, name(remote)?);
     let stays = format!("the pull request stays in the fork {own}, and aims at its `{branch}`");
     Ok(Some(if destination.is_stacked() {

@@ -108,7 +108,8 @@ impl<'a> DestinationSearch<'a> {
         let home = upstream.as_ref().map_or(&self.usual_remote, |(remote, _)| remote).clone();
         let push_remote =
             self.chosen_push_remote()?.map_or_else(|| self.push_remote_for(&home), Ok)?;
-        let namesakes = [home, push_remote.clone()].map(|remote| (remote, branch.to_owned()));
+        let namesakes =
+            [home.clone(), push_remote.clone()].map(|remote| (remote, branch.to_owned()));
         let mut nearest = None;
         for (remote, name) in upstream.into_iter().chain(namesakes) {
             match self.count_missing(&remote, &name)? {
@@ -127,9 +128,31 @@ impl<'a> DestinationSearch<'a> {
             ),
             None => Error::usage(
                 format!("`{branch}` is not on {push_remote}, so no pull request can aim at it"),
-                format!("{push}, or name a branch that is there with --base-branch"),
+                match self.base_in_parent(home, &push_remote)? {
+                    Some(base) => format!(
+                        "start with `--base-branch {base}` for a pull request in the parent; for \
+                         one in the fork, {push}"
+                    ),
+                    None => format!("{push}, or name a branch that is there with --base-branch"),
+                },
             ),
         })
+    }
+
+    /// The value of `--base-branch` that leads to a fork's parent, if a branch there has the
+    /// starting point. It is the commit if git has no name for that branch.
+    fn base_in_parent(&mut self, home: String, push_remote: &str) -> Result<Option<String>> {
+        let parent =
+            if home == push_remote { fork::parent_of(self.repository, &home)? } else { Some(home) };
+        let (remote, branch) = match parent.map(|it| self.for_commit(it)) {
+            Some(Ok(found)) => found,
+            Some(Err(error)) if error.is_interrupt() => return Err(error),
+            _ => return Ok(None),
+        };
+        let name = format!("{remote}/{branch}");
+        let is_known = !is_url(&remote)
+            && self.repository.reference(&format!("refs/remotes/{name}"))?.is_some();
+        Ok(Some(if is_known { name } else { format!("{:.12}", self.start.commit) }))
     }
 
     /// This very branch, if it has the starting point.

@@ -147,6 +147,8 @@ mirror! {
         base: Option<String>,
         issue: Option<u64>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
+        issue_repository: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
         destination: Option<StoredDestination>,
     }
 
