@@ -1,14 +1,14 @@
 //! The account behind an agent: what pays for its calls, and who gets to see the code.
 
 use regex::regex;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Agent, Diagnosis, SetupProblem};
 use crate::sandbox::ToolPath;
 use crate::text;
 
 /// What pays for an agent's calls. Karajan prefers the kinds in this order when it chooses agents.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Payment {
     /// A subscription, so that a call costs nothing more.

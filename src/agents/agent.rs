@@ -146,6 +146,8 @@ impl Agent {
                 *arg = project.join(&arg).to_string_lossy().into_owned();
             }
         }
+        let wrappers_files = agent.wrapper.iter_mut().filter(|arg| project.join(arg).is_file());
+        wrappers_files.for_each(|arg| *arg = project.join(&arg).into());
         agent
     }
 

@@ -46,6 +46,9 @@ pub struct Diagnosis {
     /// Whether the CLI gives its model no way to run a command.
     #[serde(skip)]
     pub runs_no_commands: bool,
+    /// Whether it shows no login and may work all the same, so that it is called only if named.
+    #[serde(skip)]
+    pub needs_naming: bool,
     /// Whether the settings pin another version than the one that is installed.
     #[serde(skip)]
     pub breaks_pin: bool,
@@ -79,18 +82,22 @@ impl SetupProblem {
 }
 
 impl Agent {
-    /// The checks before a run: of the account, and with `tries_start` also of whether the program
-    /// starts. Fails if the agent's `version` is pinned and another is installed.
-    pub(super) fn check(&self, context: AgentContext, tries_start: bool) -> Result<Diagnosis> {
+    /// The checks before a run: with `tries_start`, of whether the program starts.
+    /// Fails if the agent's `version` is pinned and another is installed.
+    pub(super) fn check(
+        &self,
+        context: AgentContext,
+        tries_start: bool,
+        diagnosis: &mut Diagnosis,
+    ) -> Result<()> {
         let version = self.settings.version.as_ref().and_then(|_| self.version(context));
         if let Some(problem) = self.broken_pin(version.as_deref()) {
             return Err(Error::usage(problem.what, problem.fix));
         }
-        let mut diagnosis = self.read_account(context);
         if tries_start && version.is_none() && diagnosis.blocker().is_none() {
             diagnosis.problems.extend(self.failure_to_start(context));
         }
-        Ok(diagnosis)
+        Ok(())
     }
 
     /// A warning for the user if a key will be billed where they may expect a subscription.
@@ -110,9 +117,8 @@ impl Agent {
         !matches!(self.kind, AgentKind::Command(_))
     }
 
-    /// Finds out the agent's version, login and problems, without calling a model.
-    pub(super) fn diagnose(&self, context: AgentContext) -> Diagnosis {
-        let mut diagnosis = self.read_account(context);
+    /// Finds out the agent's version, and what is wrong with it.
+    pub(super) fn diagnose(&self, context: AgentContext, diagnosis: &mut Diagnosis) {
         if let AgentKind::Acp(args) = &self.kind {
             match acp::ask_version(self, args, context) {
                 Ok(version) => diagnosis.version = version,
@@ -132,11 +138,10 @@ impl Agent {
             let version = diagnosis.version.as_deref();
             diagnosis.problems.extend(failure.flatten().or_else(|| untested(cli, version)));
         }
-        diagnosis
     }
 
     /// Finds out how a built-in CLI is logged in. Of any other agent, nothing is known.
-    fn read_account(&self, context: AgentContext) -> Diagnosis {
+    pub(super) fn read_account(&self, context: AgentContext) -> Diagnosis {
         let mut diagnosis = Diagnosis {
             path: self.program.clone(),
             login: "unknown".into(),

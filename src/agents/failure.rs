@@ -70,7 +70,8 @@ const ERROR_PATTERNS: [(FailureKind, &str); 11] = [
     (
         FailureKind::Login,
         "not logged in|(log|sign) ?in again|/login|authenticat|unauthori[sz]ed|api.key\
-         |missing environment variable|ineligibletier|client is no longer supported",
+         |missing environment variable|ineligibletier|client is no longer supported\
+         |with your chatgpt plan, upgrade|organization has been disabled",
     ),
     (FailureKind::UnusableReply, "max_output_tokens"),
     (
@@ -142,6 +143,8 @@ mod tests {
             ("You hit your spend cap set by the owner of your workspace.", NoCredit),
             ("You've hit your org's monthly spend limit · ask your admin to raise it", NoCredit),
             ("You're out of usage credits · resets Jan 1, 2027, 5:42pm (UTC)", UsageLimit),
+            ("To use Codex with your ChatGPT plan, upgrade to Plus", Login),
+            ("API Error: 400 This organization has been disabled.", Login),
             ("Segmentation fault", Crash),
         ] {
             assert_eq!(FailureKind::of_error(message, None), kind, "{message}");

@@ -26,6 +26,7 @@ mod file_watcher;
 mod instructions;
 mod launch;
 mod message_buffer;
+mod project_settings;
 mod reply_guess;
 mod reset;
 mod sessions;
@@ -41,5 +42,6 @@ pub use failure::{Failure, FailureKind};
 pub use instructions::{
     GivenInstructions, InstructionCache, InstructionRequest, untracked_instructions,
 };
+pub use project_settings::WorkspaceSource;
 pub use sessions::{SessionRequest, discard_private_folder, discard_session};
 pub use survey::{AgentSurvey, SurveyedAgent};

@@ -23,13 +23,14 @@ pub fn stated_in(message: &str, now: &ZonedDateTime) -> Option<Timestamp> {
     );
     let wait =
         regex!(r"(?i)(?:again|resets?|retry) (?:in|after) ((?:[0-9.]+ ?[a-z]+(?:,| and)? ?)+)");
-    let in_utc = regex!(
-        r"(?i:access|again|resets?) (?:on|at) ([0-9]{4}-[0-9]{2}-[0-9]{2})(?: at |[ T])([0-9]{2}(?::[0-9]{2}){1,2}) ?(?:UTC|Z)"
+    let with_offset = regex!(
+        r"(?i:access|again|resets?) (?:on|at) ([0-9]{4}-[0-9]{2}-[0-9]{2})(?: at |[ T])([0-9]{2}(?::[0-9]{2}){1,2}) ?(?:UTC|Z|([+-][0-9]{2}:[0-9]{2}))"
     );
     if let Some(epoch) = regex!(r"\|([0-9]{10})\b").captures(message) {
         Timestamp::from_second(epoch[1].parse().ok()?).ok()
-    } else if let Some(moment) = in_utc.captures(message) {
-        format!("{}T{}Z", &moment[1], &moment[2]).parse().ok()
+    } else if let Some(moment) = with_offset.captures(message) {
+        let offset = moment.get(3).map_or("Z", |it| it.as_str());
+        format!("{}T{}{offset}", &moment[1], &moment[2]).parse().ok()
     } else if let Some(clock) = clock.captures(message) {
         next_occurrence(&clock, now)
     } else {
@@ -107,6 +108,7 @@ mod tests {
             ("or try again at Jun 11th, 2027 12:27 AM.", "2027-06-10T22:27:00Z"),
             ("or try again at 10:30 PM.", "2026-07-25T20:30:00Z"),
             ("You will regain access on 2027-01-01 at 00:00 UTC.", "2027-01-01T00:00:00Z"),
+            ("It will reset at 2027-01-02T08:00:00+08:00", "2027-01-02T00:00:00Z"),
             ("Your quota will reset after 21h34m10s.", "2026-07-26T18:04:30Z"),
         ] {
             assert_eq!(stated_in(message, &now), Some(expected.parse().unwrap()), "{message}");

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use super::project_settings::{WorkspaceCliSettings, WorkspaceSource};
 use super::{Agent, AgentContext, Diagnosis, SetupProblem, built_in_names};
 use crate::config::{AgentName, Config};
 use crate::error::{Error, Result};
@@ -16,6 +17,8 @@ pub struct AgentSurvey<'a> {
     env: Environment,
     /// Whether to ask each agent for its version, as `doctor` does.
     pub asks_versions: bool,
+    /// Where the agents will find the project's settings, unless that is in `dir` itself.
+    pub workspace: Option<WorkspaceSource<'a>>,
     found: RefCell<BTreeMap<AgentName, Result<SurveyedAgent>>>,
 }
 
@@ -31,7 +34,7 @@ pub struct SurveyedAgent {
 impl<'a> AgentSurvey<'a> {
     /// A survey of the agents of the project in `dir`. `env` confines the programs that it starts.
     pub fn new(config: &'a Config, dir: PathBuf, env: Environment) -> Self {
-        Self { config, dir, env, asks_versions: false, found: RefCell::default() }
+        Self { config, dir, env, asks_versions: false, workspace: None, found: RefCell::default() }
     }
 
     pub fn context(&self) -> AgentContext<'_> {
@@ -59,10 +62,20 @@ impl<'a> AgentSurvey<'a> {
         // Where there is only one program, its first call shows at no cost whether it starts.
         let tries_start = names.iter().any(|it| it.name != names[0].name);
         let (config, context, asks_versions) = (self.config, self.context(), self.asks_versions);
+        let has_built_in = new.iter().any(|it| built_in_names().contains(&it.name.as_str()));
+        let source = self.workspace.as_ref().filter(|_| has_built_in);
+        let settings = source.map(|it| WorkspaceCliSettings::of(it, config)).transpose()?;
         let results = process::side_by_side(&new, |&name| {
             let (agent, diagnosis) = match Agent::resolve(name, config, context.dir) {
-                Ok(agent) if asks_versions => (Some(agent.clone()), agent.diagnose(context)),
-                Ok(agent) => (Some(agent.clone()), agent.check(context, tries_start)?),
+                Ok(agent) => {
+                    let mut diagnosis = account_in_run(&agent, context, settings.as_ref());
+                    if asks_versions {
+                        agent.diagnose(context, &mut diagnosis);
+                    } else {
+                        agent.check(context, tries_start, &mut diagnosis)?;
+                    }
+                    (Some(agent), diagnosis)
+                }
                 Err(error) => (None, not_installed(name, config, error)?),
             };
             let (payment, problem) = (diagnosis.payment, diagnosis.blocker().map(|it| &it.what));
@@ -73,6 +86,23 @@ impl<'a> AgentSurvey<'a> {
         found.extend(new.into_iter().cloned().zip(results));
         Ok(names.iter().filter_map(|name| found.get(name).cloned()).collect())
     }
+}
+
+/// The account that the agent will have in the workspace, if that has `settings` of its own.
+fn account_in_run(
+    agent: &Agent,
+    checkout: AgentContext,
+    settings: Option<&WorkspaceCliSettings>,
+) -> Diagnosis {
+    let Some(settings) = settings else { return agent.read_account(checkout) };
+    let workspace = AgentContext { dir: &settings.dir, ..checkout };
+    let mut diagnosis = agent.with_full_paths(checkout.dir).read_account(workspace);
+    if !settings.left_behind.is_empty() {
+        let problem =
+            settings.difference(&agent.name.name, &diagnosis, &agent.read_account(checkout));
+        diagnosis.problems.splice(..0, problem);
+    }
+    diagnosis
 }
 
 /// The diagnosis of a built-in CLI that is not on `PATH`. Like a lost login, that leaves its roles

@@ -47,6 +47,12 @@ fn show(checks: &[DoctorCheck], is_ready: bool) -> Page {
         }
         page.line("");
     }
-    page.line(if is_ready { "Ready to run." } else { "A run would stop at what is marked ✗." });
+    page.line(if is_ready {
+        "Ready to run."
+    } else if checks.iter().any(|check| check.blocks() && !check.is_live()) {
+        "A run would stop at what is marked ✗."
+    } else {
+        "What is marked ✗ would fail in a run too."
+    });
     page
 }

@@ -88,7 +88,9 @@ impl RoleAssignments {
 /// The agents that Karajan may choose by itself: those that can work and have the best kind of
 /// payment. Nobody's key is therefore billed unasked while there is a subscription.
 fn candidates(installed: &[SurveyedAgent]) -> Vec<&SurveyedAgent> {
-    let working = installed.iter().filter(|it| it.diagnosis.blocker().is_none());
+    let working = installed
+        .iter()
+        .filter(|it| it.diagnosis.blocker().is_none() && !it.diagnosis.needs_naming);
     let best = working.clone().map(|it| it.diagnosis.payment).min();
     working.filter(|it| Some(it.diagnosis.payment) == best).collect()
 }
@@ -117,7 +119,10 @@ fn automatic_coder(config: &Config, installed: &[SurveyedAgent]) -> Result<Vec<A
              `karajan demo` needs none",
         )),
         None => {
-            let problems = installed.iter().filter_map(|it| it.diagnosis.blocker());
+            let problems = installed
+                .iter()
+                .map(|it| &it.diagnosis)
+                .filter_map(|it| it.blocker().or(it.problems.last()));
             Err(setup_error("no installed agent can work", problems))
         }
     }

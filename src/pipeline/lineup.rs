@@ -34,6 +34,7 @@ pub struct Recipient {
     pub vendor: Option<String>,
     /// Whether it is called only if another agent fails.
     pub is_fallback: bool,
+    pub payment: Payment,
 }
 
 impl Lineup {
@@ -53,24 +54,18 @@ impl Lineup {
         roles.sort_by_key(|role| !matches!(role, Role::Coder | Role::Reviewer));
         for role in roles {
             let agents = assignments.of(role).iter().filter_map(|name| found.get(name));
-            lineup.add_role(role, agents, survey.config, may_call(role));
+            lineup.add_role(role, &Vec::from_iter(agents), survey.config, may_call(role));
         }
         lineup.agents.extend(found.into_iter().filter_map(|(name, it)| Some((name, it.agent?))));
         Ok(lineup)
     }
 
-    fn add_role<'a>(
-        &mut self,
-        role: Role,
-        agents: impl Iterator<Item = &'a SurveyedAgent>,
-        config: &Config,
-        may_call: bool,
-    ) {
+    fn add_role(&mut self, role: Role, agents: &[&SurveyedAgent], config: &Config, may_call: bool) {
         let mut has_agent = false;
-        for (place, found) in agents.enumerate() {
-            let is_automatic_fallback =
-                place > 0 && config.roles.named().all(|it| *it != found.name);
-            let unpaid = || lost_subscription(found).filter(|_| is_automatic_fallback);
+        for found in agents {
+            // Karajan lists several agents by itself only if they all have subscriptions.
+            let is_automatic = agents.len() > 1 && config.roles.named().all(|it| *it != found.name);
+            let unpaid = || lost_subscription(found).filter(|_| is_automatic);
             if let Some(problem) = found.diagnosis.blocker().cloned().or_else(unpaid) {
                 let SetupProblem { what, fix, .. } = &problem;
                 self.notify(may_call.then(|| format!("{what}, so it is not called; {fix}")));
@@ -90,7 +85,12 @@ impl Lineup {
             Some(known) => known.is_fallback &= is_fallback,
             None => {
                 let (agent, vendor) = (name.clone(), diagnosis.vendor.clone());
-                self.recipients.push(Recipient { agent, vendor, is_fallback });
+                self.recipients.push(Recipient {
+                    agent,
+                    vendor,
+                    is_fallback,
+                    payment: diagnosis.payment,
+                });
             }
         }
     }
@@ -108,8 +108,14 @@ impl Lineup {
         let (keys, problems): (Vec<_>, Vec<_>) =
             self.skipped.iter().filter(|it| lacks(it.0)).unzip();
         let Some((role, _)) = keys.first() else { return Ok(()) };
-        let what = format!("{} cannot work", role.in_sentence());
+        let noun = if *role == Role::Security { " agent" } else { "" };
+        let what = format!("{}{noun} cannot work", role.in_sentence());
         Err(setup_error(&what, problems))
+    }
+
+    /// Whether every agent is a program of the user's own, of which Karajan can tell nothing.
+    pub fn is_all_users_own(&self) -> bool {
+        self.skipped.is_empty() && !self.agents.values().any(Agent::is_vendors_cli)
     }
 
     /// Whether a role that has this agent is left without any that can work.
@@ -124,13 +130,13 @@ impl Lineup {
     }
 }
 
-/// The problem of a fallback that Karajan chose for its subscription, if it has none any more. A
+/// The problem of an agent that Karajan chose for its subscription, if it has none any more. A
 /// key may have been exported while the run was stopped.
 fn lost_subscription(found: &SurveyedAgent) -> Option<SetupProblem> {
     (found.diagnosis.payment != Payment::Subscription).then(|| SetupProblem {
         blocking: true,
-        what: format!("the fallback {} no longer uses a subscription", found.name),
-        fix: "to use it all the same, list it under [roles]".into(),
+        what: format!("{} no longer uses a subscription", found.name),
+        fix: "to use it all the same, name it with --coder or --reviewer".into(),
     })
 }
 

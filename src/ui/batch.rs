@@ -42,10 +42,14 @@ impl BatchLine<'_> {
     /// Prints a permanent line about this run above the live lines, unless `--quiet` is set.
     fn say(&self, mark: Mark, text: &str) {
         if !self.display.verbosity.quiet {
-            let mut page = Page::default();
-            page.marked(mark, format!("{:35} {text}", self.label));
-            self.display.lines.suspend(|| page.print_to_stderr());
+            self.print(mark, text);
         }
+    }
+
+    fn print(&self, mark: Mark, text: &str) {
+        let mut page = Page::default();
+        page.marked(mark, format!("{:35} {text}", self.label));
+        self.display.lines.suspend(|| page.print_to_stderr());
     }
 }
 
@@ -62,7 +66,7 @@ impl Watcher for BatchLine<'_> {
                 self.say(Mark::Weak, &crate::pipeline::kept_settings_notice(&resume.kept_settings));
             }
             Event::Agents { recipients } => {
-                self.say(Mark::Note, &super::describe_recipients(recipients).text);
+                self.print(Mark::Note, &super::describe_recipients(recipients).text);
             }
             Event::Notice { message, .. } | Event::Waiting { reason: message, .. } => {
                 self.say(Mark::Weak, message);

@@ -1,6 +1,7 @@
 //! Describes an event as one line of the checklist that a run shows.
 
 use super::figures;
+use crate::agents::Payment;
 use crate::checks::Analysis;
 use crate::pipeline::{
     CallRecord, Event, RacerStanding, Recipient, Resumption, Screening, Spending,
@@ -64,18 +65,22 @@ pub(super) fn describe_event(event: &Event) -> Option<EventLine> {
 
 /// Says which vendors will see the code, and which would if an agent failed.
 pub fn describe_recipients(recipients: &[Recipient]) -> Statement {
-    let list = |are_fallbacks| {
-        let named = recipients.iter().filter(|it| it.is_fallback == are_fallbacks).map(|it| {
-            format!("{} ({})", it.vendor.as_deref().unwrap_or("an unknown vendor"), it.agent)
-        });
-        text::enumeration(named, usize::MAX)
+    let (fallbacks, first): (Vec<_>, Vec<_>) = recipients.iter().partition(|it| it.is_fallback);
+    let name = |it: &&Recipient| {
+        let key = if it.payment == Payment::Key { ", with a key" } else { "" };
+        format!("{} ({}{key})", it.vendor.as_deref().unwrap_or("an unknown vendor"), it.agent)
     };
-    let fallbacks = recipients.iter().any(|it| it.is_fallback).then(|| list(true));
-    let also = fallbacks.map(|list| format!("; if an agent fails, also to {list}"));
-    Statement::new(
-        Mark::Note,
-        format!("the code goes to {}{}", list(false), also.unwrap_or_default()),
-    )
+    // Another model of an agent that is named already tells nothing new.
+    let is_new = |it: &&&Recipient| {
+        !first.iter().any(|known| known.agent.name == it.agent.name && known.vendor == it.vendor)
+    };
+    let mut words =
+        format!("the code goes to {}", Vec::from_iter(first.iter().map(name)).join(", "));
+    let others = Vec::from_iter(fallbacks.iter().filter(is_new).map(name));
+    if !others.is_empty() {
+        words += &format!("; if an agent fails, also to {}", others.join(", "));
+    }
+    Statement::new(Mark::Note, words)
 }
 
 fn describe_settings(resume: &Resumption) -> Option<Statement> {

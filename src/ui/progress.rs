@@ -139,6 +139,10 @@ impl Watcher for ProgressDisplay {
         if let Some(live) = &mut self.live {
             live.follow(entry, state);
         }
+        // Who gets the code, and whose key pays, is more than progress.
+        if self.verbosity.quiet && matches!(entry.event, Event::Agents { .. }) {
+            return page.print_to_stderr();
+        }
         self.show(&page);
     }
 

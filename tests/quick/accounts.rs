@@ -62,7 +62,10 @@ fn codex_and_aider_name_a_provider_of_the_users_own() {
     assert_eq!(account("codex", &[(CODEX, own)]), "key gpu:1");
     assert_eq!(account("codex", &[(CODEX, &with_key)]), "blocked gpu:1");
     assert_eq!(account("codex", &[(CODEX, &with_key), (".codex/.env", "OWN_KEY=k")]), "key gpu:1");
-    assert_eq!(account("aider", &[(".aider.conf.yml", "model: sonnet\n")]), "unknown Anthropic");
+    let sonnet = (".aider.conf.yml", "model: sonnet\n");
+    assert_eq!(account("aider", &[sonnet, (".env", "OPENAI_API_KEY=k")]), "blocked Anthropic");
+    assert_eq!(account("aider", &[sonnet, (".env", "ANTHROPIC_API_KEY=k")]), "key Anthropic");
+    assert_eq!(account("aider:ollama/m", &[]), "unknown ollama");
 }
 
 #[test]
@@ -82,12 +85,63 @@ fn an_agent_that_cannot_work_is_skipped_while_its_role_has_another() {
 fn a_reviewer_that_has_broken_during_a_pause_stops_the_resume_before_the_coder() {
     let it = calculator();
     install(&it, "aider");
-    let run = it.run(&["--reviewer", "aider:sonnet", "--pause-after", "test-writer"]).exits(75);
-    run.says("the code goes to an unknown vendor (fake), Anthropic (aider:sonnet)");
+    it.write("../home/.env", "ANTHROPIC_API_KEY=k\n");
+    let flags = ["--reviewer", "aider:sonnet", "--pause-after", "test-writer", "--quiet"];
+    let run = it.run(&flags).exits(75);
+    run.says("the code goes to an unknown vendor (fake), Anthropic (aider:sonnet, with a key)");
     it.write("../bin/aider", "#!/bin/sh\necho 'ImportError: no litellm' >&2; exit 1\n");
     it.forget_calls();
 
     it.karajan(&["resume"]).exits(2).says("aider does not start: ImportError");
     assert_eq!(it.roles(), "");
     it.karajan(&["resume", "--reviewer", "spare"]).exits(0);
+}
+
+#[test]
+fn a_projects_settings_count_as_the_workspace_will_have_them() {
+    let it = calculator();
+    install(&it, "opencode");
+    let pin = |host| {
+        let provider = json!({"own": {"options": {"baseURL": format!("http://{host}/v1")}}});
+        json!({"model": "own/m", "provider": provider}).to_string()
+    };
+    let dry_run =
+        |flags: &[&str]| it.run(&[&["--dry-run", "--reviewer", "opencode"], flags].concat());
+    it.git(&["checkout", "--quiet", "-b", "dev"]);
+    it.write("opencode.json", pin("of-dev")).commit("Pin").git(&["checkout", "--quiet", "main"]);
+    dry_run(&["--base-branch", "dev"]).exits(0).says("of-dev (opencode, with a key)");
+
+    it.write(&format!("../home/{OPENCODE}"), pin("global"));
+    it.write(".git/info/exclude", "opencode.json\n").write("opencode.json", pin("local"));
+    dry_run(&[]).exits(2).says("would send the code to global, and not to local");
+    it.configure("workspace.copy = ['opencode.json']");
+    dry_run(&[]).exits(0).says("local (opencode, with a key)");
+}
+
+#[test]
+fn agents_that_show_no_login_are_not_chosen() {
+    let it = calculator();
+    ["opencode", "aider"].iter().for_each(|cli| install(&it, cli));
+    it.write("../home/.config/karajan/config.toml", "");
+    it.run(&[]).exits(2).says("no installed agent can work").says("no API key for aider");
+}
+
+#[test]
+fn a_coder_that_is_stuck_is_not_handed_to_an_agent_that_cannot_work() {
+    let it = calculator();
+    it.configure("roles.coder = ['fake', 'codex']").script("coder", "put src/mul.sh 'echo 7'");
+    it.run(&[]).exits(1).never_says("codex takes over");
+}
+
+#[test]
+fn a_key_in_an_ignored_file_counts_only_if_the_workspace_gets_that() {
+    let it = calculator();
+    install(&it, "gemini");
+    it.write(
+        &format!("../home/{GEMINI}"),
+        GOOGLE_LOGIN.replace("oauth-personal", "gemini-api-key"),
+    );
+    it.write(".git/info/exclude", ".env\n").write(".env", "GEMINI_API_KEY=k\n");
+    it.run(&["--reviewer", "gemini"]).exits(2).says("the workspace lacks your .env");
+    assert_eq!(it.roles(), "");
 }

@@ -75,6 +75,7 @@ fn describe(
         lines.push(format!("version {version} (tested with {tested})"));
         lines.push(format!("login: {}\nbilled: {}", diagnosis.login, diagnosis.billing));
         lines.push(format!("vendor: {vendor}"));
+        lines.extend(agent.as_ref().and_then(|it| it.billing_notice(diagnosis)));
         lines.extend(describe_roles(name, roles, assignments));
     } else if let Some(version) = &diagnosis.version {
         lines.push(format!("version {version}"));

@@ -21,7 +21,7 @@ use crate::store::{Confined, Log};
 use crate::workspace::Repository;
 use crate::{roles, text};
 
-const AREA: &str = "Live calls";
+pub const AREA: &str = "Live calls";
 const PROMPT: &str = include_str!("live_prompt.md");
 const NOTE: &str = "note.txt";
 const SCRIPT: &str = "check.sh";
@@ -151,7 +151,8 @@ impl ScratchProject {
             on_start: &|_| {},
             on_activity: &|_| {},
         });
-        if let Err(error) = discard_session(&session, config, AgentContext { dir, env }) {
+        let discard = || discard_session(&session, config, AgentContext { dir, env });
+        if let Err(error) = process::despite_interrupt(discard) {
             tracing::debug!("the session of {} was not removed: {error}", agent.name);
         }
         result
@@ -191,7 +192,8 @@ impl<'a> LiveCall<'a> {
             (None, Err(failure)) => {
                 let what = format!("the call failed: {}", failure.message);
                 let error = Error::usage(what, fix_for(failure.kind));
-                return DoctorCheck::new(AREA, &name, "").with_problem(has_role, error);
+                let blocks = has_role && failure.kind != FailureKind::UsageLimit;
+                return DoctorCheck::new(AREA, &name, "").with_problem(blocks, error);
             }
         };
         let writes = self.roles.iter().any(|role| role.edits_files());

@@ -11,6 +11,7 @@ use serde::Serialize;
 
 use self::agents::check_agents;
 use self::live::LiveCalls;
+use super::context::workspace_from_head;
 use super::engine::IF_TO_BE_REPAIRED;
 use super::suites_in_checkout;
 use super::verify::open_log;
@@ -60,6 +61,11 @@ impl DoctorCheck {
         self
     }
 
+    /// Whether this is the check of a live call, whose failure a run may survive with a fallback.
+    pub fn is_live(&self) -> bool {
+        self.area == live::AREA
+    }
+
     /// Whether the check found a problem that would stop a run.
     pub fn blocks(&self) -> bool {
         self.problems.iter().any(|problem| problem.blocking)
@@ -96,20 +102,21 @@ pub fn diagnose(
         items.extend(check_formatters(project, &config));
         items.extend(check_analysers(project, &config));
     }
-    let top = project.map_or_else(|_| dir.to_owned(), |project| project.repository.root);
+    let top = project.as_ref().map_or(dir, |project| &project.repository.root);
     let sandbox = Sandbox::check(&config, dir, SANDBOX_RULES);
     let unconfined = Sandbox::unconfined(SANDBOX_RULES);
-    let env = sandbox.as_ref().unwrap_or(&unconfined).for_question(&top);
+    let env = sandbox.as_ref().unwrap_or(&unconfined).for_question(top);
     let mut survey = AgentSurvey::new(&config, dir.into(), env);
     survey.asks_versions = true;
+    survey.workspace = project.as_ref().ok().and_then(workspace_from_head);
     // Settings that cannot be read may withhold a key or require the sandbox.
     let usable = sandbox.as_ref().ok().filter(|_| has_settings);
     let live = usable.zip(announce_live);
-    let live = live.map(|(sandbox, announce)| LiveCalls { sandbox, checkout: &top, announce });
+    let live = live.map(|(sandbox, announce)| LiveCalls { sandbox, checkout: top, announce });
     items.extend(check_agents(&survey, live.as_ref())?);
     if announce_live.is_some() && live.is_none() {
         let error = Error::usage("no agent was called", "mend the settings or the sandbox first");
-        items.push(DoctorCheck::failed("Live calls", "none", sandbox.err().unwrap_or(error)));
+        items.push(DoctorCheck::failed(live::AREA, "none", sandbox.err().unwrap_or(error)));
     }
     Ok(items)
 }

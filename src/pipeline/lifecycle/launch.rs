@@ -78,8 +78,9 @@ impl RunOptions {
 
     /// Gives each role its agents, and puts them into `context`. Fails if a role that the run may
     /// call has none that can work.
-    fn choose_agents(&self, context: &mut RunContext) -> Result<RoleAssignments> {
-        let survey = context.survey();
+    fn choose_agents(&self, context: &mut RunContext, tree: TreeId) -> Result<RoleAssignments> {
+        let is_current = self.base.is_none() && self.parent.is_none() && self.after.is_empty();
+        let survey = context.survey((!self.in_place).then_some(tree), is_current);
         let choose = || RoleAssignments::choose(&survey, self.is_thorough);
         let assignments = self.assignments.clone().map_or_else(choose, Ok)?;
         let may_call = |role| {
@@ -140,19 +141,18 @@ impl PreparedRun {
         check_room_for_branches(repository)?;
         check_allowed_rules(&config.tests)?;
         secrets::validate(&config.security)?;
-        let copied =
-            checks::register_copied_secrets(&project, &config, &repository.tree_of(&base)?)?;
-        let mut notices = Vec::new();
-        let mut uncommitted_work = None;
+        let tree = repository.tree_of(&base)?;
+        let copied = checks::register_copied_secrets(&project, &config, &tree)?;
+        let (mut notices, mut uncommitted_work) = (Vec::new(), None);
         if options.include_uncommitted && has_uncommitted_work {
             uncommitted_work =
                 scan_uncommitted_work(&project, &config, &base, &copied, &mut notices)?;
         }
-        let own_prompts =
-            config.prompts.dir.as_ref().map(|prompts| Templates::load(&dir.join(prompts)));
+        let own_prompts = config.prompts.dir.as_ref().map(|it| Templates::load(&dir.join(it)));
         let templates = own_prompts.transpose()?.unwrap_or_default();
         let mut context = RunContext::new(project, config, templates, options.tracker.clone())?;
-        let assignments = options.choose_agents(&mut context)?;
+        let tree = uncommitted_work.clone().unwrap_or(tree);
+        let assignments = options.choose_agents(&mut context, tree)?;
         notices.extend(context.notices(options.in_place));
         // An uncommitted `karajan.toml` needs no warning, since it is used all the same.
         let has_own_work = uncommitted.iter().any(|path| !path.ends_with(FILE_NAME));

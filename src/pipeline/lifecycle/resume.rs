@@ -167,8 +167,9 @@ fn prepare(
         None => settings.kept_settings()?,
     };
     let mut context = RunContext::new(project, config, templates, options.tracker.clone())?;
-    context.lineup =
-        Lineup::of(&context.survey(), &ahead.start.assignments, |it| ahead.may_call(it))?;
+    let tree = (!state.start.location.in_place).then(|| state.start.base_tree.clone());
+    let survey = context.survey(tree, false);
+    context.lineup = Lineup::of(&survey, &ahead.start.assignments, |it| ahead.may_call(it))?;
     if ahead.start.parent.as_ref().is_none_or(|parent| parent.sync.is_none()) {
         context.lineup.check(&ahead.start.racers)?;
     }

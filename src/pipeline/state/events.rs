@@ -27,7 +27,10 @@ impl State {
                 self.inherit();
             }
             // One `resume` can ask for several things, and advances the stage after each.
-            Event::Resumed(resume) => self.after_resume(resume),
+            Event::Resumed(resume) => {
+                self.callable_agents = None;
+                self.after_resume(resume);
+            }
             Event::Replied(reply) => {
                 self.replied_at = entry.at;
                 self.replies.push(reply);
@@ -35,7 +38,9 @@ impl State {
             Event::RunnerChosen { commands, one_file_commands } => {
                 (self.test_commands, self.one_file_commands) = (commands, one_file_commands);
             }
-            Event::Agents { .. } => {}
+            Event::Agents { recipients } => {
+                self.callable_agents = Some(recipients.into_iter().map(|it| it.agent).collect());
+            }
             Event::Finished(standing) => self.standing = Some(standing),
             Event::Notice { message, backup_location } if !self.notices.contains(&message) => {
                 self.backup_locations.extend(backup_location);

@@ -89,6 +89,8 @@ pub struct State {
     /// The tests that already fail on the base.
     pub old_failures: Vec<String>,
     pub route: Option<Route>,
+    /// The agents that passed the last pre-flight check, if that was recorded.
+    callable_agents: Option<Vec<AgentName>>,
     /// The things that the task asks for, as triage listed them.
     pub requirements: Vec<String>,
     /// The planner's steps. Without any, the task is the one step.

@@ -48,7 +48,8 @@ impl State {
         let agent = self.progress.last_agents.get(&role).cloned();
         self.progress.stuck.extend(agent.map(|agent| (role, agent)));
         self.progress.last_failure = None;
-        match self.agents_for(role).first() {
+        let is_callable = |it: &_| self.callable_agents.as_ref().is_none_or(|all| all.contains(it));
+        match self.agents_for(role).into_iter().find(is_callable) {
             Some(next) => self.notices.push(format!("{reason}, so {next} takes over")),
             None => return Trigger::GaveUp { role, reason },
         }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::calculator::{self, CHANGES, TASK};
-use super::model::{install_only, karajan};
+use super::model::{MODEL_V1, install_only, karajan};
 use crate::support::{Sandbox, tools};
 
 const FIX: [&str; 5] = ["run", TASK, "--route", "simple_fix", "--no-wait"];
@@ -20,6 +20,9 @@ fn project(clis: &[&str]) -> Sandbox {
     }});
     let (codex, gemini) = ("../home/.codex/config.toml", "../home/.gemini/settings.json");
     let own_key = "env_key = 'OPENAI_API_KEY'";
+    // With this login, Codex would wait for ChatGPT's other services.
+    let services = format!("chatgpt_base_url = '{MODEL_V1}'\nfeatures.apps = false\n");
+    it.write(codex, services + &it.read(codex));
     it.write("../home/.codex/auth.json", login.to_string())
         .write(codex, it.read(codex).replace(own_key, "requires_openai_auth = true"))
         .write(gemini, it.read(gemini).replace("gemini-api-key", "oauth-personal"))
@@ -50,7 +53,7 @@ fn with_no_roles_the_subscriptions_stand_in_for_each_other() {
 }
 
 #[test]
-fn a_fallback_that_has_come_to_bill_a_key_is_not_called() {
+fn an_automatic_agent_that_has_come_to_bill_a_key_is_not_called() {
     let mut it = project(&["claude", "codex"]);
     let args = [&FIX[..], &["--pause-after", "test-writer"]].concat();
     karajan(&it, &args, &limited_coder()).0.exits(75);
@@ -58,8 +61,14 @@ fn a_fallback_that_has_come_to_bill_a_key_is_not_called() {
 
     let (run, requests) = karajan(&it, &["resume", "--no-wait"], &limited_coder());
 
-    run.exits(75).says("the fallback codex no longer uses a subscription");
+    run.exits(75).says("codex no longer uses a subscription");
     assert_eq!(requests.calls(), ["coder 1 claude".to_owned()].into());
+
+    it.env.remove("CODEX_API_KEY");
+    it.env.insert("ANTHROPIC_API_KEY".into(), "dummy".into());
+    let (run, requests) = karajan(&it, &["resume"], &calculator::script());
+    run.exits(0);
+    assert_eq!(requests.calls(), ["coder 1 codex", "reviewer 1 codex"].map(String::from).into());
 }
 
 #[test]
@@ -70,7 +79,8 @@ fn a_named_agent_that_cannot_work_stops_the_run_before_any_call() {
         run.exits(2).says("the reviewer cannot work").says(cause);
         assert!(requests.0.is_empty() && it.events().is_empty());
     };
-    let mut it = project(&["claude", "codex", "gemini", "aider"]);
+    let mut it = project(&["claude", "codex", "gemini", "opencode", "aider"]);
+    refused(&it, "opencode:anthropic/claude-sonnet-4-5", "opencode auth login");
     refused(&it, "gemini", "personal Google account");
     it.env.insert("CLAUDE_CODE_OAUTH_TOKEN".into(), "".into());
     refused(&it, "claude", "claude auth login");

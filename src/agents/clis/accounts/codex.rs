@@ -35,12 +35,18 @@ pub fn diagnose(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis)
             format!("export {key}"),
         ),
         Some(key) => {
-            diagnosis.set_account(Payment::Key, &format!("API key in {key}"), "that key");
+            diagnosis.set_account(
+                Payment::Key,
+                &format!("API key in {key}"),
+                &format!("the API key in {key}"),
+            );
         }
         None if id == "openai" || needs_login => {
             read_login(agent, context, id == "openai" && base_url.is_some(), diagnosis);
         }
-        None => diagnosis.set_account(Payment::Key, "its provider's", "that provider"),
+        None => {
+            diagnosis.set_account(Payment::Key, "its provider's", &format!("the provider `{id}`"))
+        }
     }
 }
 

@@ -25,7 +25,7 @@ const LOGIN_KEYS: [&str; 6] = [
 pub fn diagnose(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis) {
     if let Some(url) = agent.variable("COPILOT_PROVIDER_BASE_URL") {
         diagnosis.vendor = Some(host_of(&url));
-        return diagnosis.set_account(Payment::Key, "a provider of your own", "that provider");
+        return diagnosis.set_account(Payment::Key, "a provider of your own", &host_of(&url));
     }
     // With providers in a file, the model decides who serves a call.
     let providers = ["$COPILOT_PROVIDERS_CONFIG", "$COPILOT_HOME/providers.json"];

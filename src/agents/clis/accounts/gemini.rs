@@ -43,6 +43,7 @@ pub fn diagnose(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis)
             if has_key || login == "gateway" {
                 diagnosis.set_account(Payment::Key, "API key", "an API key");
             } else {
+                diagnosis.needs_naming = true;
                 let what = "no API key for gemini is exported";
                 let fix = "export GEMINI_API_KEY, unless gemini has saved a key itself";
                 diagnosis.problems.push(SetupProblem::warning(what, fix));
@@ -69,6 +70,7 @@ fn read_google_login(agent: &Agent, has_project: bool, diagnosis: &mut Diagnosis
     } else if has_credentials {
         diagnosis.set_account(Payment::Subscription, "Google account", "the Code Assist licence");
     } else {
+        diagnosis.needs_naming = true;
         let fix = "run `gemini` once to log in, unless it keeps its login in the keychain";
         diagnosis.problems.push(SetupProblem::warning("gemini has no saved login", fix));
     }

@@ -19,6 +19,9 @@ pub fn diagnose(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis)
     let (config, key) = (read_config(agent, context), exported(&env, VENDORS_KEYS));
     let Some(id) = provider_id(agent, &config, &logins, key.is_some()) else {
         diagnosis.billing = "the provider of its model".into();
+        // With no provider at all, it would send the code to its makers' free models.
+        diagnosis.needs_naming =
+            key.is_none() && logins == json!({}) && config["provider"].is_null();
         let what = "no model is set for opencode, so Karajan cannot tell who would see the code";
         let fix = "name it as `opencode:provider/model`, or set `model` in its configuration";
         return diagnosis.problems.push(SetupProblem::warning(what, fix));
@@ -36,12 +39,20 @@ pub fn diagnose(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis)
         }
         "" if !has_own_key && base_url.is_none() && exported_key.is_none() => {
             let what = format!("opencode has no stored login for {vendor}");
-            let fix = "run `opencode auth login`, unless that provider needs none";
-            diagnosis.problems.push(SetupProblem::warning(what, fix));
+            if lacks_provider(agent, context, &id) {
+                diagnosis.set_no_login(what, "run `opencode auth login`");
+            }
         }
         _ => diagnosis.set_account(Payment::Key, "its provider's", &vendor),
     }
     diagnosis.vendor = Some(vendor);
+}
+
+/// Whether OpenCode itself says that it cannot use the provider. It has more ways to find a key than
+/// Karajan knows, but takes seconds to answer.
+fn lacks_provider(agent: &Agent, context: AgentContext, id: &str) -> bool {
+    let listing = agent.query(context, &["models", id]).filter(|it| !it.exit.success());
+    listing.is_some_and(|it| it.stderr.contains("Provider not found"))
 }
 
 /// The user's settings and the project's choice of models, merged in OpenCode's order.

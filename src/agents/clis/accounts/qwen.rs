@@ -105,6 +105,9 @@ fn read_provider(
     let has_key = variable(&key).is_some() || auth["apiKey"].is_string() || kind == "vertex-ai";
     if !has_key {
         let what = format!("qwen's key, {}, is not set", crate::text::printable(&key));
+        if provider["envKey"].is_string() {
+            return diagnosis.set_no_login(what, LOG_IN);
+        }
         diagnosis.problems.push(SetupProblem::warning(what, LOG_IN));
     } else if is_plan {
         diagnosis.set_account(
