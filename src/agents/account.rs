@@ -3,8 +3,9 @@
 use regex::regex;
 use serde::{Deserialize, Serialize};
 
-use super::{Agent, Diagnosis, SetupProblem};
+use super::{Agent, AgentContext, Diagnosis, SetupProblem};
 use crate::sandbox::ToolPath;
+use crate::store::Confined;
 use crate::text;
 
 /// What pays for an agent's calls. Karajan prefers the kinds in this order when it chooses agents.
@@ -33,11 +34,27 @@ impl Diagnosis {
     }
 }
 
+impl AgentContext<'_> {
+    /// The text of a file in the project's folder, if it is there.
+    pub(super) fn project_file(self, name: &str) -> Option<String> {
+        Confined::to(self.dir).read_text(name).ok()
+    }
+}
+
 impl Agent {
     /// The value that a variable has for the agent, unless it is empty.
     pub(super) fn variable(&self, name: &str) -> Option<String> {
         let value = self.environment().get(name).filter(|value| !value.is_empty())?;
         Some(value.to_string_lossy().into_owned())
+    }
+
+    /// Like [`Self::variable`], for a CLI that falls back on these `.env` files, in their order.
+    pub(super) fn variable_or_dotenv(
+        &self,
+        name: &str,
+        files: &[Option<String>],
+    ) -> Option<String> {
+        self.variable(name).or_else(|| files.iter().flatten().find_map(|it| dotenv_value(it, name)))
     }
 
     /// The text of one of the CLI's own files, if it is there. `location` is a [`ToolPath`].
@@ -53,7 +70,7 @@ impl Agent {
 }
 
 /// The value that a `.env` file gives a variable, unless it is empty.
-pub(super) fn dotenv_value(file: &str, name: &str) -> Option<String> {
+fn dotenv_value(file: &str, name: &str) -> Option<String> {
     let assignment = regex!(r#"(?m)^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*["']?([^"'\s#]+)"#);
     let found = assignment.captures_iter(file).filter(|it| &it[1] == name).last()?;
     Some(found[2].to_owned())

@@ -154,13 +154,10 @@ impl Agent {
     /// The command line to show to the user. It leaves out the arguments that Karajan adds for a
     /// built-in CLI, since those depend on the role.
     pub fn command_line(&self) -> String {
-        let own_args: &[String] = match &self.kind {
-            AgentKind::Command(args) | AgentKind::Acp(args) => args,
-            AgentKind::BuiltIn(_) => &[],
-        };
-        let program = [self.program.display().to_string()];
-        let parts = [&self.settings.wrapper[..], &program, own_args, &self.settings.args];
-        shell_words::join(parts.concat())
+        let program = self.program.display().to_string();
+        shell_words::join(
+            self.settings.wrapper.iter().chain([&program]).chain(self.all_arguments()),
+        )
     }
 
     /// The command that starts the program inside its wrapper, with no arguments yet.

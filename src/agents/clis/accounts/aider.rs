@@ -3,10 +3,9 @@
 use regex::Regex;
 
 use super::vendor_of;
-use crate::agents::account::{dotenv_value, host_of};
+use crate::agents::account::host_of;
 use crate::agents::clis::VENDORS_KEYS;
 use crate::agents::{Agent, AgentContext, Diagnosis, Payment, SetupProblem};
-use crate::store::Confined;
 
 const BILLING: &str = "the API key of its model's provider";
 /// How the names of each provider's models begin, where Aider needs no `provider/` before them.
@@ -20,14 +19,13 @@ const BARE_NAMES: [(&str, &[&str]); 4] = [
 pub fn diagnose(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis) {
     diagnosis.runs_no_commands = true;
     diagnosis.billing = BILLING.into();
-    let in_project = |name| Confined::to(context.dir).read_text(name).ok();
-    let settings = [in_project(".aider.conf.yml"), agent.own_file("~/.aider.conf.yml")];
-    let dotenv_files =
-        [in_project(".env"), agent.own_file("~/.env"), agent.own_file("~/.aider/oauth-keys.env")];
-    let variable = |name: &str| {
-        let in_files = || dotenv_files.iter().flatten().find_map(|it| dotenv_value(it, name));
-        agent.variable(name).or_else(in_files)
-    };
+    let settings = [context.project_file(".aider.conf.yml"), agent.own_file("~/.aider.conf.yml")];
+    let dotenv_files = [
+        context.project_file(".env"),
+        agent.own_file("~/.env"),
+        agent.own_file("~/.aider/oauth-keys.env"),
+    ];
+    let variable = |name: &str| agent.variable_or_dotenv(name, &dotenv_files);
     let setting = |key: &str| {
         let line = Regex::new(&format!(r#"(?m)^{key}:[ \t]*["']?([^"'\s#]*)"#)).ok()?;
         let in_files =

@@ -6,7 +6,6 @@ use super::vendor_of;
 use crate::agents::account::host_of;
 use crate::agents::clis::{Json, jsonc};
 use crate::agents::{Agent, AgentContext, Diagnosis, Payment};
-use crate::store::Confined;
 
 /// The variable with a token for a gateway. `auth status` words it like a subscription's token.
 const GATEWAY_TOKEN: &str = "ANTHROPIC_AUTH_TOKEN";
@@ -46,8 +45,8 @@ pub fn diagnose(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis)
 
 /// The value of a variable in a call. The `env` of a settings file outranks the environment.
 fn variable(agent: &Agent, context: AgentContext, name: &str) -> Option<String> {
-    let projects = Confined::to(context.dir).read_text(context.dir.join(".claude/settings.json"));
-    let files = [projects.ok(), agent.own_file("$CLAUDE_CONFIG_DIR/settings.json")];
+    let projects = context.project_file(".claude/settings.json");
+    let files = [projects, agent.own_file("$CLAUDE_CONFIG_DIR/settings.json")];
     let in_file = |text: String| Some(jsonc::parse(&text).ok()?["env"][name].as_str()?.to_owned());
     let value = files.into_iter().flatten().find_map(in_file).or_else(|| agent.variable(name));
     value.filter(|value| !value.is_empty())

@@ -3,7 +3,7 @@
 use toml::Value;
 
 use super::vendor_of;
-use crate::agents::account::{dotenv_value, host_of};
+use crate::agents::account::host_of;
 use crate::agents::clis::codex;
 use crate::agents::clis::codex_settings::CodexChoices;
 use crate::agents::{Agent, AgentContext, Diagnosis, Payment, SetupProblem};
@@ -52,8 +52,7 @@ pub fn diagnose(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis)
 
 /// Whether the variable is set, either in the environment or in Codex's own `.env`.
 fn has_variable(agent: &Agent, name: &str) -> bool {
-    let in_file = || dotenv_value(&agent.own_file("$CODEX_HOME/.env")?, name);
-    agent.variable(name).or_else(in_file).is_some()
+    agent.variable_or_dotenv(name, &[agent.own_file("$CODEX_HOME/.env")]).is_some()
 }
 
 /// Reads the login to OpenAI. A server of the user's own (`has_own_server`) may need none.

@@ -1,22 +1,19 @@
 //! Gemini CLI's account. The CLI has no command that shows it, so its files are read.
 
-use crate::agents::account::{dotenv_value, host_of};
+use crate::agents::account::host_of;
 use crate::agents::clis::gemini::{GOOGLE_LOGIN, chosen_login};
 use crate::agents::{Agent, AgentContext, Diagnosis, Payment, SetupProblem};
-use crate::store::Confined;
 
 const LOG_IN: &str = "run `gemini` once to choose a login, or export GEMINI_API_KEY";
 
 pub fn diagnose(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis) {
-    let in_project = |name| Confined::to(context.dir).read_text(context.dir.join(name)).ok();
     let dotenv_files = [
-        in_project(".gemini/.env"),
-        in_project(".env"),
+        context.project_file(".gemini/.env"),
+        context.project_file(".env"),
         agent.own_file("$GEMINI_CLI_HOME/.gemini/.env"),
         agent.own_file("$GEMINI_CLI_HOME/.env"),
     ];
-    let in_files = |name| dotenv_files.iter().flatten().find_map(|it| dotenv_value(it, name));
-    let variable = |name| agent.variable(name).or_else(|| in_files(name));
+    let variable = |name| agent.variable_or_dotenv(name, &dotenv_files);
     let is_on = |name| variable(name).is_some_and(|value| value == "true");
     let base_url = variable("GOOGLE_GEMINI_BASE_URL");
     let has_key = variable("GEMINI_API_KEY").or_else(|| variable("GOOGLE_API_KEY")).is_some();
@@ -36,7 +33,7 @@ pub fn diagnose(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis)
             let project = ["GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_PROJECT_ID"].map(variable);
             read_google_login(agent, project.iter().any(Option::is_some), diagnosis);
         }
-        "" if has_other_settings(agent, in_project(".gemini/settings.json")) => {}
+        "" if has_other_settings(agent, context.project_file(".gemini/settings.json")) => {}
         "" => diagnosis.set_no_login("gemini is not logged in", LOG_IN),
         "gemini-api-key" | "gateway" => {
             diagnosis.vendor = base_url.as_deref().map(host_of).or(diagnosis.vendor.take());

@@ -2,11 +2,10 @@
 
 use serde_json::Value;
 
-use crate::agents::account::{dotenv_value, host_of};
+use crate::agents::account::host_of;
 use crate::agents::clis::qwen_files::{PROJECTS_SETTINGS, USERS_SETTINGS};
 use crate::agents::clis::{Json, jsonc};
 use crate::agents::{Agent, AgentContext, Diagnosis, Payment, SetupProblem};
-use crate::store::Confined;
 
 const LOG_IN: &str = "run `qwen`, and choose a plan or a provider with /auth";
 const CODING_PLAN_HOSTS: [&str; 2] =
@@ -32,24 +31,23 @@ const KINDS: [(&str, &[&str]); 4] = [
 type Lookup<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 pub fn diagnose(agent: &Agent, context: AgentContext, diagnosis: &mut Diagnosis) {
-    let in_project = |name| Confined::to(context.dir).read_text(context.dir.join(name)).ok();
     let is_set_elsewhere = agent.has_argument(&["--auth-type", "--openai-", "--model"])
         || SYSTEM_SETTINGS.into_iter().any(|file| agent.own_file(file).is_some());
     let users = jsonc::parse(&agent.own_file(USERS_SETTINGS).unwrap_or_default());
     let Some(mut settings) = users.ok().filter(|_| !is_set_elsewhere) else { return };
-    if let Some(Ok(projects)) = in_project(PROJECTS_SETTINGS).as_deref().map(jsonc::parse) {
+    if let Some(Ok(projects)) = context.project_file(PROJECTS_SETTINGS).as_deref().map(jsonc::parse)
+    {
         jsonc::merge(&mut settings, projects);
     }
     let dotenv_files = [
-        in_project(".qwen/.env"),
-        in_project(".env"),
+        context.project_file(".qwen/.env"),
+        context.project_file(".env"),
         agent.own_file("$QWEN_HOME/.env"),
         agent.own_file("~/.env"),
     ];
     let variable = |name: &str| {
-        let in_files = || dotenv_files.iter().flatten().find_map(|it| dotenv_value(it, name));
         let in_settings = || settings["env"][name].as_str().map(str::to_owned);
-        agent.variable(name).or_else(in_files).or_else(in_settings)
+        agent.variable_or_dotenv(name, &dotenv_files).or_else(in_settings)
     };
     let inferred = KINDS.iter().find(|(_, names)| names.iter().any(|it| variable(it).is_some()));
     let selected = settings["security"]["auth"]["selectedType"].as_str();
