@@ -102,7 +102,8 @@ impl WorkspaceCliSettings {
         };
         let files = text::enumeration(&self.left_behind, 3);
         let fix = format!(
-            "the workspace lacks your {files}: name that in workspace.copy if git ignores it, or else commit it"
+            "the workspace lacks your {files}: name that in workspace.copy if git ignores it, \
+             or commit it if it holds no secret"
         );
         Some(SetupProblem::blocking(what, fix))
     }
